@@ -1,0 +1,17 @@
+"""Wall-clock time as integers, in microseconds since 1970."""
+
+import numpy as np
+import pandas as pd
+
+from mixture.arrays import Ints
+
+DAY = 86_400_000_000
+MONDAY = 4 * DAY  # 5 January 1970
+TIME_INDEXES = (pd.DatetimeIndex, pd.PeriodIndex)
+
+
+def wall_clock(index: pd.Index) -> Ints:
+    """What a local clock shows on each row. It runs backwards once a year, in zones with summer time."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    return index.tz_localize(None).to_numpy().astype("datetime64[us]", copy=False).view(np.int64)

@@ -1,0 +1,1 @@
+"""The one time loop, and everything that knows numba."""
