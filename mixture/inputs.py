@@ -71,7 +71,9 @@ def as_frame(table: Any, role: str) -> pd.DataFrame:
         if isinstance(table, Mapping):
             table = pd.DataFrame(dict(table))
         else:
-            table = pd.DataFrame(table if isinstance(table, np.ndarray) else np.array(table, object), copy=False)
+            table = pd.DataFrame(
+                table if isinstance(table, np.ndarray) else np.array(table, object), copy=False
+            )
     if not table.columns.is_unique:
         name = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{role} has the duplicate name {name!r}. Give each column its own name.")
@@ -84,7 +86,9 @@ def as_series(y: Any) -> pd.Series:
     if np.ndim(y) == 2 and np.shape(y)[1] == 1:
         return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else pd.Series(np.ravel(y))
     if np.ndim(y) > 1:
-        raise ValueError(f"y must be one column, and has the shape {np.shape(y)}. For many series, use panel.")
+        raise ValueError(
+            f"y must be one column, and has the shape {np.shape(y)}. For many series, use panel."
+        )
     return pd.Series(y, copy=False)
 
 
@@ -96,7 +100,9 @@ def time_order(index: pd.Index, role: str) -> np.ndarray | None:
     if len(stamps) and stamps[0] != pd.NaT.value and (stamps[1:] > stamps[:-1]).all():
         return None
     if index.hasnans:
-        raise ValueError(f"{role} has no timestamp (NaT) on row {index.isna().argmax()}. Drop or mend that row.")
+        raise ValueError(
+            f"{role} has no timestamp (NaT) on row {index.isna().argmax()}. Drop or mend that row."
+        )
     if not index.is_unique:
         repeated = index[index.duplicated()]
         mend = "Keep one row for each time. For many series in one frame, use panel."

@@ -45,7 +45,9 @@ def _reach(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
             yield value
         elif isinstance(value, type):
             yield getattr(value, "_fields", None)
-        elif isinstance(value, FunctionType) and value.__module__.startswith("mixture.") and value not in seen:
+        elif (
+            isinstance(value, FunctionType) and value.__module__.startswith("mixture.") and value not in seen
+        ):
             seen.add(value)
             yield value
             yield from _reach(value, seen)
