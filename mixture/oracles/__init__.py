@@ -1,0 +1,1 @@
+"""The best choices in hindsight: arrays in, arrays out."""

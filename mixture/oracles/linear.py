@@ -1,0 +1,72 @@
+"""The best fixed linear mix."""
+
+import numpy as np
+
+from mixture.arrays import Floats, require_memory
+from mixture.losses import Loss
+from mixture.oracles.expert import losses_of
+from mixture.oracles.forecasts import Forecasts
+from mixture.oracles.numerical import search
+from mixture.oracles.quantile import as_programme, regress
+
+
+def best_linear(
+    y: Floats, forecasts: Forecasts, loss: Loss, intercept: bool, penalty: float
+) -> tuple[Floats, float]:
+    """The weights w and the intercept that minimise Σ loss + penalty ‖w − 1/K‖²."""
+    design = forecasts.filled()
+    rows, size = design.shape
+    require_memory(64 * size**2, f"The linear oracle of {size:,} experts", "Keep fewer experts.")
+    origin = np.full(size + intercept, 1 / size if penalty else 0.0)
+    if intercept:
+        design, origin[size] = np.vstack([design.T, np.ones(rows)]).T, 0
+    target = y - design @ origin
+
+    # The penalty in squared units. It is the true one under the square loss, and a guide under the others.
+    ridge = penalty
+    if penalty and loss.name != "square":
+        ridge *= target @ target / (abs(loss(y - target, y).sum()) or 1)
+    basis = _orthonormal_basis(design, np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept))
+    if basis.size:
+        columns = (basis.T @ design.T).T
+        shrink = basis[:size].T @ basis[:size]
+        solution = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns)
+        if loss.name != "square":
+            solution = _refit(columns, solution, target, y, loss, 2 * penalty * shrink if penalty else None)
+        origin += basis @ solution
+    return origin[:size], float(origin[size]) if intercept else 0.0
+
+
+def _refit(
+    columns: Floats, squares: Floats, target: Floats, y: Floats, loss: Loss, curvature: Floats | None
+) -> Floats:
+    """Go from the least-squares solution to that of another loss."""
+    if loss.function is None:
+        start = squares if curvature is None else np.zeros(len(squares))  # a penalty fixes the origin
+        programme = as_programme(columns, target - columns @ start, y, loss, simplex=False)
+        return start + regress(programme._replace(curvature=curvature))
+    losses_of((y - target + columns @ squares)[:, None], y, loss)
+    unit = np.linalg.norm(target - columns @ squares) or 1.0
+    scaled = columns * unit
+    return unit * search(
+        lambda weights: (y - target + scaled @ weights, scaled),
+        squares / unit,
+        y,
+        loss,
+        curvature=None if curvature is None else curvature * unit**2,
+    )
+
+
+def _orthonormal_basis(design: Floats, extra: Floats) -> Floats:
+    """Mixes that make the design, with the extra rows under it, orthonormal. Redundant ones are left out."""
+    gram = design.T @ design + extra.T @ extra
+    norms = np.sqrt(gram.diagonal())
+    scale = np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)
+    squares, directions = np.linalg.eigh(gram * scale * scale[:, None])
+    if squares[0] > 1e-11 * squares[-1]:
+        return scale[:, None] * directions / np.sqrt(squares)
+    # Squaring has lost the small directions to rounding, so find them the slower way.
+    triangle = np.vstack([np.linalg.qr(design, mode="r"), extra])
+    _, lengths, directions = np.linalg.svd(triangle * scale, full_matrices=False)
+    kept = lengths > 1e-12 * lengths[0]
+    return scale[:, None] * directions[kept].T / lengths[kept]
