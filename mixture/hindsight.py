@@ -151,7 +151,7 @@ def oracle_of(
             weights[present] = best_expert(y, forecasts, loss)
         else:
             weights[present], constant = best_linear(y, forecasts, loss, bool(intercept), float(penalty))
-        predictions = everything.filled() @ weights + constant
+        predictions = everything.combined(weights) + constant
     return Oracle(
         model,
         float(loss(predictions[scored], y).mean()),

@@ -4,7 +4,7 @@ import numpy as np
 
 from mixture.arrays import Floats, require_memory
 from mixture.losses import Loss
-from mixture.oracles.expert import best_expert, blocks
+from mixture.oracles.expert import best_expert
 from mixture.oracles.forecasts import Forecasts
 from mixture.oracles.numerical import search
 from mixture.oracles.quadratic import minimise_on_simplex
@@ -38,8 +38,8 @@ def _exact(table: Floats, target: Floats, y: Floats, loss: Loss, guess: Floats |
     if loss.name != "square":
         return regress(as_programme(table - target[:, None], np.zeros(len(y)), y, loss, simplex=True), guess)
     gram = np.zeros((table.shape[1], table.shape[1]))
-    for rows in blocks(table):
-        errors = table[rows] - target[rows, None]
+    for rows, part in Forecasts(table, None).blocks():
+        errors = part.values - target[rows, None]
         gram += errors.T @ errors
     return minimise_on_simplex(gram)
 
@@ -57,19 +57,22 @@ def _linearised(weights: Floats, forecasts: Forecasts) -> tuple[Floats, Floats]:
 def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
     """Gauss and Newton's method: solve the linearised problem exactly, and move towards its answer."""
     assert forecasts.awake is not None
-    guess = None
+    guess, negligible = None, 1e-16 * loss(forecasts.mean(), y).sum()
     for _ in range(100):
         predictions, jacobian = _linearised(weights, forecasts)
         current = loss(predictions, y).sum()
+        if current <= negligible:
+            break
         # jacobian·weights is zero, so other weights w predict about predictions + jacobian·w.
         goal = _exact(jacobian, y - predictions, y, loss, guess)
-        if current - loss(predictions + jacobian @ goal, y).sum() <= _SETTLED * current:
+        promised = current - loss(predictions + jacobian @ goal, y).sum()
+        if promised <= _SETTLED * current:
             break
         for step in (1, 0.9, *0.5 ** np.arange(1, 20)):
             trial = weights + step * (goal - weights)
-            if (forecasts.awake @ trial).min() > 1e-100:
+            if (forecasts.awake @ trial).min() > 1e-30:
                 gain = current - loss(forecasts.mixed(trial), y).sum()
-                if gain > 0:
+                if gain >= step * promised / 2:  # a step that gains less has overshot
                     break
         else:
             break

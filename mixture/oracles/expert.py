@@ -1,7 +1,5 @@
 """The best single expert."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from mixture.arrays import Floats
@@ -11,9 +9,10 @@ from mixture.oracles.forecasts import Forecasts
 
 def best_expert(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
     """Weights that pick the expert of lowest loss. While it sleeps, the mean of the awake ones stands in."""
-    filled = forecasts.filled()
-    totals = sum(losses_of(filled[rows], y[rows], loss).sum(axis=0) for rows in blocks(filled))
-    return (np.arange(filled.shape[1]) == np.argmin(totals)).astype(np.float64)
+    totals = np.zeros(forecasts.values.shape[1])
+    for rows, part in forecasts.blocks():
+        totals += losses_of(part.filled(), y[rows], loss).sum(axis=0)
+    return (np.arange(len(totals)) == totals.argmin()).astype(np.float64)
 
 
 def losses_of(table: Floats, y: Floats, loss: Loss) -> Floats:
@@ -26,9 +25,3 @@ def losses_of(table: Floats, y: Floats, loss: Loss) -> Floats:
             f"and y = {y[row]:g}."
         )
     return losses
-
-
-def blocks(table: Floats) -> Iterator[slice]:
-    """Runs of rows whose temporary arrays stay in the processor's cache."""
-    size = max(2048, 2**15 // table.shape[1])
-    return (slice(start, start + size) for start in range(0, len(table), size))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,13 @@ class Forecasts(NamedTuple):
         awake = None if self.awake is None else cut(self.awake)
         return Forecasts(cut(self.values), None if awake is None or awake.min() == 1 else awake)
 
+    def blocks(self) -> Iterator[tuple[slice, Forecasts]]:
+        """Runs of rows whose temporary arrays stay in the processor's cache."""
+        size = max(4096, 2**16 // self.values.shape[1])
+        for start in range(0, len(self.values), size):
+            rows = slice(start, start + size)
+            yield rows, Forecasts(self.values[rows], None if self.awake is None else self.awake[rows])
+
     def mean(self) -> Floats:
         """The mean of the awake experts, weighted by their activations; NaN where there is none."""
         if self.awake is None:
@@ -51,6 +59,10 @@ class Forecasts(NamedTuple):
         filled *= self.mean()[:, None]
         filled += self.awake * self.values
         return filled
+
+    def combined(self, weights: Floats) -> Floats:
+        """A linear mix of the filled forecasts."""
+        return np.concatenate([part.filled() @ weights for _, part in self.blocks()])
 
     def mixed(self, weights: Floats) -> Floats:
         """A convex mix, shared out among the awake experts. Where none of them has weight, their mean."""

@@ -94,7 +94,8 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
         raise ArithmeticError("The oracle's linear programme did not converge. Look for extreme values.")
     if simplex:
         # An interior point only nears zero. Drop the weights that add nothing to the forecasts.
-        weights = np.where(weights * np.maximum(sizes, start) < 1e-10 * start, 0, weights)
+        reached = programme.pinball(design @ weights - y)
+        weights = np.where((weights < 1e-8) & (weights * sizes < 1e-10 * reached), 0, weights)
         weights /= weights.sum()
     return weights
 

@@ -28,7 +28,7 @@ def regress(programme: Programme, guess: Floats | None = None) -> Floats:
     sample = int(rows ** (2 / 3) * size ** (1 / 3))
     if rows * size < 20_000 or rows < 8 * size:
         return interior_point(programme)
-    band = max(sample // 2, 4 * size)
+    band, given = max(sample // 2, 4 * size), guess is not None
     if guess is None and rows < 4 * sample:
         guess = interior_point(programme, gap=1e-2)
     elif guess is None:
@@ -54,6 +54,8 @@ def regress(programme: Programme, guess: Floats | None = None) -> Floats:
             if np.count_nonzero(crossed) > band / 2:
                 break
             near |= crossed
+        if given:
+            return regress(programme)
         band *= 2
     return interior_point(programme)
 
