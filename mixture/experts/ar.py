@@ -1,0 +1,107 @@
+"""Autoregression, on the target itself or on the residuals of a medium-term model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from mixture.arrays import Floats
+from mixture.experts.builder import Builder, Fit
+from mixture.experts.features import Features
+from mixture.experts.gam import GAM
+
+_MOST_LAGS = 1000
+_GAP_ROUNDS = 4
+
+
+@dataclass(frozen=True)
+class AR(Builder):
+    """An autoregression on the residuals of `base`, or on the target itself where `base` is None.
+
+    The default base is a GAM of the calendar and the covariates, as in opera's example. Without an `order`,
+    Akaike's criterion chooses one, up to a little over a season. Burg's method keeps the model stationary,
+    so forecasts stay bounded however far ahead the schedule asks for them.
+    """
+
+    order: int | None = None
+    base: Builder | None = GAM(lags=False)  # noqa: RUF009 - builders are immutable
+
+    def __post_init__(self) -> None:
+        if self.order is not None and not (
+            isinstance(self.order, Integral) and 1 <= self.order <= _MOST_LAGS
+        ):
+            raise ValueError(
+                f"order must be None or a whole number from 1 to {_MOST_LAGS}, not {self.order!r}."
+            )
+        if not isinstance(self.base, Builder | None):
+            raise TypeError(f"base must be a builder, such as GAM(lags=False), or None, not {self.base!r}.")
+
+    def fit(self, features: Features, y: Floats) -> FittedAR:
+        grid = features.grid
+        base = self.base.fit(features, y) if self.base else None
+        residuals = pd.Series(grid.spread(y - base.predict(features) if base else y, features.span))
+        residuals = residuals.loc[residuals.first_valid_index() : residuals.last_valid_index()]
+        mean, scale = residuals.mean(), residuals.std()
+        if not scale > 1e-12 * np.nanmax(np.abs(y)):
+            return FittedAR(base, mean, np.zeros(1))
+        residuals = (residuals - mean) / scale
+        most = self.order or min(grid.season + max(grid.per_day // 4, 4), residuals.count() // 4, _MOST_LAGS)
+        # Gaps start as straight lines, and are then filled by the model's own forecasts.
+        coefficients = self._burg(residuals.interpolate().to_numpy(), most)
+        for _ in range(_GAP_ROUNDS * residuals.hasnans):
+            coefficients = self._burg(_fill(residuals.to_numpy()[None], coefficients)[0], most)
+        return FittedAR(base, mean, coefficients)
+
+    def _burg(self, series: Floats, most: int) -> Floats:
+        from statsmodels.tsa.stattools import levinson_durbin_pacf, pacf_burg
+
+        partial = pacf_burg(series, most, demean=False)[0]
+        akaike = len(series) * np.cumsum(np.log1p(-(partial[1:] ** 2))) + 2 * np.arange(most)
+        return levinson_durbin_pacf(partial, self.order or int(akaike.argmin()) + 1)[0]
+
+
+@dataclass(frozen=True, repr=False)
+class FittedAR:
+    """`coefficients` go from lag 1 up, and act on the base's residuals less their `mean`."""
+
+    base: Fit | None
+    mean: float
+    coefficients: Floats
+
+    @property
+    def order(self) -> int:
+        return len(self.coefficients)
+
+    def predict(self, features: Features) -> Floats:
+        baseline = self.base.predict if self.base else None
+        forecasts = self.mean + (baseline(features) if baseline else np.zeros(len(features)))
+        # Twice the order, so that a gap among the lags can be forecast from what came before it.
+        for recent in features.recent(2 * self.order, baseline):
+            lags = _fill(recent.values - self.mean, self.coefficients)[:, -self.order :]
+            furthest = np.zeros(len(lags), int)
+            np.maximum.at(furthest, recent.lines, recent.steps)
+            for ahead in np.unique(furthest):
+                lines, chosen = furthest == ahead, furthest[recent.lines] == ahead
+                paths = _fill(
+                    np.hstack([lags[lines], np.full((lines.sum(), ahead), np.nan)]), self.coefficients
+                )
+                line = np.cumsum(lines)[recent.lines[chosen]] - 1
+                forecasts[recent.rows[chosen]] += paths[line, self.order - 1 + recent.steps[chosen]]
+        return forecasts
+
+    def __repr__(self) -> str:
+        return f"<AR of order {self.order}{f' on the residuals of {self.base!r}' if self.base else ''}>"
+
+
+def _fill(series: Floats, coefficients: Floats) -> Floats:
+    """Each line with its missing values forecast from the values before them."""
+    order, weights = len(coefficients), coefficients[::-1].copy()
+    filled = np.hstack([np.zeros((len(series), order)), series])
+    missing = np.isnan(filled)
+    for step in np.flatnonzero(missing.any(axis=0)):
+        lines = missing[:, step]
+        filled[lines, step] = filled[lines, step - order : step] @ weights
+    return filled[:, order:]

@@ -1,0 +1,37 @@
+"""What the backtest asks of a builder."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import pandas as pd
+
+from mixture.arrays import Floats
+from mixture.experts.features import Features
+from mixture.experts.grid import Grid
+from mixture.schedule import Schedule
+
+
+class Fit(Protocol):
+    def predict(self, features: Features) -> Floats | pd.DataFrame:
+        """A forecast for each row, or a frame of them: with named columns, or a float level for each."""
+
+
+class Builder(ABC):
+    """Settings only. Each fit is a new object, so that fits can run side by side and be kept."""
+
+    @property
+    def name(self) -> str:
+        """The builder's column, unless `builders` is a dict."""
+        return type(self).__name__.lower()
+
+    def needs(self, grid: Grid) -> int:
+        """How many observations a fit needs."""
+        return 3 * grid.season if "week" in grid.seasons else min(max(2 * grid.season, 12), 26)
+
+    @abstractmethod
+    def fit(self, features: Features, y: Floats) -> Fit:
+        """Learn from rows whose target is known. `y` is NaN where it is missing."""
+
+    def finish(self, forecasts: pd.DataFrame, y: pd.Series, schedule: Schedule) -> pd.DataFrame:
+        """A last pass over all the forecasts, for builders that learn online under the schedule."""
+        return forecasts
