@@ -1,0 +1,137 @@
+"""The one time loop."""
+
+import functools
+import math
+from collections.abc import Callable
+from types import FunctionType
+
+from mixture.arrays import Floats, Ints
+from mixture.engine.jit import compiled
+from mixture.losses import slope, value
+from mixture.rules.kernel import NUMBERS, ROUNDING, Kernel, Outcome, Row
+
+LEARNED, ISSUED, UNSETTLED = range(3)
+
+
+def loop_for(kernel: Kernel) -> Callable[..., None]:
+    """The loop closed over a kernel. A user's kernel stays plain Python, so it can never be stale."""
+    return _compiled_loop(kernel) if is_built_in(kernel) else _close_over(*kernel)
+
+
+@functools.cache
+def _compiled_loop(kernel: Kernel) -> Callable[..., None]:
+    return compiled(_close_over(*kernel))
+
+
+def is_built_in(kernel: Kernel) -> bool:
+    return all(type(part) is FunctionType and part.__module__.startswith("mixture.") for part in kernel)
+
+
+def _close_over(play: Callable, learn: Callable, settle: Callable) -> Callable[..., None]:
+    def loop(
+        cursor: Ints,
+        budget: int,
+        first: int,
+        y: Floats,
+        known: Ints,
+        experts: Floats,
+        activations: Floats,
+        context: Floats,
+        slots: Ints,
+        prior: Floats,
+        parameters: Floats,
+        relative: bool,
+        loss_code: int,
+        slope_code: int,
+        taus: Floats,
+        gradient: bool,
+        states: Floats,
+        scratch: Floats,
+        predictions: Floats,
+        weights: Floats,
+        readings: Floats,
+    ) -> None:
+        """Learn each row once it is known, and issue each row in turn, for up to `budget` steps.
+
+        The results have one spare row, for what is played only in order to learn.
+        """
+        count, lanes = y.size, states.shape[0]
+        forecasts, awake, regret = scratch[0], scratch[1], scratch[2]
+        learned, issued, unsettled = cursor[LEARNED], cursor[ISSUED], cursor[UNSETTLED]
+        fresh, anyone = -1, False  # `fresh` is the row that the state as it stands has just issued
+        while issued < count and budget > 0:
+            budget -= 1
+            learning = first + learned < known[issued]
+            if learning:
+                t, out = learned, learned if learned == fresh else count
+                learned += 1
+                if y[t] != y[t]:
+                    continue
+            else:
+                t = out = issued
+                issued += 1
+                if unsettled:
+                    for lane in range(lanes):
+                        for slot in range(states.shape[1]):
+                            settle(states[lane, slot])
+                    unsettled = 0
+            replay = not learning or t != fresh
+            for lane in range(lanes):
+                if experts.shape[1] > 1 or (replay and lane == 0):
+                    source = experts[t, min(lane, experts.shape[1] - 1)]
+                    anyone = _wake(source, activations, t, forecasts, awake)
+                state = states[lane, slots[t, min(lane, slots.shape[1] - 1)] if slots.size else 0]
+                tau = taus[min(lane, taus.size - 1)]
+                own = parameters[min(lane, parameters.shape[0] - 1)]
+                row = Row(first + t, forecasts, awake, context[t], prior, own, relative, tau)
+                if replay:
+                    readings[out, lane] = state[NUMBERS, 0]
+                    if anyone:
+                        predictions[out, lane] = play(state, row, weights[out, lane])
+                    else:
+                        _leave_out(predictions[out], weights[out, lane], lane)
+                if learning and anyone:
+                    played = predictions[out, lane]
+                    learn(state, row, _judge(row, played, y[t], loss_code, slope_code, gradient, regret))
+                    unsettled = 1
+            fresh = -1 if learning else t
+        cursor[LEARNED], cursor[ISSUED], cursor[UNSETTLED] = learned, issued, unsettled
+
+    return loop
+
+
+def _wake(source: Floats, activations: Floats, t: int, forecasts: Floats, awake: Floats) -> bool:
+    """Put missing forecasts to sleep, and say whether any expert is awake."""
+    total = 0.0
+    for k in range(source.size):
+        present = source[k] == source[k]
+        forecasts[k] = source[k] if present else 0.0
+        awake[k] = (activations[t, k] if activations.size else 1.0) if present else 0.0
+        total += awake[k]
+    return total > 0
+
+
+def _leave_out(predictions: Floats, weights: Floats, lane: int) -> None:
+    predictions[lane] = math.nan
+    for k in range(weights.size):
+        weights[k] = 0.0
+
+
+def _judge(
+    row: Row, prediction: float, y: float, loss_code: int, slope_code: int, gradient: bool, regret: Floats
+) -> Outcome:
+    noise = ROUNDING * (abs(prediction) + abs(y))
+    if abs(prediction - y) <= noise:
+        prediction = y
+    steepness = slope(slope_code, row.tau, prediction, y)
+    if gradient:
+        for k in range(regret.size):
+            gap = prediction - row.experts[k]
+            regret[k] = row.awake[k] * steepness * gap if abs(gap) > noise else 0.0
+    else:
+        suffered = value(loss_code, row.tau, prediction, y)
+        for k in range(regret.size):
+            regret[k] = 0.0
+            if row.awake[k] > 0 and abs(prediction - row.experts[k]) > noise:
+                regret[k] = row.awake[k] * (suffered - value(loss_code, row.tau, row.experts[k], y))
+    return Outcome(y, prediction, steepness, regret)

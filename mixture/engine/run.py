@@ -1,0 +1,104 @@
+"""Run a rule's kernels over one stretch of rows, from the states that the last stretch left."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import NamedTuple
+
+import numpy as np
+
+from mixture.arrays import Floats, Ints, require_memory
+from mixture.engine.loop import ISSUED, is_built_in, loop_for
+from mixture.losses import NAMES, PINBALL
+from mixture.rules.kernel import Kernel
+from mixture.rules.rows import Lanes, Rows
+
+WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
+_NONE, _NO_PARAMETERS, _NO_SLOTS = np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0), np.int64)
+
+
+class Memory(NamedTuple):
+    """One kernel's states, and what it issued for the rows that it has yet to learn."""
+
+    states: Floats  # lanes × slots × the kernel's own two axes
+    pending: Lanes
+
+
+class Runner:
+    """A `Run` for one stretch. It never changes the memories that it is given, and leaves new ones."""
+
+    def __init__(self, memories: Sequence[Memory] = ()) -> None:
+        self._before = iter(memories)
+        self.memories: list[Memory] = []
+        self.row_size = 1  # the most numbers that a kernel issued for one row
+        self.built_in = True  # whether only the package's own code ran
+
+    def __call__(
+        self,
+        kernel: Kernel,
+        start: Callable[[Floats], Floats],
+        rows: Rows,
+        *,
+        parameters: Floats | None = None,
+        relative: bool = False,
+        taus: Floats | None = None,
+        slots: Ints | None = None,
+        slot_count: int = 1,
+        width: int | None = None,
+    ) -> Lanes:
+        count, size, loss = len(rows.y), rows.experts.shape[-1], rows.loss
+        experts = _plain(rows.experts).reshape(count, -1, size)
+        parameters = _NO_PARAMETERS if parameters is None else _plain(parameters)
+        slots = _NO_SLOTS if slots is None else np.ascontiguousarray(slots, np.int64).reshape(count, -1)
+        own_loss = taus is None and loss.function is not None
+        code = PINBALL if taus is not None or own_loss else NAMES.index(loss.name)
+        taus = np.array([loss.tau or 0.5]) if taus is None else _plain(taus)
+        lanes = max(experts.shape[1], len(parameters), len(taus), slots.shape[1])
+
+        width = size if width is None else width
+        results = (
+            np.empty((count + 1, lanes)),
+            np.empty((count + 1, lanes, width)),
+            np.empty((count + 1, lanes)),
+        )
+        cursor = np.zeros(3, np.int64)
+        memory = next(self._before, None)
+        if memory is None:
+            states = _copies(start(rows.prior), lanes, slot_count)
+        else:
+            states = memory.states.copy()
+            cursor[ISSUED] = done = len(memory.pending.predictions)
+            for result, pending in zip(results, memory.pending, strict=True):
+                result[:done] = pending
+
+        awake = _NONE if rows.awake is None else _plain(rows.awake)
+        context = np.empty((count, 0)) if rows.context is None else _plain(rows.context)
+        inputs = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
+        budget = 1000 if own_loss else 1 + WORK_PER_CALL * slot_count // states.size
+        loop, scratch = loop_for(kernel), np.empty((3, size))
+        while cursor[ISSUED] < count:
+            with loss.callbacks() if own_loss else nullcontext((code, code)) as codes:
+                settings = parameters, relative, *codes, taus, rows.gradient
+                loop(cursor, budget, *inputs, *settings, states, scratch, *results)
+
+        learned = rows.known[-1] - rows.first
+        self.memories.append(Memory(states, Lanes(*[result[learned:count].copy() for result in results])))
+        self.row_size = max(self.row_size, lanes * max(width, size))
+        self.built_in = self.built_in and not own_loss and is_built_in(kernel)
+        return Lanes(*[result[:count] for result in results])
+
+
+def _plain(values: Floats) -> Floats:
+    """numba compiles anew for each layout, and for read-only arrays."""
+    values = np.ascontiguousarray(values, np.float64)
+    return values if values.flags.writeable else values.copy()
+
+
+def _copies(state: Floats, lanes: int, slots: int) -> Floats:
+    if state.ndim != 2:
+        raise ValueError(f"A rule's state must be a 2-D array, as rules.blank makes, not {state.ndim}-D.")
+    require_memory(
+        2 * state.nbytes * lanes * slots, "This rule's state", "Use fewer experts, or fix its parameters."
+    )
+    states = np.empty((lanes, slots, *state.shape))
+    states[:] = state
+    return states

@@ -1,0 +1,58 @@
+"""Online to batch: the mean of the weights that a rule has played."""
+
+from dataclasses import dataclass, field
+
+from mixture.arrays import Floats
+from mixture.losses import Loss
+from mixture.rules.base import Rule
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
+from mixture.rules.mlpol import MLpol
+from mixture.rules.play import SCORE, play_linear
+from mixture.rules.rows import Forecast, Rows, Run
+
+TOTAL = 1
+COUNT = 0
+
+
+def play(state: Floats, row: Row, weights: Floats) -> float:
+    """The row's context holds the weights that the inner rule issued."""
+    for k in range(weights.size):
+        state[SCORE, k] = (state[TOTAL, k] + row.context[k]) / (state[NUMBERS, COUNT] + 1)
+    return play_linear(state, row, weights)
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    state[NUMBERS, COUNT] += 1
+    for k in range(row.prior.size):
+        state[TOTAL, k] += row.context[k]
+
+
+@dataclass(frozen=True, repr=False)
+class Averaged(Rule):
+    """Play the mean of the weights that `rule` issued, on the rows learned so far and on this one.
+
+    From Cesa-Bianchi, Conconi and Gentile (2004). Pick it when the data is stationary, and you want
+    weights that settle. A correction of the inner rule is passed on as it is.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.Averaged(rules.BOA())).coefficients.round(2).tolist()
+    @@
+    """
+
+    rule: Rule = field(default_factory=MLpol)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.rule, Rule):
+            raise TypeError(f"Averaged takes a rule object, such as rules.BOA(), not {self.rule!r}.")
+        vars(self).update(convex=self.rule.convex, uses_context=self.rule.uses_context)
+
+    def check(self, loss: Loss) -> None:
+        self.rule.check(loss)
+
+    def forecast(self, rows: Rows, run: Run) -> Forecast:
+        inner = self.rule.forecast(rows, run)
+        mean = run(
+            Kernel(play, learn), lambda prior: blank(2, len(prior)), rows._replace(context=inner.weights)
+        )
+        predictions = mean.predictions[:, 0] + (0 if inner.correction is None else inner.correction)
+        return inner._replace(predictions=predictions, weights=mean.weights[:, 0])

@@ -1,0 +1,70 @@
+"""The exponentially weighted average of clipped experts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule, positive
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
+from mixture.rules.play import EXPONENT, exponential_at_prior, exponentiate, play_exponential
+from mixture.rules.rows import Forecast, Rows, Run
+
+REGRET = 3
+BOUND, GROWS = 0, 1
+
+
+def clip(value: float, bound: float) -> float:
+    return min(max(value, -bound), bound) if bound > 0 else value
+
+
+def play(state: Floats, row: Row, weights: Floats) -> float:
+    play_exponential(state, row, weights)
+    prediction = 0.0
+    for k in range(weights.size):
+        prediction += weights[k] * clip(row.experts[k], state[NUMBERS, BOUND])
+    return prediction
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    if state[NUMBERS, GROWS]:
+        state[NUMBERS, BOUND] = max(state[NUMBERS, BOUND], abs(outcome.y))
+    bound = state[NUMBERS, BOUND]
+    if bound > 0:
+        suffered = (clip(outcome.prediction, bound) - outcome.y) ** 2
+        for k in range(row.prior.size):
+            state[REGRET, k] += row.awake[k] * (suffered - (clip(row.experts[k], bound) - outcome.y) ** 2)
+            state[EXPONENT, k] = state[REGRET, k] / (8 * bound**2)
+        exponentiate(state, row.prior.size)
+
+
+@dataclass(frozen=True, repr=False)
+class BoundedEWA(KernelRule):
+    """w ∝ π exp(−Σ (f − y)² / (8 B²)), on experts clipped to ±B. The clipping shows as the correction.
+
+    From Kivinen and Warmuth (1999). Where |y| ≤ B, its regret against the best expert is at most 8 B² ln K.
+    Without a `bound`, B is the largest |y| so far. Pick it for that guarantee: it learns slowly when errors
+    are small beside y. Square loss only.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.BoundedEWA(bound=5)).coefficients.round(2).tolist()
+    @@
+    """
+
+    bound: float | None = None
+
+    kernel = Kernel(play, learn)
+    square_only = True
+
+    def __post_init__(self) -> None:
+        positive(self.bound, "bound")
+
+    def start(self, prior: Floats) -> Floats:
+        state = exponential_at_prior(4, prior)
+        state[NUMBERS, BOUND], state[NUMBERS, GROWS] = self.bound or 0.0, self.bound is None
+        return state
+
+    def forecast(self, rows: Rows, run: Run) -> Forecast:
+        predictions, weights, _ = (part[:, 0] for part in self.lanes(rows, run))
+        clipped = np.nan_to_num(predictions - np.nansum(weights * rows.experts, axis=1))
+        return Forecast(predictions, weights, clipped)

@@ -1,0 +1,44 @@
+"""Bernstein Online Aggregation with one learning rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule, forgetting
+from mixture.rules.ewa import learning_rate
+from mixture.rules.kernel import Kernel, Outcome, Row
+from mixture.rules.play import EXPONENT, exponential_at_prior, exponentiate, play_exponential
+from mixture.rules.tuning import Tunable, tunable
+
+REGRET, VARIANCE = 3, 4
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    eta, forget = learning_rate(state, row, outcome), row.parameters[1]
+    for k in range(row.prior.size):
+        keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
+        total = state[REGRET, k] = keep * state[REGRET, k] + regret
+        variance = state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
+        state[EXPONENT, k] = eta * (total - eta * variance)
+    exponentiate(state, row.prior.size)
+
+
+@dataclass(frozen=True, repr=False)
+class FixedBOA(KernelRule):
+    """w ∝ π exp(Σ (η r − η² r²)), with one η for all the experts and r an expert's regret on a row.
+
+    From Wintenberger (2017). Pick it to study the rule as first stated; `BOA` needs no rate.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.FixedBOA(eta=0.1)).coefficients.round(2).tolist()
+    @@
+    """
+
+    eta: Tunable = tunable(2.0 ** np.arange(-2, 4), has_unit=True)
+    forget: Tunable = forgetting()
+
+    kernel = Kernel(play_exponential, learn)
+
+    def start(self, prior: Floats) -> Floats:
+        return exponential_at_prior(5, prior)

@@ -1,0 +1,98 @@
+"""MetaGrad: second-order learners at many rates, under a tilted master."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
+from mixture.rules.maths import dot
+from mixture.rules.newton import (
+    DIAMETER,
+    PROJECTED,
+    VECTORS,
+    centre,
+    play_offset,
+    project,
+    start_learner,
+    step,
+)
+from mixture.rules.play import (
+    EXPONENT,
+    FACTOR,
+    SCORE,
+    exponentiate,
+)
+
+LEARNERS = 12  # rates that halve, enough for 4¹¹ rows
+MOVES, DISTANCES, MEAN = 3, 4, 5
+OWN = 6  # the master's scores and the vectors above; the learners follow
+LARGEST = 0
+
+
+def learner(state: Floats, number: int, size: int) -> Floats:
+    return state[OWN + number * (VECTORS + size) :]
+
+
+def consult(state: Floats, row: Row) -> float:
+    """Set each learner's move and the master's mean offset, and return the master's move."""
+    size = row.prior.size
+    low, high = centre(row, state[DISTANCES])
+    total = 0.0
+    for i in range(LEARNERS):
+        total += state[SCORE, i]
+    for k in range(size):
+        state[MEAN, k] = 0.0
+    for i in range(LEARNERS):
+        own, share = learner(state, i, size), state[SCORE, i] / total
+        state[MOVES, i] = project(own, state[DISTANCES], low, high, size)
+        for k in range(size):
+            state[MEAN, k] += share * own[PROJECTED, k]
+    return dot(state[SCORE], state[MOVES], LEARNERS) / total
+
+
+def play(state: Floats, row: Row, weights: Floats) -> float:
+    consult(state, row)
+    return play_offset(state[MEAN], row, weights)
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    size, distances = row.prior.size, state[DISTANCES]
+    move = consult(state, row)
+    norm = abs(outcome.slope) * math.sqrt(dot(distances, distances, size))
+    largest = state[NUMBERS, LARGEST] = max(state[NUMBERS, LARGEST], norm)
+    if norm > 0:
+        slope = outcome.slope / (5 * DIAMETER * largest)  # times the highest rate
+        for i in range(LEARNERS):
+            regret = slope * (move - state[MOVES, i])
+            state[EXPONENT, i] += regret - regret * regret
+            step(learner(state, i, size), distances, 2 * slope * slope, slope * (1 - 2 * regret), size)
+            slope /= 2
+        exponentiate(state, LEARNERS)
+
+
+@dataclass(frozen=True, repr=False)
+class MetaGrad(KernelRule):
+    """Newton learners at the rates η = 2⁻ⁱ / (5 D G), mixed with weights ∝ η exp(Σ (η r − η² r²)).
+
+    From van Erven and Koolen (2016), with the largest gradient so far for G, and D = √2. The weights sum to
+    one and may be negative, and the forecast stays within the experts' range. Pick it for a second-order
+    method that suits any loss with nothing to tune. A row costs 12 K².
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MetaGrad()).coefficients.round(2).tolist()
+    @@
+    """
+
+    kernel = Kernel(play, learn)
+    convex = False
+
+    def start(self, prior: Floats) -> Floats:
+        size, i = len(prior), np.arange(LEARNERS)
+        state = blank(OWN + LEARNERS * (VECTORS + size), max(size, LEARNERS))
+        state[SCORE, :LEARNERS] = state[FACTOR, :LEARNERS] = 0.5**i / ((i + 1) * (i + 2))
+        for number in range(LEARNERS):
+            start_learner(learner(state, number, size), size)
+        return state

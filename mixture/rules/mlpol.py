@@ -1,0 +1,45 @@
+"""Polynomially weighted averages, with a rate for each expert."""
+
+from dataclasses import dataclass
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule, forgetting
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
+from mixture.rules.play import SCORE, at_prior, play_convex
+from mixture.rules.tuning import Tunable
+
+REGRET, VARIANCE = 1, 2
+LARGEST = 0
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    forget = row.parameters[0]
+    largest = (1 - forget) * state[NUMBERS, LARGEST]
+    for k in range(row.prior.size):
+        largest = max(largest, outcome.regret[k] ** 2)
+    state[NUMBERS, LARGEST] = largest
+    for k in range(row.prior.size):
+        keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
+        total = state[REGRET, k] = keep * state[REGRET, k] + regret
+        variance = state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
+        state[SCORE, k] = row.prior[k] * total / (variance + largest) if total > 0 and largest > 0 else 0.0
+
+
+@dataclass(frozen=True, repr=False)
+class MLpol(KernelRule):
+    """w ∝ π max(R, 0) / (V + B), with R the regret, V the sum of its squares and B the largest square.
+
+    From Gaillard, Stoltz and van Erven (2014). The default: it has nothing to tune, it is the fastest, and
+    it gives poor experts exactly zero.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MLpol()).coefficients.round(2).tolist()
+    @@
+    """
+
+    forget: Tunable = forgetting()
+
+    kernel = Kernel(play_convex, learn)
+
+    def start(self, prior: Floats) -> Floats:
+        return at_prior(3, prior)

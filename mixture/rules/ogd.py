@@ -1,0 +1,83 @@
+"""Online gradient descent."""
+
+import math
+from dataclasses import dataclass
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
+from mixture.rules.maths import dot
+from mixture.rules.play import (
+    SCORE,
+    at_prior,
+    fill,
+    play_convex,
+    play_linear,
+)
+from mixture.rules.tuning import Tunable, tunable
+
+FEATURES = 1
+LARGEST, STEPS = 0, 1
+
+
+def descend(state: Floats, row: Row, slope: float) -> None:
+    size = row.prior.size
+    norm = abs(slope) * math.sqrt(dot(state[FEATURES], state[FEATURES], size))
+    largest = state[NUMBERS, LARGEST] = max(state[NUMBERS, LARGEST], norm)
+    state[NUMBERS, STEPS] += 1
+    if largest > 0:
+        step = state[NUMBERS, STEPS] ** -row.parameters[0] * slope / largest
+        for k in range(size):
+            state[SCORE, k] -= step * state[FEATURES, k]
+
+
+def learn_free(state: Floats, row: Row, outcome: Outcome) -> None:
+    fill(row, state[FEATURES])
+    descend(state, row, outcome.slope)
+
+
+def learn_on_simplex(state: Floats, row: Row, outcome: Outcome) -> None:
+    for k in range(row.prior.size):
+        state[FEATURES, k] = row.awake[k] * row.experts[k] + (1 - row.awake[k]) * outcome.prediction
+    descend(state, row, outcome.slope)
+    project(state[SCORE], row.prior.size)
+
+
+def project(weights: Floats, size: int) -> None:
+    """The nearest point of the simplex, by Michelot's rising threshold, which needs no sort."""
+    threshold, before = -math.inf, size + 1
+    while True:
+        total, count = 0.0, 0
+        for k in range(size):
+            total += weights[k] if weights[k] > threshold else 0.0
+            count += weights[k] > threshold
+        if count >= before:
+            break
+        threshold, before = (total - 1) / count, count
+    for k in range(size):
+        # What rounding leaves must be zero: it would take all the weight if the others slept.
+        weights[k] = weights[k] - threshold if weights[k] - threshold > 1e-14 else 0.0
+
+
+@dataclass(frozen=True, repr=False)
+class OGD(KernelRule):
+    """w ← w − t^(−α) g f / G, with G the largest ‖g f‖ so far, projected on the simplex unless told not to.
+
+    From Zinkevich (2003). Pick it for experts that are centred and far apart. On forecasts that share a
+    large level, that level fills G and the steps are small. `alpha=None` tunes the decay.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.OGD()).coefficients.round(2).tolist()
+    @@
+    """
+
+    alpha: Tunable = tunable([0.25, 0.5, 0.75, 1.0], default=0.5, within="[0, inf)")
+    simplex: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        kernel = Kernel(play_convex, learn_on_simplex) if self.simplex else Kernel(play_linear, learn_free)
+        vars(self).update(kernel=kernel, convex=self.simplex)
+
+    def start(self, prior: Floats) -> Floats:
+        return at_prior(2, prior)

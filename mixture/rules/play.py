@@ -1,0 +1,124 @@
+"""The ways to turn a state into weights, when some experts may be asleep."""
+
+import math
+
+from mixture.arrays import Floats
+from mixture.rules.kernel import Row, blank
+from mixture.rules.maths import decay
+
+SCORE = 0  # every rule keeps its scores, or its linear weights, in the state's first row
+EXPONENT, FACTOR = 1, 2  # and exponential rules keep score = factor × exp(exponent) in the next two
+UNDERFLOW = 1e-200
+
+
+def at_prior(vectors: int, prior: Floats) -> Floats:
+    """A state whose scores are the prior, and whose other vectors are zero."""
+    state = blank(vectors, len(prior))
+    state[SCORE, : len(prior)] = prior
+    return state
+
+
+def exponential_at_prior(vectors: int, prior: Floats) -> Floats:
+    state = at_prior(vectors, prior)
+    state[FACTOR] = state[SCORE]
+    return state
+
+
+def play_convex(state: Floats, row: Row, weights: Floats) -> float:
+    """Weights in proportion to activation × score."""
+    return normalise(row, weights, weigh(state[SCORE], row, weights))
+
+
+def play_exponential(state: Floats, row: Row, weights: Floats) -> float:
+    """As `play_convex`, and still exact when the leader sleeps and the others' scores have underflowed."""
+    total = weigh(state[SCORE], row, weights)
+    if total < UNDERFLOW:
+        top, total = -math.inf, 0.0
+        for k in range(weights.size):
+            weights[k] = row.awake[k] * state[FACTOR, k]
+            if weights[k] > 0:
+                top = max(top, state[EXPONENT, k])
+        for k in range(weights.size):
+            if weights[k] > 0:
+                weights[k] *= math.exp(state[EXPONENT, k] - top)
+                total += weights[k]
+    return normalise(row, weights, total)
+
+
+def play_linear(state: Floats, row: Row, weights: Floats) -> float:
+    """Weights as they are. What a sleeping expert leaves passes to the awake ones, by their prior."""
+    left = 0.0
+    for k in range(weights.size):
+        left += (1 - row.awake[k]) * state[SCORE, k]
+    share = left / weigh_prior(row, weights)
+    prediction = 0.0
+    for k in range(weights.size):
+        weights[k] = row.awake[k] * state[SCORE, k] + share * weights[k]
+        prediction += weights[k] * row.experts[k]
+    return prediction
+
+
+def fill(row: Row, features: Floats) -> float:
+    """The forecasts as a linear rule sees them, with the awake experts' mean standing in for sleepers.
+
+    Returns that mean.
+    """
+    mean = prior_mean(row, features)
+    for k in range(row.experts.size):
+        features[k] = row.awake[k] * row.experts[k] + (1 - row.awake[k]) * mean
+    return mean
+
+
+def prior_mean(row: Row, scratch: Floats) -> float:
+    return normalise(row, scratch, weigh_prior(row, scratch))
+
+
+def exponentiate(state: Floats, size: int) -> None:
+    """Set the scores from the factors and exponents."""
+    top = -math.inf
+    for k in range(size):
+        top = max(top, state[EXPONENT, k])
+    for k in range(size):
+        state[SCORE, k] = state[FACTOR, k] * decay(state[EXPONENT, k] - top)
+
+
+def spare_the_untried(state: Floats, variance: Floats, prior: Floats) -> None:
+    """Experts with no regret yet, and so no learning rate, keep their prior. The others share the rest."""
+    kept = 0.0
+    for k in range(prior.size):
+        kept += 0.0 if variance[k] > 0 else prior[k]
+    if kept > 0:
+        total = 0.0
+        for k in range(prior.size):
+            total += state[SCORE, k]
+        share = max(1 - kept, 0.0) / total if total > UNDERFLOW else 0.0
+        for k in range(prior.size):
+            state[SCORE, k] = state[SCORE, k] * share if variance[k] > 0 else prior[k]
+
+
+def weigh(scores: Floats, row: Row, weights: Floats) -> float:
+    total = 0.0
+    for k in range(row.awake.size):
+        weights[k] = row.awake[k] * scores[k]
+        total += weights[k]
+    return total
+
+
+def weigh_prior(row: Row, weights: Floats) -> float:
+    total = weigh(row.prior, row, weights)
+    if total == 0:  # only experts with a prior of zero are awake
+        for k in range(row.awake.size):
+            weights[k] = row.awake[k]
+            total += weights[k]
+    return total
+
+
+def normalise(row: Row, weights: Floats, total: float) -> float:
+    """Make the weights sum to one, falling back on the prior, and return their forecast."""
+    if total == 0:
+        total = weigh_prior(row, weights)
+    prediction = 0.0
+    for k in range(row.awake.size):
+        weights[k] /= total
+        prediction += weights[k] * row.experts[k]
+    return prediction

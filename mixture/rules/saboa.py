@@ -1,0 +1,131 @@
+"""Sparse accelerated BOA on an ℓ1-ball."""
+
+import math
+from dataclasses import dataclass
+
+from mixture.arrays import Floats
+from mixture.rules.base import KernelRule
+from mixture.rules.boa import REGRET, VARIANCE, VECTORS, absorb
+from mixture.rules.kernel import NUMBERS, ROUNDING, Kernel, Outcome, Row, blank
+from mixture.rules.maths import dot
+from mixture.rules.play import (
+    SCORE,
+    fill,
+    play_linear,
+)
+from mixture.rules.tuning import Tunable, tunable
+
+# A candidate is a vector of weights: the 2d corners, and then points made from the last epoch's mean.
+FEATURES, TOTAL, MAGNITUDES = 1, 2, 3
+PRIOR, REGRETS = 4, 5  # these two run over the candidates, as does the state of BOA that follows
+OWN = 6
+POINTS = OWN + VECTORS
+SEEN, LENGTH, RESTART = range(3)
+
+
+def next_sparsity(kept: int) -> int:
+    """1, 2, 3, 4, 6, 8, 12, 16, 24, …"""
+    return kept + (max(kept // 2, 1) if kept & (kept - 1) == 0 else kept // 3)
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    radius, size, features = row.parameters[0], row.prior.size, state[FEATURES]
+    count = state.shape[0] - 1 - POINTS
+    fill(row, features)
+    for k in range(size):
+        state[TOTAL, k] += state[SCORE, k]
+        state[REGRETS, k] = radius * features[k]
+        state[REGRETS, size + k] = -radius * features[k]
+    for i in range(count):
+        state[REGRETS, 2 * size + i] = dot(state[POINTS + i], features, size)
+    prior = state[PRIOR, : 2 * size + count]
+    for i in range(prior.size):
+        gap = outcome.prediction - state[REGRETS, i]
+        counts = prior[i] > 0 and abs(gap) > ROUNDING * radius * (abs(outcome.y) + abs(outcome.prediction))
+        state[REGRETS, i] = outcome.slope * gap if counts else 0.0
+    state[NUMBERS, SEEN] += 1
+    absorb(state[OWN:], state[REGRETS], prior, prior, 0.0)
+    if state[NUMBERS, SEEN] == state[NUMBERS, LENGTH]:
+        begin_epoch(state, radius, size, prior)
+        absorb(state[OWN:], state[REGRETS], prior, prior, 0.0)  # with no regret, this only sets the scores
+
+    scores, total = state[OWN + SCORE], 0.0
+    for i in range(prior.size):
+        total += scores[i]
+    for k in range(size):
+        state[SCORE, k] = radius * (scores[k] - scores[size + k]) / total
+    for i in range(count):
+        share = scores[2 * size + i] / total
+        for k in range(size):
+            state[SCORE, k] += share * state[POINTS + i, k]
+
+
+def begin_epoch(state: Floats, radius: float, size: int, prior: Floats) -> None:
+    mean = state[POINTS]
+    for k in range(size):
+        mean[k], state[TOTAL, k] = state[TOTAL, k] / state[NUMBERS, LENGTH], 0.0
+    state[NUMBERS, SEEN], state[NUMBERS, LENGTH] = 0, 2 * state[NUMBERS, LENGTH]
+    for i in range(prior.size):
+        prior[i], state[REGRETS, i] = 1.0, 0.0
+        if i >= 2 * size or state[NUMBERS, RESTART]:
+            state[OWN + REGRET, i] = state[OWN + VARIANCE, i] = 0.0
+    sort_magnitudes(mean, state[MAGNITUDES], size)
+    kept, i = 1, 1
+    while kept < size:
+        if not sparsify(mean, kept, state[MAGNITUDES, kept], radius, state[POINTS + i :], size):
+            prior[2 * size + i + 1] = 0.0
+        kept, i = next_sparsity(kept), i + 2
+    total = dot(prior, prior, prior.size)
+    for i in range(prior.size):
+        prior[i] /= total
+
+
+def sort_magnitudes(values: Floats, descending: Floats, size: int) -> None:
+    for k in range(size):
+        place = k
+        while place > 0 and descending[place - 1] < abs(values[k]):
+            descending[place] = descending[place - 1]
+            place -= 1
+        descending[place] = abs(values[k])
+
+
+def sparsify(mean: Floats, kept: int, cut: float, radius: float, points: Floats, size: int) -> bool:
+    """Write the mean cut down to its largest entries, and its dilated soft threshold, if that is not zero."""
+    norm = 0.0
+    for k in range(size):
+        excess = abs(mean[k]) - cut if abs(mean[k]) - cut > 1e-12 * radius else 0.0  # ties fall together
+        points[0, k], points[1, k] = mean[k] if excess > 0 else 0.0, math.copysign(excess, mean[k])
+        norm += excess
+    for k in range(size if norm > 0 else 0):
+        points[1, k] *= min(1 + 2 * kept * cut / norm, radius / norm)
+    return norm > 0
+
+
+@dataclass(frozen=True, repr=False)
+class SABOA(KernelRule):
+    """BOA over the corners of the ball ‖w‖₁ ≤ `radius`, and over sparse versions of the last epoch's mean w.
+
+    From Gaillard and Wintenberger (2018). Epochs double in length. With `restart`, the corners start afresh
+    in each epoch, as the published guarantee needs; the default keeps them, and does better. Pick it for
+    sparse regression on many centred features, with a generous radius. It starts from w = 0 and takes no
+    prior, so it is poor on forecasts that share a large level.
+
+    >>> from mixture import Mixture, rules
+    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.SABOA(radius=2)).coefficients.round(2).tolist()
+    @@
+    """
+
+    radius: Tunable = tunable([1, 2, 4, 8])
+    restart: bool = False
+
+    kernel = Kernel(play_linear, learn)
+    convex = False
+
+    def start(self, prior: Floats) -> Floats:
+        size, kept, count = len(prior), 1, 1
+        while kept < size:
+            kept, count = next_sparsity(kept), count + 2
+        state = blank(POINTS + count, 2 * size + count)
+        state[NUMBERS, LENGTH], state[NUMBERS, RESTART] = 0.5, self.restart
+        begin_epoch(state, 1.0, size, state[PRIOR, : 2 * size + count])
+        return state
