@@ -68,17 +68,19 @@ def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Fl
         promised = current - loss(predictions + jacobian @ goal, y).sum()
         if promised <= _SETTLED * current:
             break
+        start, lowest = weights, current
         for step in (1, 0.9, *0.5 ** np.arange(1, 20)):
-            trial = weights + step * (goal - weights)
-            if (forecasts.awake @ trial).min() > 1e-30:
-                gain = current - loss(forecasts.mixed(trial), y).sum()
-                if gain >= step * promised / 2:  # a step that gains less has overshot
-                    break
-        else:
+            trial = start + step * (goal - start)
+            if (forecasts.awake @ trial).min() < 1e-30:
+                continue
+            reached = loss(forecasts.mixed(trial), y).sum()
+            if reached < lowest:
+                weights, lowest = trial, reached
+            if lowest < min(reached, current) or current - lowest > 0.75 * step * promised:
+                break  # past the best step, or about as good as promised
+        if current - lowest <= _SETTLED * current:
             break
-        weights = guess = trial
-        if gain <= _SETTLED * current:
-            break
+        guess = weights
     return weights
 
 
