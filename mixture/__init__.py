@@ -1,5 +1,9 @@
 """Online aggregation of expert forecasts."""
 
+from mixture import datasets, experts, rules
+from mixture.hindsight import Oracle, oracle
+from mixture.losses import Loss
+from mixture.mixture import Mixture
 from mixture.schedule import Schedule
 
-__all__ = ["Schedule"]
+__all__ = ["Loss", "Mixture", "Oracle", "Schedule", "datasets", "experts", "oracle", "rules"]

@@ -35,7 +35,7 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
         frame = frame.set_axis(y.index) if labelled else frame
     if isinstance(y, str) or (isinstance(y, tuple) and y in frame.columns):
         y, frame = _take_column(frame, y, "y")
-    if isinstance(context, str) or (isinstance(context, list) and context and isinstance(context[0], str)):
+    if column_names(context):
         context, frame = _take_column(frame, context, "context")
     index, names = frame.index, frame.columns
     if not len(names):
@@ -60,6 +60,11 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
         return data
     rows = ("index", "y", "experts", "awake", "context")
     return data._replace(**{key: part[order] for key in rows if (part := getattr(data, key)) is not None})
+
+
+def column_names(value: Any) -> bool:
+    """Whether an argument names columns of the experts' frame, instead of holding values."""
+    return isinstance(value[0] if isinstance(value, list) and value else value, str)
 
 
 def as_frame(table: Any, role: str) -> pd.DataFrame:
@@ -186,16 +191,12 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
         return values
     time_order(own, role)
     found = own.get_indexer(index)
-    if len(own) and len(index) and found.max() < 0 and role != "y, for the new rows":
-        raise NoRowInCommon(
+    if len(own) and len(index) and found.max() < 0:
+        raise ValueError(
             f"{role} and experts have no row in common ({_extent(own)}, against {_extent(index)}). "
             "Check their dates and time zones."
         )
     return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[found]
-
-
-class NoRowInCommon(ValueError):
-    pass
 
 
 def _read_awake(awake: Any, data: Data) -> Floats:

@@ -70,7 +70,7 @@ class Schedule:
         """A number of rows, or a duration such as '12h'."""
         return _duration(self._delay) if self.timed else self._delay
 
-    def known(self, index: pd.Index, first: int = 0) -> Ints:
+    def known(self, index: pd.Index | range, first: int = 0) -> Ints:
         """How many leading rows each row may use. The sorted `index` starts at row number `first`."""
         if not self.timed:
             return np.maximum(self.known_at(np.arange(first, first + len(index))), 0)

@@ -21,6 +21,10 @@ class Table(dict[str, np.ndarray]):
             column = self[name] = grown
         column[start:stop] = values
 
+    def view(self, count: int) -> "Table":
+        """The first rows, in the same memory. It has no room to spare, so adding to it leaves this one alone."""
+        return Table({name: column[:count] for name, column in self.items()})
+
     def first(self, count: int) -> "Table":
         """A table of its own with the first rows."""
         table = Table()

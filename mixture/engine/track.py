@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from mixture.arrays import Floats
 from mixture.engine.run import Memory, Runner
 from mixture.engine.table import Table
 from mixture.rules.base import Rule
@@ -34,18 +33,6 @@ class Track(NamedTuple):
             end = min(stop, track.issued + max(track.stretch, track.issued - track.learned))
             track = track._over(rows_between(track.learned, end), end, stop)
         return track
-
-    def rewound(self) -> "Track":
-        """The same results, with everything still to learn."""
-        return Track(self.rule, self.results, self.stored, built_in=self.built_in)
-
-    def parameters(self) -> dict[str, Floats]:
-        columns = self.results.items()
-        return {
-            name.removeprefix(PARAMETER): c[: self.stored]
-            for name, c in columns
-            if name.startswith(PARAMETER)
-        }
 
     def _over(self, rows: Rows, end: int, stop: int) -> "Track":
         runner = Runner(self.memories)
