@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from mixture.arrays import Floats
-from mixture.losses import Loss
 from mixture.rules.base import Rule
 from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
 from mixture.rules.mlpol import MLpol
@@ -44,10 +43,8 @@ class Averaged(Rule):
     def __post_init__(self) -> None:
         if not isinstance(self.rule, Rule):
             raise TypeError(f"Averaged takes a rule object, such as rules.BOA(), not {self.rule!r}.")
-        vars(self).update(convex=self.rule.convex, uses_context=self.rule.uses_context)
-
-    def check(self, loss: Loss) -> None:
-        self.rule.check(loss)
+        traits = ("convex", "square_only", "uses_context")
+        vars(self).update({trait: getattr(self.rule, trait) for trait in traits})
 
     def forecast(self, rows: Rows, run: Run) -> Forecast:
         inner = self.rule.forecast(rows, run)

@@ -27,7 +27,7 @@ class Rule:
         """Refuse a loss that the rule cannot use."""
         if self.square_only and (loss.name != "square" or loss.function is not None):
             raise ValueError(
-                f"{type(self).__name__} works with the square loss only, not the {loss} loss. "
+                f"{self!r} works with the square loss only, not the {loss} loss. "
                 "MLpol, BOA, EWA and OGD take any loss."
             )
 

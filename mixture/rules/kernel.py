@@ -42,9 +42,10 @@ class Kernel(NamedTuple):
     """Plain functions over a 2-D state array. They do not allocate, so that they can be compiled.
 
     `play(state, row, weights)` fills in the weights and returns the forecast. It leaves the state as it was,
-    scratch rows aside. `learn(state, row, outcome)` changes the state. `settle(state)` runs after a batch of
-    rows is learned, before the next forecast is issued. Rows with no observation are never learned, and
-    rows with no expert awake reach none of the three.
+    scratch rows aside. `learn(state, row, outcome)` changes the state; it always follows a `play` of the
+    same row, and may use that scratch. `settle(state)` runs after a batch of rows is learned, before the
+    next forecast is issued. Rows with no observation are never learned, and rows with no expert awake are
+    never played.
     """
 
     play: Callable[[Floats, Row, Floats], float]

@@ -32,12 +32,11 @@ OWN = 6  # the master's scores and the vectors above; the learners follow
 LARGEST = 0
 
 
-def learner(state: Floats, number: int, size: int) -> Floats:
-    return state[OWN + number * (VECTORS + size) :]
+def learner_at(number: int, size: int) -> int:
+    return OWN + number * (VECTORS + size)
 
 
-def consult(state: Floats, row: Row) -> float:
-    """Set each learner's move and the master's mean offset, and return the master's move."""
+def play(state: Floats, row: Row, weights: Floats) -> float:
     size = row.prior.size
     low, high = centre(row, state[DISTANCES])
     total = 0.0
@@ -46,21 +45,16 @@ def consult(state: Floats, row: Row) -> float:
     for k in range(size):
         state[MEAN, k] = 0.0
     for i in range(LEARNERS):
-        own, share = learner(state, i, size), state[SCORE, i] / total
+        own, share = state[learner_at(i, size) :], state[SCORE, i] / total
         state[MOVES, i] = project(own, state[DISTANCES], low, high, size)
         for k in range(size):
             state[MEAN, k] += share * own[PROJECTED, k]
-    return dot(state[SCORE], state[MOVES], LEARNERS) / total
-
-
-def play(state: Floats, row: Row, weights: Floats) -> float:
-    consult(state, row)
     return play_offset(state[MEAN], row, weights)
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
     size, distances = row.prior.size, state[DISTANCES]
-    move = consult(state, row)
+    move = dot(state[MEAN], distances, size)
     norm = abs(outcome.slope) * math.sqrt(dot(distances, distances, size))
     largest = state[NUMBERS, LARGEST] = max(state[NUMBERS, LARGEST], norm)
     if norm > 0:
@@ -68,7 +62,7 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
         for i in range(LEARNERS):
             regret = slope * (move - state[MOVES, i])
             state[EXPONENT, i] += regret - regret * regret
-            step(learner(state, i, size), distances, 2 * slope * slope, slope * (1 - 2 * regret), size)
+            step(state[learner_at(i, size) :], distances, 2 * slope * slope, slope * (1 - 2 * regret), size)
             slope /= 2
         exponentiate(state, LEARNERS)
 
@@ -91,8 +85,8 @@ class MetaGrad(KernelRule):
 
     def start(self, prior: Floats) -> Floats:
         size, i = len(prior), np.arange(LEARNERS)
-        state = blank(OWN + LEARNERS * (VECTORS + size), max(size, LEARNERS))
+        state = blank(learner_at(LEARNERS, size), max(size, LEARNERS))
         state[SCORE, :LEARNERS] = state[FACTOR, :LEARNERS] = 0.5**i / ((i + 1) * (i + 2))
         for number in range(LEARNERS):
-            start_learner(learner(state, number, size), size)
+            start_learner(state[learner_at(number, size) :], size)
         return state

@@ -25,8 +25,6 @@ def play(state: Floats, row: Row, weights: Floats) -> float:
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
     gamma, size, distances = row.parameters[0], row.prior.size, state[DISTANCES]
-    low, high = centre(row, distances)
-    project(state[1:], distances, low, high, size)
     if row.relative:
         norm = abs(outcome.slope) * math.sqrt(dot(distances, distances, size))
         scale = running_mean(state[NUMBERS], SCALE, norm)
