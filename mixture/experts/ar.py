@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 
 import numpy as np
@@ -27,7 +27,9 @@ class AR(Builder):
     """
 
     order: int | None = None
-    base: Builder | None = GAM(lags=False)  # noqa: RUF009 - builders are immutable
+    base: Builder | None = GAM(lags=False)
+    _: KW_ONLY
+    correct: bool = True
 
     def __post_init__(self) -> None:
         if self.order is not None and not (
@@ -42,7 +44,8 @@ class AR(Builder):
     def fit(self, features: Features, y: Floats) -> FittedAR:
         grid = features.grid
         base = self.base.fit(features, y) if self.base else None
-        residuals = pd.Series(grid.spread(y - base.predict(features) if base else y, features.span))
+        left = features.with_weather(y) - base.predict(features) if base else y
+        residuals = pd.Series(grid.spread(left, features.span))
         residuals = residuals.loc[residuals.first_valid_index() : residuals.last_valid_index()]
         mean, scale = residuals.mean(), residuals.std()
         if not scale > 1e-12 * np.nanmax(np.abs(y)):

@@ -3,60 +3,110 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mixture.arrays import Floats
 from mixture.experts.builder import Builder
 from mixture.experts.features import Features
+from mixture.experts.gam import GAM, FittedGAM, short_term
+
+_SETTINGS = {
+    "learning_rate": 0.08,
+    "num_leaves": 31,
+    "feature_fraction": 0.5,
+    "max_bin": 63,
+    "force_row_wise": True,  # else LightGBM times two methods, and the result may vary
+    "num_threads": 1,  # the backtest runs fits side by side
+    "verbose": -1,
+}
+_QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # deep trees pull the tails in
 
 
 @dataclass(frozen=True)
 class LightGBM(Builder):
+    """Trees on the calendar, the lags and the covariates.
+
+    Trees cannot leave the range that they were trained on, so they learn the departure from a level that
+    can: a small regression on the lags and the weather. With `quantiles`, there is a column for each level,
+    ready for `QuantileMixture`. `parameters` go to `lightgbm.train`.
+    """
+
     quantiles: Sequence[float] | None = None
+    _: KW_ONLY
     trees: int = 200
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    correct: bool = True
+
+    def __post_init__(self) -> None:
+        levels = np.ravel(np.array(0.5 if self.quantiles is None else self.quantiles, object))
+        if not (len(levels) and all(isinstance(level, Real) and 0 < float(level) < 1 for level in levels)):
+            raise ValueError(f"quantiles must lie between 0 and 1, as in [0.1, 0.9], not {self.quantiles!r}.")
+        if not (isinstance(self.trees, Integral) and self.trees >= 1):
+            raise ValueError(f"trees must be a whole number from 1, not {self.trees!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
         import lightgbm
 
-        inputs, level = _inputs(features)
-        label = y - level
-        rows = ~np.isnan(label)
-        scale = label[rows].std() or 1.0
-        settings = {
-            "learning_rate": 0.08,
-            "num_leaves": 31,
-            "min_data_in_leaf": int(np.clip(rows.sum() // 100, 3, 40)),
-            "feature_fraction": 0.5,
-            "max_bin": 63,
-            "verbose": -1,
-            "num_threads": 1,
-            "force_row_wise": True,
-            **self.parameters,
-        }
-        booster = lightgbm.train(settings, lightgbm.Dataset(inputs[rows], label[rows] / scale), self.trees)
-        return FittedLightGBM(booster, scale)
+        level = GAM(short_term(features, pieces=3)).fit(features, y)
+        inputs, baseline = _inputs(features, level)
+        departure = features.with_weather(y) - baseline
+        rows = ~np.isnan(departure)  # LightGBM would take a missing label for 0
+        scale = departure[rows].std() or 1.0
+        categories = [place for place, name in enumerate(inputs) if features.levels(name) is not None]
+
+        def train(settings: Mapping[str, Any]) -> lightgbm.Booster:
+            # An array, since LightGBM refuses names with brackets or commas.
+            data = lightgbm.Dataset(
+                inputs.to_numpy()[rows], departure[rows] / scale, categorical_feature=categories
+            )
+            leaf = {"min_data_in_leaf": int(np.clip(rows.sum() // 100, 5, 40))}
+            return lightgbm.train({**_SETTINGS, **leaf, **settings, **self.parameters}, data, self.trees)
+
+        boosters: dict[float | None, Any] = {None: train({})} if self.quantiles is None else {}
+        for tau in np.unique(np.array([] if self.quantiles is None else self.quantiles, float)).tolist():
+            boosters[tau] = train(_QUANTILE_SETTINGS | {"alpha": tau})
+        return FittedLightGBM(level, boosters, scale, inputs.columns)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False, eq=False)
 class FittedLightGBM:
-    booster: Any
+    """`boosters` holds one for each quantile, or one under None. They forecast (y − level) / scale."""
+
+    level: FittedGAM
+    boosters: dict[float | None, Any]
     scale: float
+    columns: pd.Index
 
-    def predict(self, features: Features) -> Floats:
-        inputs, level = _inputs(features)
-        return level + self.scale * self.booster.predict(inputs, num_threads=1)
+    @property
+    def importance(self) -> pd.Series:
+        """Each feature's share of the trees' gain, largest first."""
+        gain = pd.Series(
+            sum(each.feature_importance("gain") for each in self.boosters.values()), self.columns
+        )
+        return (gain / (gain.sum() or 1)).sort_values(ascending=False)
+
+    def predict(self, features: Features) -> Floats | pd.DataFrame:
+        inputs, baseline = _inputs(features, self.level)
+        departures = [each.predict(inputs.to_numpy(), num_threads=1) for each in self.boosters.values()]
+        forecasts = baseline + self.scale * np.sort(departures, axis=0)  # sorted, so that levels never cross
+        return (
+            forecasts[0] if None in self.boosters else pd.DataFrame(forecasts.T, columns=list(self.boosters))
+        )
+
+    def __repr__(self) -> str:
+        return f"<LightGBM on {len(self.columns)} features>"
 
 
-def _inputs(features: Features) -> tuple[Floats, Floats]:
-    lags = features.roles.lags
-    level = features.numbers(next((name for name in lags if name.startswith("mean")), "last"))
-    columns = [
-        features.numbers(name) - (level if name in lags and not name.startswith("change") else 0)
-        for name in features.table
-        if name != "trend"
-    ]
-    return np.column_stack(columns), level
+def _inputs(features: Features, level: FittedGAM) -> tuple[pd.DataFrame, Floats]:
+    """The trees' features, with the lags taken from the level, and that level."""
+    baseline = level.predict(features)
+    columns = {name: features.numbers(name) for name in features.table if name != "trend"}
+    for name in features.roles.lags:
+        if not name.startswith("change"):
+            columns[name] = columns[name] - baseline
+    return pd.DataFrame(columns), baseline

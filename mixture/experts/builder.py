@@ -1,6 +1,7 @@
 """What the backtest asks of a builder."""
 
 from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
 from typing import Protocol
 
 import pandas as pd
@@ -8,7 +9,6 @@ import pandas as pd
 from mixture.arrays import Floats
 from mixture.experts.features import Features
 from mixture.experts.grid import Grid
-from mixture.schedule import Schedule
 
 
 class Fit(Protocol):
@@ -16,8 +16,16 @@ class Fit(Protocol):
         """A forecast for each row, or a frame of them: with named columns, or a float level for each."""
 
 
+@dataclass(frozen=True)
 class Builder(ABC):
-    """Settings only. Each fit is a new object, so that fits can run side by side and be kept."""
+    """Settings only. Each fit is a new object, so that fits can run side by side and be kept.
+
+    With `correct`, a Kalman filter learns from the builder's own errors between refits, so that its expert
+    follows a break.
+    """
+
+    _: KW_ONLY
+    correct: bool = False
 
     @property
     def name(self) -> str:
@@ -31,7 +39,3 @@ class Builder(ABC):
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:
         """Learn from rows whose target is known. `y` is NaN where it is missing."""
-
-    def finish(self, forecasts: pd.DataFrame, y: pd.Series, schedule: Schedule) -> pd.DataFrame:
-        """A last pass over all the forecasts, for builders that learn online under the schedule."""
-        return forecasts

@@ -10,6 +10,7 @@ from mixture.columns import numbers
 from mixture.experts.grid import Grid
 
 _FIGURES = r"[-+]?\d[-\d.,:/+TZ \u00a0\u202f]*"  # numbers and dates, however they are written
+_HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days
 _MOST_CODES = 24  # text with more distinct figures than this is a measurement that was read wrongly
 
 
@@ -39,12 +40,27 @@ def _is_categorical(column: pd.Series) -> bool:
     return not figures > max(_MOST_CODES, len(levels) / 2)
 
 
+def is_flag(values: Floats | pd.Categorical) -> bool:
+    return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
+
+
 def bridge(values: Floats, grid: Grid) -> Floats:
-    """Gaps in a measurement filled from its past: the last value for two hours, then the day before."""
-    bridged = pd.Series(values).ffill(limit=max(grid.count(2 / 24), 1))
-    for _ in range(2):
-        bridged = bridged.fillna(bridged.shift(grid.per_day))
-    return bridged.to_numpy()
+    """Gaps in a measurement filled from its past: the last value for two hours, then that time of day."""
+    series = pd.Series(values).ffill(limit=max(grid.count(2 / 24), 1))
+    return series.groupby(series.index % grid.per_day).ffill().ffill().to_numpy()
+
+
+def smoothed(name: str, values: Floats, grid: Grid) -> dict[str, Floats]:
+    """The measurement itself, then forms of it that remember the past, since buildings follow it slowly."""
+    series = pd.Series(values)
+    forms = {name: series}
+    for label, days in _HALF_LIVES.items():
+        if days >= grid.days:
+            forms[f"{name} smoothed {label}"] = series.ewm(halflife=days / grid.days).mean()
+    if grid.per_day > 1:
+        day = series.rolling(grid.per_day, min_periods=1)
+        forms |= {f"{name} max 24h": day.max(), f"{name} min 24h": day.min()}
+    return {label: form.to_numpy() for label, form in forms.items()}
 
 
 def explained(values: Floats, target: Floats, season: int) -> float:

@@ -1,4 +1,4 @@
-"""All that a builder may see. Only this file reads the target, and only before each row's issue time."""
+"""All that a builder may see. The target reaches it only through here, and only from before issue time."""
 
 from __future__ import annotations
 
@@ -11,23 +11,11 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture.arrays import Floats, Ints
-from mixture.clock import DAY, MONDAY
-from mixture.experts.covariates import bridge, explained, read_covariates
-from mixture.experts.grid import YEAR, Grid
+from mixture.experts.covariates import bridge, explained, is_flag, read_covariates, smoothed
+from mixture.experts.dates import calendar
+from mixture.experts.grid import Grid
+from mixture.experts.lags import at, error_lags, lag_slots, target_lags
 
-CALENDAR = ("trend", "time_of_day", "weekday", "time_of_year", "year_end", "horizon")
-LAGS = (
-    "last",
-    "last_day",
-    "last_week",
-    "last_year",
-    "before_last",
-    "change_day",
-    "change_week",
-    "change_year",
-)
-MEANS = ("mean_day", "mean_week", "mean_year")
-_HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days; buildings follow the weather slowly
 _WINDOW_CELLS = 2_000_000
 
 
@@ -38,7 +26,7 @@ class Roles(NamedTuple):
     flags: list[str]  # covariates with two values, or categories
     weather: list[str]  # the leading measurement, then its smoothed forms
     lags: list[str]  # in the target's units
-    echoes: list[str]  # covariates at the times of the lags
+    echoes: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
 
 
 class Recent(NamedTuple):
@@ -60,40 +48,42 @@ class Features:
     _table: pd.DataFrame
     _target: Floats
     _origins: Ints
+    _weather_given: Floats
 
     @classmethod
     def make(
         cls, target: Floats, covariates: pd.DataFrame, grid: Grid, origins: Ints, history: int
     ) -> Features:
         """The features of all rows. Only the first `history` rows decide which features there are."""
-        given = read_covariates(covariates, taken=CALENDAR + LAGS + MEANS)
-        flags = [name for name, values in given.items() if _is_flag(values[:history])]
+        sources = lag_slots(grid, origins)
+        lags = target_lags(grid.spread(target), sources, grid)
+        dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
+        given = read_covariates(covariates, taken=dates | lags)
+        flags = [name for name, values in given.items() if is_flag(values[:history])]
         measured = {name: grid.spread(values) for name, values in given.items() if name not in flags}
-        past = grid.spread(target[:history], slice(history))
-        leading = sorted(measured, key=lambda name: -explained(measured[name], past, grid.season))[:1]
 
-        smoothed: dict[str, Floats] = {}
+        weather: dict[str, Floats] = {}
+        weather_given = np.ones(len(target))
+        if measured:
+            past = grid.spread(target[:history], slice(history))
+            leading = max(measured, key=lambda name: explained(measured[name], past, grid.season))
+            weather = smoothed(leading, bridge(measured[leading], grid), grid)
+            weather_given = 1.0 - np.isnan(given[leading])
         for name, values in measured.items():
-            bridged = bridge(values, grid)
-            given[name] = np.where(np.isnan(given[name]), bridged[grid.slots], given[name])
-            if name in leading:
-                smoothed = {name: bridged, **_smoothed(name, bridged, grid)}
-        sources = _lag_slots(grid, origins)
-        lags = _lags(grid.spread(target), sources, grid)
-        echoes = {
-            f"{name} at {lag}": _echo(given[name], slots, grid)
-            for name in flags
-            for lag, slots in sources.items()
-        }
-        for name in list(smoothed)[:3]:
-            echoes |= {f"{name} at {lag}": _at(smoothed[name], slots) for lag, slots in sources.items()}
+            given[name] = np.where(np.isnan(given[name]), bridge(values, grid)[grid.slots], given[name])
 
-        weather = {name: values[grid.slots] for name, values in smoothed.items()}
-        columns = _calendar(grid, origins) | weather | lags | echoes | given
-        roles = Roles(list(measured), flags, list(weather), list(lags), list(echoes))
-        return cls(
-            grid, roles, slice(0, len(target)), pd.DataFrame(columns, covariates.index), target, origins
-        )
+        columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()} | given
+        echoes = {}
+        for name in [*flags, *list(weather)[:3]]:
+            for lag, slots in sources.items():
+                if (label := f"{name} at {lag}") not in columns:
+                    echoes[label] = name
+                    columns[label] = (
+                        at(weather[name], slots) if name in weather else _echo(given[name], slots, grid)
+                    )
+        roles = Roles(list(measured), flags, list(weather), list(lags), echoes)
+        table = pd.DataFrame(columns, covariates.index)
+        return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_given)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -107,16 +97,25 @@ class Features:
 
     def numbers(self, name: Any) -> Floats:
         """One feature as floats; categories give their codes."""
-        if str(name) not in self._table:
-            raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
-        column = self._table[str(name)].array[self.span]
+        column = self._column(name).array[self.span]
         if isinstance(column, pd.Categorical):
             return np.where(column.codes < 0, np.nan, column.codes)
         return np.asarray(column, np.float64)
 
     def levels(self, name: Any) -> pd.Index | None:
         """What the codes of a categorical feature stand for."""
-        return getattr(self._table[str(name)].dtype, "categories", None)
+        return getattr(self._column(name).dtype, "categories", None)
+
+    def with_weather(self, y: Floats) -> Floats:
+        """`y` less the rows whose leading measurement was only filled in, unless few others remain."""
+        kept = np.where(self._weather_given[self.span], y, np.nan)
+        return kept if np.isfinite(kept).sum() > 0.4 * np.isfinite(y).sum() else y
+
+    def past_errors(self, forecasts: Floats) -> pd.DataFrame:
+        """For each row, what was known at issue time of the errors of these forecasts."""
+        errors = self.grid.spread(self._target[self.span] - forecasts, self.span)
+        sources = {name: slots[self.span] for name, slots in lag_slots(self.grid, self._origins).items()}
+        return pd.DataFrame(error_lags(errors, sources, self.grid), self.table.index)
 
     def recent(self, count: int, baseline: Callable[[Features], Floats] | None = None) -> Iterator[Recent]:
         """At each issue time, the `count` slots up to the last known value, less a baseline's forecasts."""
@@ -136,77 +135,14 @@ class Features:
             chosen = np.flatnonzero((lines >= low) & (lines < low + batch))
             yield Recent(windows[issues[low : low + batch]], chosen, lines[chosen] - low, steps[chosen])
 
-
-def _is_flag(values: Floats | pd.Categorical) -> bool:
-    return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
-
-
-def _calendar(grid: Grid, origins: Ints) -> dict[str, Any]:
-    dates = pd.DatetimeIndex(grid.clock.view("datetime64[us]"))
-    day = dates.day_of_year.to_numpy() - 1.0
-    length = 365.0 + dates.is_leap_year
-    calendar = {"trend": grid.slots * grid.days / YEAR, "time_of_year": day / length}
-    if grid.per_day > 1:
-        calendar["time_of_day"] = grid.clock % DAY / DAY * 24
-    if "week" in grid.seasons:
-        calendar["weekday"] = (grid.clock - MONDAY) // DAY % 7.0
-    if grid.days <= 7:
-        # Days since 17 December, for three weeks: load changes faster then than a yearly curve can.
-        since = np.where(day > 180, day - length, day) + 15
-        calendar["year_end"] = np.where((since > 0) & (since < 24), since, 0)
-    return calendar | {"horizon": grid.slots - origins + 1.0}
-
-
-def _smoothed(name: str, values: Floats, grid: Grid) -> dict[str, Floats]:
-    series = pd.Series(values)
-    forms = {
-        f"{name} smoothed {label}": series.ewm(halflife=days / grid.days).mean()
-        for label, days in _HALF_LIVES.items()
-        if days >= grid.days
-    }
-    if grid.per_day > 1:
-        day = series.rolling(grid.per_day, min_periods=1)
-        forms |= {f"{name} max 24h": day.max(), f"{name} min 24h": day.min()}
-    return {label: form.where(series.notna()).to_numpy() for label, form in forms.items()}
-
-
-def _lag_slots(grid: Grid, origins: Ints) -> dict[str, Ints]:
-    """The last known slot, and the last known one at the row's own point of each season."""
-    ahead = grid.slots - origins
-    seasonal = {
-        f"last_{name}": grid.slots - (ahead // span + 1) * span for name, span in grid.seasons.items()
-    }
-    return {"last": origins - 1, **seasonal}
-
-
-def _lags(target: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
-    filled, last = _fill(target, grid), sources["last"]
-    lags = {name: _at(filled, slots) for name, slots in sources.items()}
-    lags["before_last"] = _at(filled, last - 1)
-    for name, span in grid.seasons.items():
-        lags[f"change_{name}"] = lags["last"] - _at(filled, last - span)
-        lags[f"mean_{name}"] = _at(pd.Series(filled).rolling(span, min_periods=1).mean().to_numpy(), last)
-    return lags
-
-
-def _fill(target: Floats, grid: Grid) -> Floats:
-    """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
-    filled, season = target.copy(), grid.season
-    fade = 0.5 ** (1 / max(grid.per_day, 4))
-    for slot in np.flatnonzero(np.isnan(target[1:])) + 1:
-        if slot > season and not np.isnan(filled[slot - 1 - season]):
-            filled[slot] = filled[slot - season] + fade * (filled[slot - 1] - filled[slot - 1 - season])
-        else:
-            filled[slot] = filled[slot - 1]
-    return filled
-
-
-def _at(values: Floats, slots: Ints) -> Floats:
-    return np.where(slots < 0, np.nan, values[np.maximum(slots, 0)])
+    def _column(self, name: Any) -> pd.Series:
+        if str(name) not in self._table:
+            raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
+        return self._table[str(name)]
 
 
 def _echo(values: Floats | pd.Categorical, slots: Ints, grid: Grid) -> Floats | pd.Categorical:
     if not isinstance(values, pd.Categorical):
-        return _at(grid.spread(values), slots)
-    codes = np.nan_to_num(_at(grid.spread(values.codes), slots), nan=-1)
+        return at(grid.spread(values), slots)
+    codes = np.nan_to_num(at(grid.spread(values.codes), slots), nan=-1)
     return pd.Categorical.from_codes(codes.astype(int), dtype=values.dtype)

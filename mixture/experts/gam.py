@@ -2,100 +2,213 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from mixture.arrays import Floats, Ints
+from mixture.arrays import Floats, Ints, require_memory
 from mixture.clock import DAY
 from mixture.experts.builder import Builder
+from mixture.experts.dates import YEAR_END
 from mixture.experts.features import Features
 from mixture.experts.smoothing import choose_penalties, solve
 from mixture.experts.terms import Basis, Categorical, Cyclic, Linear, Smooth, Term
 
-_MOST_MODELS = 96
-_TUNING_MODELS = 8
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_MODELS = 96  # rows less than a quarter of an hour apart share a model
+_TUNING_MODELS = 8  # the smoothness is chosen on about this many, spread over the day
+_FEWEST_ROWS = 5  # a time of day with fewer borrows its neighbour's model
+_WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
 
 
 @dataclass(frozen=True)
 class GAM(Builder):
+    """A sum of smooth, cyclic, linear and categorical effects, whose smoothness is chosen by REML.
+
+    The default `terms` take the calendar and every covariate and, with `lags`, the latest known targets.
+    Sub-daily data gets a model for each time of day, unless `by_time_of_day` is False.
+
+    >>> GAM([Smooth("temperature"), Cyclic("time_of_year", period=1), Categorical("weekday")]).name
+    'gam'
+    """
+
     terms: Sequence[Term] | None = None
+    _: KW_ONLY
     lags: bool = True
     by_time_of_day: bool = True
+    correct: bool = True
+
+    def __post_init__(self) -> None:
+        terms = () if self.terms is None else self.terms
+        if not isinstance(terms, Sequence) or not all(isinstance(term, Term) for term in terms):
+            raise TypeError(f"terms must be a list such as [Smooth('temperature')], not {self.terms!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
-        observed = ~np.isnan(y)
-        terms = default_terms(features, self.lags) if self.terms is None else self.terms
-        parts = []
-        for term in terms:
-            values = features.numbers(term.feature)[observed]
-            values = values[~np.isnan(values)]
-            if len(values) and values.min() < values.max():
-                basis = term.learn(values)
-                parts.append((term, basis, basis.at(values[:: len(values) // 997 + 1]).mean(axis=0)))
         models = min(features.grid.per_day, _MOST_MODELS) if self.by_time_of_day else 1
-        groups = _groups(features, models)
-        scale = y[observed].std() or 1.0
-        rows = np.flatnonzero(observed)
+        y, groups = features.with_weather(y), _groups(features, models)
+        rows = np.flatnonzero(~np.isnan(y))
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        table = np.column_stack([_design(parts, features, rows), y[rows] / scale])
+        terms = self._default_terms(features, rows) if self.terms is None else self.terms
+        parts = [part for term in terms if (part := _Part.learn(term, features, rows))]
+        blocks = np.array([size for part in parts for size in part.basis.blocks], np.int64)
+        require_memory(
+            16.0 * blocks.sum() * (len(rows) + models * blocks.sum()),
+            f"A GAM with {blocks.sum():,} coefficients on {len(rows):,} rows",
+            "Drop covariates, give fewer terms, or set a window.",
+        )
+
+        scale = y[rows].std() or 1.0
+        table = np.column_stack([*(part.columns(features, rows) for part in parts), y[rows] / scale])
         present, counts = np.unique(groups[rows], return_counts=True)
         pieces = np.split(table, np.cumsum(counts)[:-1])
         means = np.array([piece.mean(axis=0) for piece in pieces])
-        moments = np.array([(c := piece - mean).T @ c for piece, mean in zip(pieces, means, strict=True)])
-        blocks = np.array([size for _, basis, _ in parts for size in basis.blocks])
-        every = slice(None, None, max(len(present) // _TUNING_MODELS, 1))
-        penalties = choose_penalties(moments[every], counts[every], blocks)
-        slopes = np.array([solve(each, penalties) for each in moments])
+        table -= np.repeat(means, counts, axis=0)
+        moments = np.array([piece.T @ piece for piece in pieces])
+        usable = np.flatnonzero(counts >= min(_FEWEST_ROWS, counts.max()))
+        slopes = np.zeros((len(present), 0))
+        if parts:
+            tuning = usable[:: max(len(usable) // _TUNING_MODELS, 1)]
+            penalties = choose_penalties(moments[tuning], counts[tuning], blocks)
+            slopes = np.array([solve(each, penalties) for each in moments])
         intercepts = means[:, -1] - (means[:, :-1] * slopes).sum(axis=1)
-        nearest = np.abs(np.arange(models)[:, None] - present).argmin(axis=1)
-        return FittedGAM(parts, scale * intercepts[nearest], scale * slopes[nearest])
+        nearest = usable[np.abs(np.arange(models)[:, None] - present[usable]).argmin(axis=1)]
+        ends = np.cumsum([sum(part.basis.blocks) for part in parts], dtype=int)
+        by_part = np.split(scale * slopes[nearest], ends, axis=1)[:-1]
+        return FittedGAM(scale * intercepts[nearest], parts, by_part)
+
+    def _default_terms(self, features: Features, rows: Ints) -> list[Term]:
+        roles, names = features.roles, features.table.columns
+        terms = short_term(features) if self.lags else covariate_terms(features)
+        terms += [Smooth(name, 4) for name in roles.measurements if name not in roles.weather]
+        yearly = np.ptp(features.numbers("trend")[rows]) > 0.9  # less would confuse season and trend
+        if yearly:
+            terms += [Linear("trend"), Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4)))]
+            terms += [Cyclic("year_end", YEAR_END, 8)] * ("year_end" in names)
+        if yearly and "weekend" in names:
+            terms += [
+                Cyclic("time_of_year", 1, 8, by="weekend"),
+                Cyclic("year_end", YEAR_END, 6, by="weekend"),
+            ]
+            terms += [Smooth(name, 4, by=by) for name in roles.weather[:1] for by in ("sin_year", "cos_year")]
+        if "weekend" in names:
+            terms += [Smooth(name, 4, by="weekend") for name in roles.weather[:3]]
+        if "time_of_day" in names and not self.by_time_of_day:
+            pieces = min(max(features.grid.per_day, 3), 24)
+            terms += [Cyclic("time_of_day", 24, pieces, by=by) for by in (None, "weekend", "cos_year")]
+        return terms
 
 
-@dataclass(frozen=True)
+def covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
+    """The weekday, the flags and the leading measurement."""
+    roles = features.roles
+    terms: list[Term] = [Smooth(name, pieces) for name in roles.weather]
+    terms += [_flag(name, features) for name in roles.flags]
+    if "weekday" in features.table:
+        # A holiday changes little on a weekend, and still shows on the day after.
+        terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
+        day_before = "last_day" if "last_day" in roles.lags else "last"
+        terms += [
+            _flag(echo, features)
+            for name in roles.flags
+            if (echo := f"{name} at {day_before}") in roles.echoes
+        ]
+    return terms
+
+
+def short_term(features: Features, pieces: int = 8) -> list[Term]:
+    """Those terms, the lags, and the covariates that the lags were measured under."""
+    roles, terms = features.roles, covariate_terms(features, pieces)
+    echoes = [
+        _flag(echo, features) if of in roles.flags else Smooth(echo, 3) for echo, of in roles.echoes.items()
+    ]
+    return terms + [Linear(name) for name in roles.lags] + [term for term in echoes if term not in terms]
+
+
+def _flag(name: str, features: Features, by: str | None = None) -> Term:
+    """A column that began with two values may have come to hold many."""
+    varied = features.levels(name) is None and pd.Series(features.numbers(name)).nunique() > 2
+    return Smooth(name, 4, by=by) if varied else Categorical(name, by=by)
+
+
+class _Part(NamedTuple):
+    """A term with its basis."""
+
+    term: Term
+    basis: Basis
+    levels: pd.Index | None
+
+    @classmethod
+    def learn(cls, term: Term, features: Features, rows: Ints) -> _Part | None:
+        for name in (None if isinstance(term, Categorical) else term.feature, term.by):
+            if name is not None and features.levels(name) is not None:
+                raise TypeError(f"{term!r} needs numbers, and {name!r} holds categories. Use Categorical.")
+        basis = term.learn(features.numbers(term.feature)[rows])
+        return basis and cls(term, basis, features.levels(term.feature))
+
+    def at(self, values: Floats) -> Floats:
+        typical = self.basis.typical
+        return self.basis.at(np.where(np.isnan(values), typical, values)) - self.basis.at(np.array([typical]))
+
+    def columns(self, features: Features, rows: Ints | slice = slice(None)) -> Floats:
+        columns = self.at(features.numbers(self.term.feature)[rows])
+        if self.term.by is not None:
+            columns *= np.nan_to_num(features.numbers(self.term.by)[rows, None])
+        return columns
+
+
+@dataclass(frozen=True, repr=False, eq=False)
 class FittedGAM:
-    parts: list[tuple[Term, Basis, Floats]]
+    """The forecast is the time of day's intercept plus the effect of each term."""
+
     intercepts: Floats
-    slopes: Floats
+    _parts: list[_Part]
+    _slopes: list[Floats]
+
+    @property
+    def terms(self) -> list[Term]:
+        return [part.term for part in self._parts]
 
     def predict(self, features: Features) -> Floats:
         groups = _groups(features, len(self.intercepts))
-        design = _design(self.parts, features, slice(None))
-        return self.intercepts[groups] + np.einsum("ij,ij->i", design, self.slopes[groups])
+        forecasts = self.intercepts[groups]
+        for part, slopes in zip(self._parts, self._slopes, strict=True):
+            forecasts += np.einsum("ij,ij->i", part.columns(features), slopes[groups])
+        return forecasts
 
+    def effect(self, term: Hashable) -> pd.DataFrame:
+        """A term's effect, from that of its typical value, with a column for each hour that has a model."""
+        labels = [each.label for each in self.terms]
+        if str(term) not in labels:
+            raise ValueError(f"The GAM has no term {term!r}. Its terms are {labels}.")
+        part, slopes = self._parts[labels.index(str(term))], self._slopes[labels.index(str(term))]
+        shown = pd.Index(part.basis.shown)
+        if isinstance(part.term, Categorical):
+            names = _WEEKDAYS if part.term.feature == "weekday" and part.levels is None else part.levels
+            named = names is not None and shown.isin(range(len(names))).all()
+            shown = names[shown.astype(int)] if names is not None and named else shown.map("{:g}".format)
+        hours = pd.Index(np.arange(len(slopes)) * 24 / len(slopes), name="hour")
+        return pd.DataFrame(part.at(part.basis.shown) @ slopes.T, shown.rename(str(term)), hours)
 
-def default_terms(features: Features, lags: bool) -> list[Term]:
-    roles, table = features.roles, features.table
-    terms: list[Term] = [Categorical(name) for name in roles.flags]
-    if "weekday" in table:
-        terms.append(Categorical("weekday"))
-    if len(features) and np.ptp(features.numbers("trend")) > 0.9:
-        terms += [Linear("trend"), Cyclic("time_of_year", 1, 20)]
-        if "year_end" in table:
-            terms.append(Cyclic("year_end", 24, 8))
-    terms += [Smooth(name, 8) for name in roles.weather]
-    terms += [Smooth(name, 4) for name in roles.measurements if name not in roles.weather]
-    for name in roles.echoes:
-        flag = name.rpartition(" at ")[0] in roles.flags
-        if lags or (flag and name.endswith("last_day")):
-            terms.append(Categorical(name) if flag else Smooth(name, 3))
-    if lags:
-        terms += [Linear(name) for name in roles.lags]
-    return terms
+    def plot(self, *terms: Hashable) -> Figure:
+        """The effects of the named terms, or of the nine largest, with a line for each time of day."""
+        from mixture.views.effects import plot_effects
+
+        effects = [self.effect(term) for term in terms or dict.fromkeys(each.label for each in self.terms)]
+        if not effects:
+            raise ValueError("The GAM has no effect to plot: none of its features varied in training.")
+        if not terms:
+            effects = sorted(effects, key=lambda effect: -(effect.max() - effect.min()).mean())[:9]
+        return plot_effects(effects)
+
+    def __repr__(self) -> str:
+        times = f" at each of {len(self.intercepts)} times of day" if len(self.intercepts) > 1 else ""
+        return f"<GAM with {len(self._parts)} terms{times}>"
 
 
 def _groups(features: Features, models: int) -> Ints:
     return features.grid.clock[features.span] % DAY * models // DAY
-
-
-def _design(parts: Any, features: Features, rows: Any) -> Floats:
-    columns = []
-    for term, basis, centre in parts:
-        values = features.numbers(term.feature)[rows]
-        missing = np.isnan(values)
-        block = basis.at(np.where(missing, 0, values)) - centre
-        block[missing] = 0
-        columns.append(block)
-    return np.hstack(columns)

@@ -18,6 +18,7 @@ from mixture.columns import numbers
 from mixture.experts.ar import AR
 from mixture.experts.boosting import LightGBM
 from mixture.experts.builder import Builder, Fit
+from mixture.experts.correction import corrected
 from mixture.experts.features import Features
 from mixture.experts.gam import GAM
 from mixture.experts.grid import Grid
@@ -103,11 +104,10 @@ def backtest(
     features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
 
     results = _run(named, plan, features, y, threads, progress)
-    observed = pd.Series(y[first:], index[first:])
-    tables = {
-        name: builder.finish(pd.concat([table for _, table in results[name]]), observed, schedule)
-        for name, builder in named.items()
-    }
+    tables = {name: pd.concat([table for _, table in results[name]]) for name in named}
+    for name, builder in named.items():
+        if builder.correct:
+            tables[name] = corrected(tables[name], y[first:], features.between(first, len(y)), schedule)
     forecasts = _side_by_side(tables, index[first:])
     forecasts.attrs["schedule"] = schedule.to_dict()
     fits = {name: [fit for fit, _ in results[name]] for name in named}
@@ -134,9 +134,17 @@ def _run(
     pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS))
     results: dict[Hashable, list[tuple[Fit, pd.DataFrame]]] = {name: [] for name in named}
     try:
-        jobs = [(name, pool.submit(fit_and_forecast, name, period)) for period in plan for name in named]
-        for name, job in tqdm(jobs, "Building experts", unit="fit", disable=not progress):
-            results[name].append(job.result())
+        with tqdm(
+            desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress
+        ) as bar:
+            # The first fits run here: they import their libraries, which threads cannot safely do at once.
+            for name in named:
+                results[name].append(fit_and_forecast(name, plan[0]))
+                bar.update()
+            jobs = [(name, pool.submit(fit_and_forecast, name, each)) for each in plan[1:] for name in named]
+            for name, job in jobs:
+                results[name].append(job.result())
+                bar.update()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that an error or Ctrl-C ends the wait at once
     return results

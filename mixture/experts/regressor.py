@@ -15,14 +15,14 @@ from mixture.experts.builder import Builder
 from mixture.experts.features import Features
 from mixture.experts.terms import commonest
 
-_CYCLES = {"time_of_day": 24, "time_of_year": 1}
+_HARMONICS = 3
 
 
 @dataclass(frozen=True)
 class Regressor(Builder):
     """A copy of `model` is fitted on a frame of floats, with the given `features` or all of them.
 
-    Categories and the weekday become indicator columns, the times of day and year gain a sine and a cosine,
+    Categories and the weekday become indicator columns, the time of day gains sines and cosines,
     and missing values take the training mean, so that plain scikit-learn models work as they are.
     """
 
@@ -80,9 +80,10 @@ def _inputs(features: Features, levels: dict[str, Floats | None]) -> pd.DataFram
             columns |= {f"{name} is {code:g}": (values == code) * 1.0 for code in np.sort(codes)}
             continue
         columns[name] = values
-        if name in _CYCLES:
-            angle = 2 * np.pi * values / _CYCLES[name]
-            columns |= {f"sin {name}": np.sin(angle), f"cos {name}": np.cos(angle)}
+        if name == "time_of_day":
+            for turns in range(1, _HARMONICS + 1):
+                angle = 2 * np.pi * turns * values / 24
+                columns |= {f"sin_day_{turns}": np.sin(angle), f"cos_day_{turns}": np.cos(angle)}
     # Boosting libraries refuse names with brackets or commas.
     names = pd.Index(list(columns)).str.replace(r"\W+", "_", regex=True)
     names = names.where(~names.duplicated(), [f"{name}_{place}" for place, name in enumerate(names)])

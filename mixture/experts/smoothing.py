@@ -16,7 +16,10 @@ def choose_penalties(moments: Floats, counts: Ints, blocks: Ints) -> Floats:
     """
     gram, cross, total = moments[:, :-1, :-1], moments[:, :-1, -1], moments[:, -1, -1]
     starts = np.cumsum(blocks) - blocks
-    penalties, before = np.ones(len(blocks)), np.zeros(len(blocks))
+    # What one row adds to a column's sum of squares: it takes the units out of the penalties.
+    unit = np.add.reduceat(np.einsum("gii->i", gram), starts) / (blocks * counts.sum())
+    unit[unit < 1e-200] = 1
+    penalties, before = unit, np.zeros(len(blocks))
     for _ in range(_ROUNDS):
         ridge = np.repeat(penalties, blocks)
         inverse = np.linalg.inv(gram + np.diag(ridge))
@@ -24,7 +27,7 @@ def choose_penalties(moments: Floats, counts: Ints, blocks: Ints) -> Floats:
         freedom = np.add.reduceat(1 - ridge * np.einsum("gii->gi", inverse), starts, axis=1).mean(axis=0)
         noise = np.maximum((total - (slopes * cross).sum(axis=1)) / np.maximum(counts - 1, 1), 1e-12)
         size = np.add.reduceat(slopes**2 / noise[:, None], starts, axis=1).mean(axis=0)
-        penalties = np.clip(freedom / (size + 1e-30), 1e-4, 1e8)
+        penalties = np.clip(freedom / (size + 1e-30 / unit), 1e-5 * unit, 1e8 * unit)
         if np.abs(freedom - before).max() < _SETTLED:
             break
         before = freedom
@@ -33,4 +36,11 @@ def choose_penalties(moments: Floats, counts: Ints, blocks: Ints) -> Floats:
 
 def solve(moments: Floats, penalties: Floats) -> Floats:
     """The penalised coefficients of one regression."""
-    return np.linalg.solve(moments[:-1, :-1] + np.diag(penalties), moments[:-1, -1])
+    from statsmodels.regression.linear_model import OLS
+
+    # A triangular root of the moments has the same solution as the rows, and is far smaller. Half of
+    # the penalty moves into it, so that it exists where columns are collinear.
+    half = np.append(penalties / 2, 1)
+    root = np.linalg.cholesky(moments + np.diag(half)).T
+    ridge = OLS(root[:, -1], root[:, :-1], hasconst=False)
+    return ridge.fit_regularized(alpha=penalties / 2 / len(root), L1_wt=0).params

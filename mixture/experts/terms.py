@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from numbers import Integral
 from typing import NamedTuple
@@ -21,15 +21,28 @@ class Basis(NamedTuple):
 
     at: Callable[[Floats], Floats]
     blocks: tuple[int, ...]
+    typical: float  # it stands in for missing values, and has no effect
     shown: Floats  # where a plot shows the effect
 
 
 @dataclass(frozen=True)
 class Term:
-    feature: Hashable
+    """The effect of a feature, multiplied by the numeric feature `by` where one is named."""
 
-    def learn(self, values: Floats) -> Basis:
-        """The basis for these training values: none is missing, and not all are equal."""
+    feature: Hashable
+    _: KW_ONLY
+    by: Hashable = None
+
+    @property
+    def label(self) -> str:
+        return str(self.feature) if self.by is None else f"{self.feature} × {self.by}"
+
+    def learn(self, values: Floats) -> Basis | None:
+        """The basis for these training values, or None where they do not vary."""
+        values = values[~np.isnan(values)]
+        return self._learn(values) if len(values) and values.min() < values.max() else None
+
+    def _learn(self, values: Floats) -> Basis:
         raise NotImplementedError
 
 
@@ -37,25 +50,33 @@ class Term:
 class Linear(Term):
     """A straight line, which goes on beyond the training range."""
 
-    def learn(self, values: Floats) -> Basis:
+    def _learn(self, values: Floats) -> Basis:
         mean, spread = values.mean(), values.std()
-        return Basis(lambda x: (x[:, None] - mean) / spread, (1,), np.array([values.min(), values.max()]))
+        return Basis(
+            lambda x: (x[:, None] - mean) / spread, (1,), mean, np.array([values.min(), values.max()])
+        )
 
 
 @dataclass(frozen=True)
 class Categorical(Term):
     """An effect for each level, shrunk towards the effect that all but the commonest level share.
 
-    A level that was never seen gets that shared effect, as suits a holiday with a new name.
+    A level that was never seen gets that shared effect, as suits a holiday with a new name. A missing value
+    counts as the commonest level, or is that level, as where only the holidays are marked.
     """
 
-    def learn(self, values: Floats) -> Basis:
+    def learn(self, values: Floats) -> Basis | None:
         levels = commonest(values)
+        if len(levels) and np.isnan(values).sum() > (values == levels[0]).sum():
+            levels = np.append(-np.inf, levels)
+        if len(levels) < 2:
+            return None
         usual, others = levels[0], levels[1:] if len(levels) > 2 else levels[:0]
         blocks = (1, len(others)) if len(others) else (1,)
-        return Basis(
-            lambda x: np.column_stack([x != usual, x[:, None] == others]) * 1.0, blocks, np.sort(levels)
-        )
+        return Basis(partial(self._at, usual, others), blocks, usual, np.sort(levels[np.isfinite(levels)]))
+
+    def _at(self, usual: float, others: Floats, values: Floats) -> Floats:
+        return np.column_stack([values != usual, values[:, None] == others]) * 1.0
 
 
 @dataclass(frozen=True)
@@ -67,12 +88,14 @@ class Smooth(Term):
     def __post_init__(self) -> None:
         _require_pieces(self.pieces, 1)
 
-    def learn(self, values: Floats) -> Basis:
+    def _learn(self, values: Floats) -> Basis:
         low, high = _range(values)
         size = self.pieces + 3
         line = np.linspace(-2, 2, size)
         mix = np.column_stack([line, _whiten(np.diff(np.eye(size), 2, axis=0), free=2)])
-        return Basis(partial(self._at, low, high, mix), (1, size - 2), np.linspace(low, high, 100))
+        return Basis(
+            partial(self._at, low, high, mix), (1, size - 2), np.median(values), np.linspace(low, high, 100)
+        )
 
     def _at(self, low: float, high: float, mix: Floats, values: Floats) -> Floats:
         position = np.clip((values - low) / (high - low), -_REACH, 1 + _REACH) * self.pieces
@@ -96,11 +119,13 @@ class Cyclic(Term):
         if not 0 < self.period < np.inf:
             raise ValueError(f"period must be a positive number, such as 24 for hours, not {self.period!r}.")
 
-    def learn(self, values: Floats) -> Basis:
+    def _learn(self, values: Floats) -> Basis:
         ring = np.eye(self.pieces)
         bends = np.roll(ring, 1, axis=1) - 2 * ring + np.roll(ring, -1, axis=1)
         mix = _whiten(bends, free=1)[np.arange(self.pieces + 3) % self.pieces]
-        return Basis(partial(self._at, mix), (self.pieces - 1,), np.linspace(0, self.period, 100))
+        return Basis(
+            partial(self._at, mix), (self.pieces - 1,), np.median(values), np.linspace(0, self.period, 100)
+        )
 
     def _at(self, mix: Floats, values: Floats) -> Floats:
         return _splines(values / self.period % 1 * self.pieces, self.pieces) @ mix
