@@ -51,7 +51,7 @@ class EWA(KernelRule):
     @@
     """
 
-    eta: Tunable = tunable(2.0 ** np.arange(-2, 6), has_unit=True)
+    eta: Tunable = tunable(2.0 ** np.arange(-4, 4), has_unit=True)
     forget: Tunable = forgetting()
 
     kernel = Kernel(play_exponential, learn)

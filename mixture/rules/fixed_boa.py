@@ -35,7 +35,7 @@ class FixedBOA(KernelRule):
     @@
     """
 
-    eta: Tunable = tunable(2.0 ** np.arange(-2, 4), has_unit=True)
+    eta: Tunable = tunable(2.0 ** np.arange(-4, 3), has_unit=True)
     forget: Tunable = forgetting()
 
     kernel = Kernel(play_exponential, learn)

@@ -53,8 +53,8 @@ class FixedShare(KernelRule):
     @@
     """
 
-    eta: Tunable = tunable(2.0 ** np.arange(-8, 3, 2), has_unit=True)
-    alpha: Tunable = tunable([1e-5, 1e-4, 1e-3, 1e-2, 1e-1], within="[0, 1]")
+    eta: Tunable = tunable(2.0 ** np.arange(-8, 1, 2), has_unit=True)
+    alpha: Tunable = tunable([0, 1e-3, 1e-2, 1e-1], within="[0, 1]")
 
     kernel = Kernel(play_exponential, learn)
 

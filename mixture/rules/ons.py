@@ -45,7 +45,7 @@ class ONS(KernelRule):
     @@
     """
 
-    gamma: Tunable = tunable(2.0 ** np.arange(-7, 1), has_unit=True)
+    gamma: Tunable = tunable(2.0 ** np.arange(-9, 0), has_unit=True)
 
     kernel = Kernel(play, learn)
     convex = False
