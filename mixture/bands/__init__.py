@@ -1,0 +1,1 @@
+"""Bands and quantiles around a forecast: arrays in, arrays out."""

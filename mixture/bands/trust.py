@@ -1,0 +1,19 @@
+"""Which rows a band can vouch for."""
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.rules.rows import Rows
+
+RELIABLE = "reliable"  # the name under which a band's rule issues its verdict, as 0 or 1
+WARM_UP = 20  # observations
+
+
+def overdue(rows: Rows, reach: Floats) -> Floats:
+    """How many rows further ahead than the schedule each row is. The observations ended before row `reach`."""
+    index = rows.labels() if rows.schedule.timed else range(len(rows.y))
+    return np.maximum(rows.schedule.known(index, rows.first) - reach, 0)
+
+
+def verdict(seen: Floats, late: Floats) -> dict[str, Floats]:
+    return {RELIABLE: ((seen >= WARM_UP) & (late == 0)).astype(float)}
