@@ -5,6 +5,7 @@ from mixture.rules.averaged import Averaged
 from mixture.rules.base import KernelRule, Rule
 from mixture.rules.boa import BOA
 from mixture.rules.bounded_ewa import BoundedEWA
+from mixture.rules.chaining import Chaining
 from mixture.rules.eg import EG
 from mixture.rules.ewa import EWA
 from mixture.rules.fixed_boa import FixedBOA
@@ -45,6 +46,7 @@ RULES: dict[str, type[Rule]] = {
         AdaptiveBOA,
         SABOA,
         Averaged,
+        Chaining,
     )
 }
 __all__ = [

@@ -1,0 +1,51 @@
+"""MLpol, corrected by the chaining tree, under a guard."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixture.rules import local, tree
+from mixture.rules.base import Rule
+from mixture.rules.boa import BOA
+from mixture.rules.calendar import calendar
+from mixture.rules.cells import Cells, positions
+from mixture.rules.mlpol import MLpol
+from mixture.rules.rows import Forecast, Rows, Run
+
+_BASE, _GUARD = MLpol(), BOA()
+
+
+@dataclass(frozen=True, repr=False)
+class Chaining(Rule):
+    """b + α (q − b), where b is MLpol's forecast, q the chaining tree's correction of it, and α BOA's weight.
+
+    After Gaillard and Gerchinovitz (2015), as a practical variant with no proved rate. Pick it when the
+    experts share an error that depends on the level of b or on the context, which is by default the
+    calendar. The tree halves each covariate `depth` times. With `local`, the weights depend on the context
+    too.
+    """
+
+    depth: int = tree.DEPTH
+    local: bool = False
+
+    uses_context = True
+
+    def __post_init__(self) -> None:
+        tree.check_depth(self.depth)
+        vars(self).update(depth=int(self.depth), local=bool(self.local))
+
+    def forecast(self, rows: Rows, run: Run) -> Forecast:
+        context = calendar(rows) if rows.context is None else positions(rows.context, rows, run)
+        if self.local:
+            base = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
+        else:
+            base = _BASE.forecast(rows, run)
+        level = positions(base.predictions[:, None], rows, run)
+        cells = Cells.of(np.hstack([level, context]), self.depth)
+        corrected = tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
+        guard = _GUARD.lanes(rows.over(np.column_stack([base.predictions, corrected])), run)
+        alpha = guard.weights[:, 0, 1]
+        correction = np.nan_to_num(alpha * (corrected - base.predictions))
+        return Forecast(
+            base.predictions + correction, base.weights, correction, {"alpha": alpha, **base.parameters}
+        )
