@@ -1,0 +1,50 @@
+"""The rows that a table or a figure is asked to show."""
+
+import datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture.clock import TIME_INDEXES
+from mixture.inputs import Data
+
+
+def rows_of(index: pd.Index, period: Any) -> slice:
+    """The rows of a label such as "2014-03", or of a (first, last) pair or slice, both ends included.
+
+    >>> rows_of(pd.date_range("2024-01-30", periods=9), ("2024-02", None))
+    slice(2, 9, None)
+    """
+    if period is None:
+        return slice(0, len(index))
+    ends = period if isinstance(period, tuple | list) else (period, period)
+    if isinstance(period, slice):
+        ends = (period.start, period.stop)
+    span = f"The rows run from {index[0]} to {index[-1]}."
+    try:
+        first, last = (_label(end, index) for end in ends)
+        start, stop = index.slice_locs(first, last)
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(
+            f"period must be a label of the index, or a pair (first, last), not {period!r}. {span}"
+        ) from None
+    if start >= stop:
+        raise ValueError(f"The period {period!r} has no rows. {span}")
+    return slice(int(start), int(stop))
+
+
+def part_of(data: Data, rows: slice | np.ndarray) -> Data:
+    """The same data on some of its rows."""
+    fields = ("index", "y", "experts", "awake", "context")
+    return data._replace(**{key: part[rows] for key in fields if (part := getattr(data, key)) is not None})
+
+
+def _label(end: Any, index: pd.Index) -> Any:
+    """An end as the index takes it: a year or a date means all of it, and a time is on the index's clock."""
+    if end is None or not isinstance(index, TIME_INDEXES):
+        return end
+    zone = getattr(index, "tz", None)
+    if zone is not None and isinstance(end, datetime.datetime) and end.tzinfo is not None:
+        return pd.Timestamp(end).tz_convert(zone)
+    return str(end)

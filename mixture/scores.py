@@ -1,0 +1,232 @@
+"""The numbers of the tables and figures: errors on the same rows for all, and whether a gain is real."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture.arrays import Floats
+from mixture.hindsight import oracle_of
+from mixture.inputs import Data
+from mixture.losses import Loss
+from mixture.oracles.forecasts import Forecasts
+from mixture.period import part_of, rows_of
+from mixture.schedule import ONE_STEP, Schedule
+
+ORACLES = ("convex", "linear")  # the expert oracle is in every table already, as the best expert
+SIGNIFICANCE = 0.05
+
+
+class Entry(NamedTuple):
+    """A forecast on every row. Its kind is "mixture", "average", "expert" or "oracle"."""
+
+    name: Hashable
+    kind: str
+    values: Floats
+    awake: float = 1.0  # the share of the scored rows on which it gave a forecast of its own
+
+
+class Contest(NamedTuple):
+    """Forecasts beside the observations, which are NaN on every row that is not scored."""
+
+    y: Floats
+    loss: Loss
+    entries: list[Entry]
+
+    @classmethod
+    def of(
+        cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Iterable[str] = ()
+    ) -> Contest:
+        """The given forecasts, the plain average, the experts and the oracles, on the rows that all have."""
+        experts = Forecasts.of(data.experts, data.awake)
+        average = experts.mean()
+        y = np.where(np.isnan(sum(forecasts.values(), average)), np.nan, data.y)
+        scored = ~np.isnan(y)
+        shares = np.ones(len(data.names))
+        if experts.awake is not None and scored.any():
+            shares = scored @ experts.awake / scored.sum()
+        names = data.names.to_flat_index()
+
+        def own(name: str) -> str:
+            return own(f"({name})") if name in names else name
+
+        entries = [Entry(own(name), "mixture", values) for name, values in forecasts.items()]
+        entries.append(Entry(own("plain average"), "average", average))
+        for name, values, share in zip(names, experts.filled().T, shares, strict=True):
+            entries.append(Entry(name, "expert", values if share else np.full(len(y), np.nan), share))
+        for model in oracles if scored.any() else ():
+            best = oracle_of(data._replace(y=y), model, loss)
+            entries.append(Entry(own(f"{model} oracle"), "oracle", best._predictions))
+        return cls(y, loss, entries)
+
+    def losses(self, entry: Entry) -> Floats:
+        return self.loss(entry.values, self.y)
+
+    def error(self, entry: Entry) -> float:
+        """The mean loss, in the data's unit."""
+        return float(in_unit(self.loss, _mean(self.losses(entry))))
+
+    def running(self, entry: Entry, window: int | None = None) -> Floats:
+        """The mean loss so far, or over the last `window` rows, in the data's unit."""
+        return in_unit(self.loss, running_mean(self.losses(entry), window))
+
+    def residuals(self, entry: Entry) -> Floats:
+        """The running total of observation less forecast."""
+        return running_total(self.y - entry.values)
+
+    def regret(self, entry: Entry, rival: Entry) -> Floats:
+        return running_total(self.losses(entry) - self.losses(rival))
+
+    def scores(self, horizon: int = 1) -> pd.DataFrame:
+        """A row for each entry: the given forecasts, the average, the experts from the best, the oracles."""
+        scored = ~np.isnan(self.y)
+        rows: Any = slice(None) if scored.all() else scored
+        y = self.y[rows]
+        sizes = np.where(y == 0, np.nan, np.abs(y))
+        means = [_mean(self.losses(entry)) for entry in self.entries]
+        places = [place for place, entry in enumerate(self.entries) if entry.kind == "expert"]
+        ranked = [places[rank] for rank in np.argsort([means[place] for place in places], kind="stable")]
+        best = ranked[0]
+        benchmark = self.loss(self.entries[best].values[rows], y)
+        order = [*range(places[0]), *ranked, *range(places[-1] + 1, len(means))]
+
+        records = []
+        for place in order:
+            entry = self.entries[place]
+            values = entry.values[rows]
+            errors = values - y
+            tested = entry.kind != "oracle" and place != best  # an oracle was fitted to these very rows
+            p_value = diebold_mariano(benchmark - self.loss(values, y), horizon) if tested else np.nan
+            records.append(
+                {
+                    "kind": entry.kind,
+                    "RMSE": math.sqrt(_mean(errors**2)),
+                    "MAE": _mean(np.abs(errors)),
+                    "MAPE": 100 * float(np.mean(np.abs(errors) / sizes)) if len(y) else np.nan,
+                    "bias": _mean(errors),
+                    "loss": means[place],
+                    "gain": 100 * (1 - means[place] / means[best]) if means[best] > 0 else np.nan,
+                    "p_value": p_value,
+                    "significant": p_value < SIGNIFICANCE,
+                    "rows": len(y),
+                    "awake": entry.awake,
+                }
+            )
+        names = [self.entries[place].name for place in order]
+        return pd.DataFrame(records, pd.Index(names, dtype=object, name="forecast", tupleize_cols=False))
+
+
+class Summary(pd.DataFrame):
+    """A frame of scores that prints with its caption. Whatever is derived from it is a plain DataFrame."""
+
+    def __repr__(self) -> str:
+        from mixture import views
+
+        return views.summary_text(self)
+
+    def _repr_html_(self) -> str:
+        from mixture import views
+
+        return views.summary_html(self)
+
+
+def summary(
+    data: Data,
+    loss: Loss,
+    forecasts: Mapping[str, Floats],
+    *,
+    schedule: Schedule = ONE_STEP,
+    oracles: Iterable[str] = ORACLES,
+    by: Any = None,
+    period: Any = None,
+) -> Summary:
+    """Score named forecasts beside the plain average, the experts and the oracles.
+
+    Each group of `by` is scored as a period of its own, with its own best expert and oracles.
+    """
+    rows = rows_of(data.index, period)
+    ahead = np.arange(1, len(data.y) + 1) - schedule.known(data.index)
+    horizon = int(np.quantile(ahead, 0.99))
+
+    def scored(rows: slice | np.ndarray) -> pd.DataFrame:
+        given = {name: values[rows] for name, values in forecasts.items()}
+        return Contest.of(part_of(data, rows), loss, given, oracles).scores(horizon)
+
+    if by is None:
+        table = scored(rows)
+    else:
+        name, members = group_rows(data.index, by, rows)
+        table = pd.concat({key: scored(part) for key, part in members.items()}, names=[name])
+    table = Summary(table.drop(columns="awake") if (table["awake"] == 1).all() else table)
+    table.attrs = {"schedule": str(schedule), "loss": str(loss)}
+    return table
+
+
+def group_rows(index: pd.Index, by: Any, rows: slice) -> tuple[Hashable, dict[Any, np.ndarray]]:
+    """The name of a grouping, and the row numbers of each of its groups within `rows`."""
+    from mixture.grouping import groups
+
+    keys = groups(index, by)[rows]
+    numbers = pd.Series(np.arange(rows.start, rows.stop)).groupby(keys, observed=True)
+    return keys.name, {key: part.to_numpy() for key, part in numbers}
+
+
+def diebold_mariano(differences: Floats, horizon: int = 1) -> float:
+    """The two-sided p-value for a mean of zero, in a series of loss differences that may be autocorrelated.
+
+    The long-run variance is Newey and West's. Its window is the longest of 1.3√T (Lazarus, Lewis, Stock and
+    Watson, 2018), Andrews's (1991) choice and twice the horizon. So long a window makes the variance noisy,
+    which Student's t allows for. The result is NaN where the rows do not fill two windows.
+    """
+    from scipy.special import stdtr
+
+    size = len(differences)
+    if size < 8 or np.isnan(mean := differences.mean()):
+        return np.nan
+    if np.ptp(differences) == 0:
+        return float(mean == 0)
+    scale = np.abs(differences).max()
+    mean, centred = mean / scale, (differences - mean) / scale
+    rho = np.clip(centred[1:] @ centred[:-1] / (centred @ centred), 0, 0.999)
+    andrews = min(1.1447 * (size * (2 * rho / (1 - rho**2)) ** 2) ** (1 / 3), size // 2)
+    window = math.ceil(max(1.3 * math.sqrt(size), andrews, 2 * horizon))
+    if size < 2 * window:
+        return np.nan
+    # Bartlett's weights on the autocovariances come to the mean square of the moving sums.
+    totals = np.pad(centred, window).cumsum()
+    sums, share = totals[window:] - totals[:-window], window / size
+    variance = sums @ sums / (window * size) / (1 - share + share**2 / 3)
+    return float(2 * stdtr(1.5 / share, -abs(mean) / math.sqrt(variance / size)))
+
+
+def in_unit(loss: Loss, mean: Any) -> Any:
+    """A mean loss as people quote it, which `error_name` names."""
+    name = error_name(loss)
+    return np.sqrt(mean) if name == "RMSE" else 100 * mean if name == "MAPE" else mean
+
+
+def error_name(loss: Loss) -> str:
+    known = {"square": "RMSE", "absolute": "MAE", "percentage": "MAPE"} if loss.function is None else {}
+    return known.get(loss.name, f"mean {loss.name} loss" + (f" at {loss.tau:g}" if loss.tau else ""))
+
+
+def running_total(values: Floats) -> Floats:
+    """The sum of the values so far; NaN where one is missing."""
+    return np.where(np.isnan(values), np.nan, np.nancumsum(values))
+
+
+def running_mean(values: Floats, window: int | None = None) -> Floats:
+    """The mean of the values so far, or of the last `window` rows; NaN where one is missing."""
+    if window is None:
+        return running_total(values) / np.maximum(np.cumsum(~np.isnan(values)), 1)
+    means = pd.Series(values).rolling(window, min_periods=(window + 1) // 2).mean().to_numpy()
+    return np.where(np.isnan(values), np.nan, means)
+
+
+def _mean(values: Floats) -> float:
+    known = ~np.isnan(values)
+    return float(values.mean(where=known)) if known.any() else np.nan

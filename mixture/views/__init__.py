@@ -1,0 +1,1 @@
+"""Figures, tables, the explorer and the report."""

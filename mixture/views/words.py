@@ -1,0 +1,66 @@
+"""Names, numbers and dates as text."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+MISSING = "–"
+
+
+def name_of(name: Any) -> str:
+    return " / ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float, like: float | None = None, digits: int = 4) -> str:
+    """A number with the decimals that give `like` so many significant digits.
+
+    >>> number(1234.56), number(0.012345), number(3.14159, like=150)
+    ('1,235', '0.01235', '3.1')
+    """
+    size = abs(value if like is None else like)
+    if math.isnan(value):
+        return MISSING
+    if not (1e-4 <= size < 1e12 and abs(value) < 1e12):
+        return f"{value:z.{digits}g}"
+    return f"{value:z,.{max(digits - 1 - math.floor(math.log10(size)), 0)}f}"
+
+
+def typical(values: Iterable[float]) -> float | None:
+    """The size that sets the decimals of a column of numbers."""
+    sizes = sorted(abs(value) for value in values if value and math.isfinite(value))
+    return sizes[(len(sizes) - 1) // 2] if sizes else None
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return MISSING if math.isnan(share) else f"{100 * share:z,.{decimals}f}%"
+
+
+def level_of(level: float) -> str:
+    return f"{100 * level:g}%"
+
+
+def labels_of(index: pd.Index) -> list[str]:
+    """Row labels, with times on their own clock and no finer than they need to be."""
+    if not isinstance(index, pd.DatetimeIndex):
+        return [name_of(label) for label in index]
+    clock = " %H:%M:%S" if index.second.any() else " %H:%M" if (index.hour + index.minute).any() else ""
+    repeated = index.tz_localize(None).duplicated(keep=False)
+    return [
+        f"{time:%Y-%m-%d{clock}{' %Z' * bool(twice)}}" for time, twice in zip(index, repeated, strict=True)
+    ]
+
+
+def span_of(index: pd.Index) -> str:
+    first, last = labels_of(index[[0, -1]]) if len(index) > 1 else labels_of(index) * 2
+    zone = getattr(index, "tz", None)
+    return f"{first} to {last}" + (f" ({zone})" if zone else "")
