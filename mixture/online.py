@@ -206,7 +206,7 @@ class Online:
             issued = tracks[MAIN].results["predictions"]
         track = tracks[key] if key in tracks else Track(self._rule_for(key), Table())
         rows = partial(history.rows, self._loss, self._gradient, issued)
-        return {**tracks, key: track.advanced(rows, history.size)}
+        return {**tracks, key: track.advanced(rows, history.size, len(history.prior))}
 
     def _results(self, key: str = MAIN) -> Table:
         """What a track has issued for every row. The arrays must not be changed."""

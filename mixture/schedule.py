@@ -72,34 +72,35 @@ class Schedule:
 
     def known(self, index: pd.Index | range, first: int = 0) -> Ints:
         """How many leading rows each row may use. The sorted `index` starts at row number `first`."""
-        if not self.timed:
-            return np.maximum(self.known_at(np.arange(first, first + len(index))), 0)
+        if not self.timed or not len(index):
+            known = self.known_at(np.arange(first, first + len(index)))
+            return np.maximum(known, 0) if self._delay else known
         # The running maximum holds the clock still through a repeated hour, so that order is kept.
         clock = np.maximum.accumulate(self._clock(index))
-        starts = clock - self._into_block(clock) if self._block else clock
-        return first + np.searchsorted(clock, starts - self._delay)
+        if not self._block:
+            return first + clock.searchsorted(clock - self._delay)
+        blocks = (clock - MONDAY) // self._block
+        edges = np.flatnonzero(np.concatenate([[True], blocks[1:] != blocks[:-1], [True]]))
+        known = clock.searchsorted(blocks[edges[:-1]] * self._block + (MONDAY - self._delay))
+        return (first + known).repeat(edges[1:] - edges[:-1])
 
     def known_at(self, row: Any) -> Any:
         """`known` for a row number, under a schedule in rows. It is negative during the first delay."""
         if self._block > 1:
             row = row // self._block * self._block
-        return row - self._delay
+        return row - self._delay if self._delay else row
 
     def phase(self, index: pd.Index, first: int = 0) -> Floats | None:
         """How far each row lies into its block, from 0 up to 1, or None where a block is one row."""
         if self.block == 1:
             return None
         if self.timed:
-            return self._into_block(self._clock(index)) / self._block
+            return (self._clock(index) - MONDAY) % self._block / self._block
         return np.arange(first, first + len(index)) % self._block / self._block
 
     def to_dict(self) -> dict[str, int | str]:
         """The arguments that make this schedule, as plain values."""
         return {"block": self.block, "delay": self.delay}
-
-    def _into_block(self, clock: Ints) -> Ints:
-        since = clock - MONDAY
-        return since - since // self._block * self._block  # numpy divides faster than it takes remainders
 
     def _clock(self, index: pd.Index) -> Ints:
         if not isinstance(index, TIME_INDEXES):

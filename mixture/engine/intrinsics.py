@@ -10,9 +10,10 @@ from numba import types
 from numba.extending import intrinsic, overload
 
 from mixture.losses import call_at
-from mixture.rules.maths import decay
+from mixture.rules.maths import decay, larger
 
-REPLACED = (call_at, decay)
+REPLACED = (call_at, decay, larger)
+_BINARY = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(13))
 _LOG2_E, _LN_2 = 1 / math.log(2), math.log(2)
 
@@ -37,10 +38,23 @@ def _decay(x: Any) -> Callable[[float], float]:
 
 
 @intrinsic
+def _maximum(context: Any, first: Any, second: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        maximum = builder.module.declare_intrinsic("llvm.maxnum", [ir.DoubleType()], _BINARY)
+        return builder.call(maximum, arguments, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@overload(larger, strict=False, jit_options={"forceinline": True})
+def _larger(first: Any, second: Any) -> Callable[..., Any]:
+    return lambda first, second: _maximum(first, second)
+
+
+@intrinsic
 def _call(context: Any, address: Any, first: Any, second: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2).as_pointer()
-        return builder.call(builder.inttoptr(arguments[0], pointer), arguments[1:])
+        return builder.call(builder.inttoptr(arguments[0], _BINARY.as_pointer()), arguments[1:])
 
     return types.float64(types.int64, types.float64, types.float64), generate
 

@@ -56,7 +56,11 @@ def _close_over(play: Callable, learn: Callable, settle: Callable) -> Callable[.
         The results have one spare row, for what is played only in order to learn.
         """
         count, lanes = y.size, states.shape[0]
-        forecasts, awake, regret = scratch[0], scratch[1], scratch[2]
+        forecasts, awake, regret = (
+            scratch[0, : prior.size],
+            scratch[1, : prior.size],
+            scratch[2, : prior.size],
+        )
         learned, issued, unsettled = cursor[LEARNED], cursor[ISSUED], cursor[UNSETTLED]
         fresh, anyone = -1, False  # `fresh` is the row that the state as it stands has just issued
         while issued < count and budget > 0:
@@ -106,8 +110,13 @@ def _wake(source: Floats, activations: Floats, t: int, forecasts: Floats, awake:
     for k in range(source.size):
         present = source[k] == source[k]
         forecasts[k] = source[k] if present else 0.0
-        awake[k] = (activations[t, k] if activations.size else 1.0) if present else 0.0
-        total += awake[k]
+        awake[k] = present
+        total += present
+    if activations.size:
+        total = 0.0
+        for k in range(source.size):
+            awake[k] *= activations[t, k]
+            total += awake[k]
     return total > 0
 
 
@@ -127,7 +136,7 @@ def _judge(
     if gradient:
         for k in range(regret.size):
             gap = prediction - row.experts[k]
-            regret[k] = row.awake[k] * steepness * gap if abs(gap) > noise else 0.0
+            regret[k] = row.awake[k] * steepness * (gap if abs(gap) > noise else 0.0)
     else:
         suffered = value(loss_code, row.tau, prediction, y)
         for k in range(regret.size):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from mixture.engine.run import Memory, Runner
 from mixture.engine.table import Table
 from mixture.rules.base import Rule
@@ -10,7 +12,6 @@ from mixture.rules.rows import Rows
 
 PARAMETER = "parameter "  # starts the names of the columns that hold a rule's choices
 STRETCH = 250_000  # numbers issued by one kernel in one stretch, so that stretches fit the processor's cache
-FIRST_STRETCH = 128  # rows, before the rule's appetite is known
 
 
 class Track(NamedTuple):
@@ -22,34 +23,45 @@ class Track(NamedTuple):
     issued: int = 0  # rows that the states have passed
     learned: int = 0
     memories: Sequence[Memory] = ()
-    stretch: int = FIRST_STRETCH
+    row_size: int = 0  # the most numbers that a kernel issues for one row, once that is known
     built_in: bool = False
 
-    def advanced(self, rows_between: Callable[[int, int], Rows], stop: int) -> "Track":
+    def advanced(self, rows_between: Callable[[int, int], Rows], stop: int, experts: int) -> "Track":
         """The track once it has issued the rows before `stop`."""
         track = self
         while track.issued < stop:
+            stretch = 1 + STRETCH // (track.row_size or experts * track.rule.breadth())
             # A stretch repeats the pending rows, so it adds at least as many new ones.
-            end = min(stop, track.issued + max(track.stretch, track.issued - track.learned))
+            end = min(stop, track.issued + max(stretch, track.issued - track.learned))
             track = track._over(rows_between(track.learned, end), end, stop)
         return track
 
     def _over(self, rows: Rows, end: int, stop: int) -> "Track":
         runner = Runner(self.memories)
         forecast = self.rule.forecast(rows, runner)
+        results = self.results if self.stored else Table()
         if end > self.stored:
-            columns = dict(zip(forecast._fields[:3], forecast[:3], strict=True))
-            columns.update({PARAMETER + name: values for name, values in forecast.parameters.items()})
+            columns = {
+                "predictions": forecast.predictions,
+                "weights": forecast.weights,
+                "correction": forecast.correction,
+            }
+            for name, values in forecast.parameters.items():
+                columns[PARAMETER + name] = values
             for name, values in columns.items():
-                if values is not None:
-                    self.results.write(name, self.stored, values[self.stored - rows.first :], stop)
+                if values is None:
+                    continue
+                if self.stored or end < stop:
+                    results.write(name, self.stored, values[self.stored - rows.first :], stop)
+                else:
+                    results[name] = np.ascontiguousarray(values)
         return Track(
             self.rule,
-            self.results,
+            results,
             max(end, self.stored),
             end,
             int(rows.known[-1]),
             runner.memories,
-            1 + STRETCH // runner.row_size,
+            runner.row_size,
             runner.built_in,
         )

@@ -23,6 +23,10 @@ class Rule:
     def forecast(self, rows: Rows, run: Run) -> Forecast:
         raise NotImplementedError
 
+    def breadth(self) -> int:
+        """About how many lanes the rule runs, which sizes its first stretch of rows."""
+        return 100
+
     def check(self, loss: Loss) -> None:
         """Refuse a loss that the rule cannot use."""
         if self.square_only and (loss.name != "square" or loss.function is not None):
@@ -54,6 +58,9 @@ class KernelRule(Rule):
         if len(grid.values) == 1:
             return Forecast(lanes.predictions[:, 0], lanes.weights[:, 0])
         return tuning.choose(lanes, grid, rows, run)
+
+    def breadth(self) -> int:
+        return len(tuning.grid_of(self).values)
 
     def lanes(self, rows: Rows, run: Run, **options: Any) -> Lanes:
         """Run the kernel, with a lane for each point of its grid. The options are those of `Run`."""

@@ -55,4 +55,5 @@ class Kernel(NamedTuple):
 
 def blank(vectors: int, size: int) -> Floats:
     """A zeroed state: a row for each vector of `size` entries, and a last row for up to eight numbers."""
-    return np.zeros((vectors + 1, max(size, 8)))
+    # Compiled loops use vector instructions only on rows that lie at least 256 bytes apart.
+    return np.zeros((vectors + 1, max(size, 40) if size > 8 else 8))

@@ -10,6 +10,11 @@ def decay(x: float) -> float:
     return math.exp(x)
 
 
+def larger(first: float, second: float) -> float:
+    """The larger of two numbers, neither NaN. Unlike `max`, it vectorises in a running maximum."""
+    return max(first, second)
+
+
 def dot(first: Floats, second: Floats, size: int) -> float:
     total = 0.0
     for k in range(size):

@@ -5,24 +5,26 @@ from dataclasses import dataclass
 from mixture.arrays import Floats
 from mixture.rules.base import KernelRule, forgetting
 from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
+from mixture.rules.maths import larger
 from mixture.rules.play import SCORE, at_prior, play_convex
 from mixture.rules.tuning import Tunable
 
 REGRET, VARIANCE = 1, 2
 LARGEST = 0
+TINY = 1e-300  # stands in for a test of 0 / 0, which would slow the loop
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
     forget = row.parameters[0]
     largest = (1 - forget) * state[NUMBERS, LARGEST]
     for k in range(row.prior.size):
-        largest = max(largest, outcome.regret[k] ** 2)
+        largest = larger(largest, outcome.regret[k] ** 2)
     state[NUMBERS, LARGEST] = largest
     for k in range(row.prior.size):
         keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
         total = state[REGRET, k] = keep * state[REGRET, k] + regret
         variance = state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
-        state[SCORE, k] = row.prior[k] * total / (variance + largest) if total > 0 and largest > 0 else 0.0
+        state[SCORE, k] = row.prior[k] * larger(total, 0.0) / (variance + largest + TINY)
 
 
 @dataclass(frozen=True, repr=False)

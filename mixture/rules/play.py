@@ -4,7 +4,7 @@ import math
 
 from mixture.arrays import Floats
 from mixture.rules.kernel import Row, blank
-from mixture.rules.maths import decay
+from mixture.rules.maths import decay, larger
 
 SCORE = 0  # every rule keeps its scores, or its linear weights, in the state's first row
 EXPONENT, FACTOR = 1, 2  # and exponential rules keep score = factor × exp(exponent) in the next two
@@ -25,35 +25,34 @@ def exponential_at_prior(vectors: int, prior: Floats) -> Floats:
 
 
 def play_convex(state: Floats, row: Row, weights: Floats) -> float:
-    """Weights in proportion to activation × score."""
-    return normalise(row, weights, weigh(state[SCORE], row, weights))
+    """Weights in proportion to activation × score, or to the prior where those are all zero."""
+    total, forecast = average(state[SCORE], row, weights)
+    return forecast if total > 0 else prior_mean(row, weights)
 
 
 def play_exponential(state: Floats, row: Row, weights: Floats) -> float:
     """As `play_convex`, and still exact when the leader sleeps and the others' scores have underflowed."""
-    total = weigh(state[SCORE], row, weights)
+    total, forecast = average(state[SCORE], row, weights)
     if total < UNDERFLOW:
-        top, total = -math.inf, 0.0
+        top = -math.inf
         for k in range(weights.size):
-            weights[k] = row.awake[k] * state[FACTOR, k]
-            if weights[k] > 0:
+            if row.awake[k] * state[FACTOR, k] > 0:
                 top = max(top, state[EXPONENT, k])
         for k in range(weights.size):
-            if weights[k] > 0:
-                weights[k] *= math.exp(state[EXPONENT, k] - top)
-                total += weights[k]
-    return normalise(row, weights, total)
+            weights[k] = state[FACTOR, k] * math.exp(min(0.0, state[EXPONENT, k] - top))
+        total, forecast = average(weights, row, weights)
+    return forecast if total > 0 else prior_mean(row, weights)
 
 
 def play_linear(state: Floats, row: Row, weights: Floats) -> float:
     """Weights as they are. What a sleeping expert leaves passes to the awake ones, by their prior."""
+    prior_mean(row, weights)
     left = 0.0
     for k in range(weights.size):
         left += (1 - row.awake[k]) * state[SCORE, k]
-    share = left / weigh_prior(row, weights)
     prediction = 0.0
     for k in range(weights.size):
-        weights[k] = row.awake[k] * state[SCORE, k] + share * weights[k]
+        weights[k] = row.awake[k] * state[SCORE, k] + left * weights[k]
         prediction += weights[k] * row.experts[k]
     return prediction
 
@@ -69,15 +68,33 @@ def fill(row: Row, features: Floats) -> float:
     return mean
 
 
-def prior_mean(row: Row, scratch: Floats) -> float:
-    return normalise(row, scratch, weigh_prior(row, scratch))
+def prior_mean(row: Row, weights: Floats) -> float:
+    """Play the prior on the awake experts, or equal weights if it has nothing for them."""
+    total, forecast = average(row.prior, row, weights)
+    if total == 0:
+        for k in range(row.awake.size):
+            weights[k] = 1.0
+        total, forecast = average(weights, row, weights)
+    return forecast
+
+
+def average(scores: Floats, row: Row, weights: Floats) -> tuple[float, float]:
+    """Weights in proportion to activation × score. Returns the total of those products, and the forecast."""
+    total = weighted = 0.0
+    for k in range(row.awake.size):
+        total += row.awake[k] * scores[k]
+        weighted += row.awake[k] * scores[k] * row.experts[k]
+    divisor = total if total > 0 else 1.0
+    for k in range(row.awake.size):
+        weights[k] = row.awake[k] * scores[k] / divisor
+    return total, weighted / divisor
 
 
 def exponentiate(state: Floats, size: int) -> None:
     """Set the scores from the factors and exponents."""
     top = -math.inf
     for k in range(size):
-        top = max(top, state[EXPONENT, k])
+        top = larger(top, state[EXPONENT, k])
     for k in range(size):
         state[SCORE, k] = state[FACTOR, k] * decay(state[EXPONENT, k] - top)
 
@@ -86,7 +103,7 @@ def spare_the_untried(state: Floats, variance: Floats, prior: Floats) -> None:
     """Experts with no regret yet, and so no learning rate, keep their prior. The others share the rest."""
     kept = 0.0
     for k in range(prior.size):
-        kept += 0.0 if variance[k] > 0 else prior[k]
+        kept += prior[k] * (variance[k] == 0)
     if kept > 0:
         total = 0.0
         for k in range(prior.size):
@@ -94,31 +111,3 @@ def spare_the_untried(state: Floats, variance: Floats, prior: Floats) -> None:
         share = max(1 - kept, 0.0) / total if total > UNDERFLOW else 0.0
         for k in range(prior.size):
             state[SCORE, k] = state[SCORE, k] * share if variance[k] > 0 else prior[k]
-
-
-def weigh(scores: Floats, row: Row, weights: Floats) -> float:
-    total = 0.0
-    for k in range(row.awake.size):
-        weights[k] = row.awake[k] * scores[k]
-        total += weights[k]
-    return total
-
-
-def weigh_prior(row: Row, weights: Floats) -> float:
-    total = weigh(row.prior, row, weights)
-    if total == 0:  # only experts with a prior of zero are awake
-        for k in range(row.awake.size):
-            weights[k] = row.awake[k]
-            total += weights[k]
-    return total
-
-
-def normalise(row: Row, weights: Floats, total: float) -> float:
-    """Make the weights sum to one, falling back on the prior, and return their forecast."""
-    if total == 0:
-        total = weigh_prior(row, weights)
-    prediction = 0.0
-    for k in range(row.awake.size):
-        weights[k] /= total
-        prediction += weights[k] * row.experts[k]
-    return prediction
