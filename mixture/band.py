@@ -40,7 +40,7 @@ class Band:
 
     @property
     def score(self) -> float:
-        """The mean interval score: the width, plus 2 / (1 − level) × the distance of a miss. Lower is better."""
+        """The mean interval score: the width, plus 2 / (1 − level) × the distance of a miss."""
         return float(self._marks()["score"].mean())
 
     @property

@@ -30,7 +30,11 @@ def quantile(issued: Floats, tau: float, levels: Floats = LEVELS) -> Floats:
     below, above = issued[:, right - 1], issued[:, right]
     start, end, at = (math.log(p / (1 - p)) for p in (levels[right - 1], levels[right], tau))
     share = (at - start) / (end - start)
-    if share >= 1:
+    if abs(share) < 1e-12:  # an issued level, whose neighbour may be missing
+        return below.copy()
+    if abs(share - 1) < 1e-12:
+        return above.copy()
+    if share > 1:
         return above + (share - 1) * (above - below)
     return np.minimum(below + share * (above - below), above)
 

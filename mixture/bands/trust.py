@@ -10,10 +10,17 @@ WARM_UP = 20  # observations
 
 
 def overdue(rows: Rows, reach: Floats) -> Floats:
-    """How many rows further ahead than the schedule each row is. The observations ended before row `reach`."""
+    """How many rows further ahead than the schedule each row is, with `reach` past the last one learned."""
     index = rows.labels() if rows.schedule.timed else range(len(rows.y))
     return np.maximum(rows.schedule.known(index, rows.first) - reach, 0)
 
 
 def verdict(seen: Floats, late: Floats) -> dict[str, Floats]:
     return {RELIABLE: ((seen >= WARM_UP) & (late == 0)).astype(float)}
+
+
+def trusted(rows: Rows, learned: np.ndarray) -> np.ndarray:
+    """The verdict for a whole history at once, given which of its rows are learned."""
+    seen = np.append(0, learned.cumsum())
+    reach = np.append(0, np.maximum.accumulate(learned * np.arange(1, len(learned) + 1)))
+    return verdict(seen[rows.known], overdue(rows, reach[rows.known]))[RELIABLE] > 0

@@ -1,0 +1,256 @@
+"""The mixture of experts that give quantiles."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture import feed, pairs
+from mixture.arrays import Floats
+from mixture.band import Band, assembled
+from mixture.banded import read_limits
+from mixture.bands.levels import quantile, tails
+from mixture.bands.levelwise import Layout, Levelwise
+from mixture.bands.smoothing import BANDWIDTHS
+from mixture.bands.trust import trusted
+from mixture.engine.run import Runner
+from mixture.engine.table import Table
+from mixture.engine.track import PARAMETER, Track
+from mixture.history import History
+from mixture.inputs import Data, read, read_prior
+from mixture.losses import PINBALL, read_level, read_loss, value
+from mixture.online import MAIN, Online, Tracks
+from mixture.rules import Rule, read_rule, tuning
+from mixture.schedule import Schedule, schedule_for
+
+WEIGHTS = "weights"  # a track that repeats the main one, and keeps its weights
+
+
+class QuantileMixture(Online):
+    """Combine experts' quantiles online, with weights of their own at each level, and sort the result.
+
+    From Berrisch and Ziel (2023). `update`, `save` and `load` are those of `Mixture`.
+
+    Args:
+        y: the observations.
+        experts: a frame whose columns are (expert, level) pairs. An expert may leave levels out.
+        model: any rule that takes the pinball loss.
+        smoothing: True smooths the weights across levels, and tunes how strongly. A number fixes the
+            bandwidth, in units of probability, and a list of them is a grid to tune over.
+        gradient, prior, awake, schedule, context: as for `Mixture`, with an entry for each expert.
+
+    >>> narrow, wide = pd.DataFrame({0.1: [9.0] * 3, 0.9: 11.0}), pd.DataFrame({0.1: [5.0] * 3, 0.9: 15.0})
+    >>> mix = QuantileMixture([10, 10.5, None], pd.concat({"narrow": narrow, "wide": wide}, axis=1))
+    >>> mix.predictions.round(2).to_numpy().tolist()
+    @@
+    """
+
+    _always_tracked = (WEIGHTS,)
+
+    def __init__(
+        self,
+        y: Any = None,
+        experts: Any = None,
+        model: str | Rule = "BOA",
+        *,
+        smoothing: Any = False,
+        gradient: bool = True,
+        prior: Any = None,
+        awake: Any = None,
+        schedule: Schedule | None = None,
+        context: Any = None,
+    ) -> None:
+        rule, loss = read_rule(model), read_loss("pinball")
+        rule.check(loss)
+        self._bandwidths = _read_smoothing(smoothing, rule)
+        schedule_for(None, schedule)
+        settings = {"model": rule, "smoothing": self._bandwidths or False, "gradient": bool(gradient)}
+        super().__init__(
+            rule, loss, gradient, {**settings, "prior": copy.deepcopy(prior), "schedule": schedule}
+        )
+        self._laid_out: tuple[pd.Index, Layout] | None = None
+        self._commit(self._begun(y, experts, awake, context))
+
+    @property
+    def model(self) -> Rule:
+        """The rule that runs at each level."""
+        return self._settings["model"]
+
+    @property
+    def levels(self) -> pd.Index:
+        """The levels that any expert gives, in order."""
+        return self._levels(self._started())
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The quantiles issued for each row, a column for each level. They never cross."""
+        return pd.DataFrame(self._results()["predictions"], self._started().index, self.levels, copy=True)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """The weights issued for each row, on the experts' columns. They make the quantiles before sorting."""
+        history = self._started()
+        return pd.DataFrame(self._results(WEIGHTS)["weights"], history.index, history.names.view(), copy=True)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The weights after everything observed so far: a row for each level, a column for each expert."""
+        with self._lock:
+            history = self._started().with_blank_row()
+            track, layout = self._caught_up(history, (MAIN,))[MAIN], self._layout(history)
+            rows = history.rows(self._loss, self._gradient, None, track.learned, history.size)
+            weights = self._levelwise(history, WEIGHTS).forecast(rows, Runner(track.memories)).weights
+        assert weights is not None
+        return pd.DataFrame(layout.gathered(weights[-1], 0.0), self.levels, pairs.expert_names(history.names))
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The leading bandwidth on each row. It has no columns unless the smoothing is tuned."""
+        leader = self._results().get(PARAMETER + "smoothing")
+        return pd.DataFrame({} if leader is None else {"smoothing": leader}, self._started().index, copy=True)
+
+    @property
+    def loss(self) -> float:
+        """The mean pinball loss, over the levels and the observed rows."""
+        return float(self._pinball(self._results()["predictions"]).mean())
+
+    @property
+    def crps(self) -> float:
+        """Twice `loss`. It tends to the continuous ranked probability score as the levels fill (0, 1) evenly."""
+        return 2 * self.loss
+
+    def predict(self, experts: Any, *, awake: Any = None, context: Any = None) -> pd.DataFrame:
+        """What `update` would issue for these rows. The mixture stays as it is."""
+        with self._lock:
+            index, history, rows, tracks = self._ahead(experts, awake, context, MAIN)
+            return pd.DataFrame(tracks[MAIN].results["predictions"][rows], index, self._levels(history))
+
+    def reliability(self) -> pd.Series:
+        """For each level, the share of the observations at or below its quantile. It should match the level."""
+        return self._shares(self._results()["predictions"]).rename("observed")
+
+    def summary(self) -> pd.DataFrame:
+        """The mixture beside each expert and their plain average, best first.
+
+        The columns are the rows scored, the CRPS, and the mean gap between each level and its `reliability`.
+        """
+        data, layout = self._data(), self._layout(self._started())
+        lines, total, count = [self._line(self._results()["predictions"])], 0.0, 0
+        for columns in layout.columns.T:
+            own = np.where(columns < 0, np.nan, data.experts[:, columns])
+            lines.append(self._line(own))
+            total, count = total + np.nan_to_num(own), count + ~np.isnan(own)
+        lines.append(self._line(total / np.where(count, count, np.nan)))
+        names = pd.Index(["mixture", *pairs.expert_names(data.names), "average"], tupleize_cols=False)
+        table = pd.DataFrame(lines, names, ["rows", "crps", "calibration error"])
+        return table.sort_values("crps", kind="stable")
+
+    def band(self, level: float = 0.9, *, limits: Any = None) -> Band:
+        """The central band between two of the issued quantiles, or between points interpolated from them."""
+        level, limits, levels = read_level(level), read_limits(limits), self.levels.to_numpy()
+        low, high = tails(level)
+        if low < levels[0] - 1e-12 or high > levels[-1] + 1e-12:
+            raise ValueError(
+                f"A band at {level:g} needs the quantiles at {low:g} and {high:g}, and the experts' levels run "
+                f"from {levels[0]:g} to {levels[-1]:g}. Ask for a lower level."
+            )
+        with self._lock:
+            history, issued = self._started(), self._results()["predictions"]
+            median, lower, upper = (quantile(issued, tau, levels) for tau in (0.5, low, high))
+            y, rows = history.observations(), history.rows(self._loss, True, None, 0, history.size)
+            columns = y, median, *np.clip([lower, upper], *limits), trusted(rows, ~np.isnan(y + median))
+            return assembled(level, "quantiles", history.schedule, history.index, history.target, *columns)
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        """A figure of the quantiles, their reliability and the weights."""
+        from mixture.views import plot_quantiles
+
+        return plot_quantiles(self, kind, **options)
+
+    def __repr__(self) -> str:
+        from mixture.views import quantiles_text
+
+        return quantiles_text(self)
+
+    def _repr_html_(self) -> str:
+        from mixture.views import quantiles_html
+
+        return quantiles_html(self)
+
+    def _pinball(self, quantiles: Floats) -> pd.Series:
+        y, levels = self._started().observations()[:, None], self.levels
+        return pd.DataFrame(
+            value(PINBALL, levels.to_numpy(), quantiles, y), columns=levels, copy=False
+        ).mean()
+
+    def _shares(self, quantiles: Floats) -> pd.Series:
+        gaps = quantiles - self._started().observations()[:, None]
+        return pd.Series((gaps >= 0).sum(axis=0), self.levels) / (gaps == gaps).sum(axis=0)
+
+    def _line(self, quantiles: Floats) -> tuple[int, float, float]:
+        scored = ~np.isnan(self._started().observations()) & ~np.isnan(quantiles).all(axis=1)
+        gaps = self._shares(quantiles) - self.levels.to_numpy()
+        return int(scored.sum()), 2 * self._pinball(quantiles).mean(), gaps.abs().mean()
+
+    def _levels(self, history: History) -> pd.Index:
+        return pd.Index(self._layout(history).levels, name="level", copy=True)
+
+    def _layout(self, history: History) -> Layout:
+        if self._laid_out is None or self._laid_out[0] is not history.names:
+            self._laid_out = history.names, pairs.layout_of(history.names)
+        return self._laid_out[1]
+
+    def _levelwise(self, history: History, key: str) -> Rule:
+        return Levelwise(self.model, self._bandwidths, self._layout(history), key == WEIGHTS)
+
+    def _rule_for(self, key: str) -> Rule:
+        return self.model
+
+    def _advanced(self, history: History, tracks: Tracks, key: str) -> Tracks:
+        """The rule depends on the columns, which come with the first rows and grow as experts join."""
+        track = tracks.get(key) or Track(self.model, Table())
+        return super()._advanced(
+            history, {**tracks, key: track._replace(rule=self._levelwise(history, key))}, key
+        )
+
+    def _prior_for(self, names: pd.Index) -> Floats:
+        prior = read_prior(self._settings["prior"], pairs.expert_names(names))[pairs.expert_numbers(names)]
+        return prior / prior.sum()
+
+    def _begun(self, y: Any, experts: Any, awake: Any, context: Any) -> History | None:
+        if experts is not None and not isinstance(experts, pd.DataFrame | Mapping):
+            raise TypeError("experts must be a DataFrame whose columns are (expert, level) pairs.")
+        if experts is not None and awake is not None:
+            awake = pairs.awake_by_pair(awake, read(y, experts, None, context).names)
+        return super()._begun(y, experts, awake, context)
+
+    def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
+        data = super()._read(history, y, experts, None, context)
+        if not data.names.equals(history.names):
+            pairs.require_levels(data.names, self._layout(history))
+            pairs.layout_of(history.names.append(data.names).unique())
+        if awake is None:
+            return data
+        awake = pairs.awake_by_pair(feed.as_rows(awake, y, pairs.expert_names(data.names)), data.names)
+        return super()._read(history, y, experts, awake, context)
+
+
+@dataclass
+class _Smoothing:
+    """Lets the bandwidths be checked as a rule's own parameters are."""
+
+    smoothing: tuning.Tunable = tuning.tunable(BANDWIDTHS, within="[0, inf)")
+
+
+def _read_smoothing(smoothing: Any, rule: Rule) -> tuple[float, ...]:
+    if smoothing is False or smoothing is None:
+        return ()
+    if not rule.convex:
+        raise ValueError(f"Smoothing needs weights that are shares, and those of {rule!r} are not. Use BOA.")
+    given = tuning.checked(_Smoothing(None if smoothing is True else smoothing))
+    return tuple(np.atleast_1d(given.get("smoothing", BANDWIDTHS)).tolist())
