@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mixture.banded import Banded
 from mixture.engine.track import PARAMETER
 from mixture.losses import Function, Loss, read_loss
-from mixture.online import MAIN, Online
+from mixture.online import MAIN
 from mixture.rules import Rule, read_rule
 from mixture.schedule import Schedule, schedule_for
+from mixture.viewed import Viewed
 
 if TYPE_CHECKING:
     from mixture.hindsight import Oracle
 
 
-class Mixture(Online):
+class Mixture(Banded, Viewed):
     """Combine experts online. Each row's forecast uses only what the schedule makes known by then.
 
     Args:

@@ -135,9 +135,17 @@ class Online:
                 raise ValueError("There are observations but no forecasts. Pass experts too.")
             return None
         data = read(y, experts, awake, context)
+        return self._history_of(data, schedule_for(experts, self._settings["schedule"]), y is not None)
+
+    def _history_of(self, data: Data, schedule: Schedule, observed: bool) -> History | None:
         check_observations(data.y, data.index, self._loss)
-        schedule, prior = schedule_for(experts, self._settings["schedule"]), self._prior_for(data.names)
-        return History.of(data, schedule, prior, y is not None) if len(data.y) else None
+        prior = self._prior_for(data.names)
+        return History.of(data, schedule, prior, observed) if len(data.y) else None
+
+    def _given(self, data: Data) -> Self:
+        """Start an empty mixture on rows that are already checked."""
+        self._commit(self._history_of(data, self.schedule, observed=True))
+        return self
 
     def _feed(self, history: History, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
         start = history.size
