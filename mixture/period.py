@@ -1,13 +1,20 @@
 """The rows that a table or a figure is asked to show."""
 
 import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mixture.clock import TIME_INDEXES
 from mixture.inputs import Data
+
+
+class Rows(NamedTuple):
+    """A period given by row numbers, for indexes whose labels may repeat."""
+
+    start: int
+    stop: int
 
 
 def rows_of(index: pd.Index, period: Any) -> slice:
@@ -18,6 +25,8 @@ def rows_of(index: pd.Index, period: Any) -> slice:
     """
     if period is None:
         return slice(0, len(index))
+    if isinstance(period, Rows):
+        return slice(*period)
     ends = period if isinstance(period, tuple | list) else (period, period)
     if isinstance(period, slice):
         ends = (period.start, period.stop)

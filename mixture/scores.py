@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mixture.arrays import Floats
+from mixture.grouping import groups
 from mixture.hindsight import oracle_of
 from mixture.inputs import Data
 from mixture.losses import Loss
@@ -159,20 +160,32 @@ def summary(
     if by is None:
         table = scored(rows)
     else:
-        name, members = group_rows(data.index, by, rows)
-        table = pd.concat({key: scored(part) for key, part in members.items()}, names=[name])
+        names, members = group_rows(data.index, by, rows)
+        table = pd.concat({key: scored(part) for key, part in members.items()}, names=names)
     table = Summary(table.drop(columns="awake") if (table["awake"] == 1).all() else table)
     table.attrs = {"schedule": str(schedule), "loss": str(loss)}
     return table
 
 
-def group_rows(index: pd.Index, by: Any, rows: slice) -> tuple[Hashable, dict[Any, np.ndarray]]:
-    """The name of a grouping, and the row numbers of each of its groups within `rows`."""
-    from mixture.grouping import groups
+def group_rows(index: pd.Index, by: Any, rows: slice) -> tuple[list[Hashable], dict[Any, np.ndarray]]:
+    """The names of a grouping's levels, and the row numbers of each of its groups within `rows`."""
+    grouped = pd.Series(np.arange(len(index)), index).groupby(groups(index, by), observed=True)
+    inside = {key: part[(part >= rows.start) & (part < rows.stop)].to_numpy() for key, part in grouped}
+    return grouped.size().index.names, {key: part for key, part in inside.items() if len(part)}
 
-    keys = groups(index, by)[rows]
-    numbers = pd.Series(np.arange(rows.start, rows.stop)).groupby(keys, observed=True)
-    return keys.name, {key: part.to_numpy() for key, part in numbers}
+
+def group_means(index: pd.Index, by: Any, rows: slice, columns: list[Floats]) -> pd.DataFrame:
+    """The mean of each column, given on `rows`, in each group. The columns are numbered."""
+    names, members = group_rows(index, by, rows)
+    table = np.array(columns)
+    means = [[_mean(column) for column in table[:, part - rows.start]] for part in members.values()]
+    return pd.DataFrame(means, pd.Index(list(members)).set_names(names))
+
+
+def shares_below(y: Floats, quantiles: Floats) -> Floats:
+    """For each column, the share of the observations at or below it."""
+    gaps = quantiles - y[:, None]
+    return np.array([_mean(column) for column in np.where(np.isnan(gaps), np.nan, gaps >= 0).T])
 
 
 def diebold_mariano(differences: Floats, horizon: int = 1) -> float:
