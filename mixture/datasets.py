@@ -51,8 +51,9 @@ def france_weekly(folder: str | Path | None = None) -> pd.DataFrame:
         path = pooch.retrieve(_FRANCE_URL, _FRANCE_HASH, fname="electric_load.RData", path=cache)
     except OSError as error:
         raise OSError(
-            f"Could not download {_FRANCE_URL} ({type(error).__name__}). Go online and try again, or fetch it "
-            f"on another machine and save it as {cache / 'electric_load.RData'}. datasets.victoria() works offline."
+            f"Could not download {_FRANCE_URL} ({type(error).__name__}). Go online and try again, or fetch "
+            f"it on another machine and save it as {cache / 'electric_load.RData'}. "
+            "datasets.victoria() works offline."
         ) from error
     table = rdata.read_rda(path)["electric_load"]
     weeks = pd.DatetimeIndex(pd.to_datetime(table[["Year", "Month", "Day"]].astype(int)), name="time")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 
 import numpy as np
@@ -27,7 +27,7 @@ class AR(Builder):
     """
 
     order: int | None = None
-    base: Builder | None = GAM(lags=False)
+    base: Builder | None = field(default_factory=lambda: GAM(lags=False))
     _: KW_ONLY
     correct: bool = True
 
@@ -44,7 +44,7 @@ class AR(Builder):
     def fit(self, features: Features, y: Floats) -> FittedAR:
         grid = features.grid
         base = self.base.fit(features, y) if self.base else None
-        left = features.with_weather(y) - base.predict(features) if base else y
+        left = features.reliable(y, features.roles.weather) - base.predict(features) if base else y
         residuals = pd.Series(grid.spread(left, features.span))
         residuals = residuals.loc[residuals.first_valid_index() : residuals.last_valid_index()]
         mean, scale = residuals.mean(), residuals.std()

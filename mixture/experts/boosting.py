@@ -54,10 +54,12 @@ class LightGBM(Builder):
 
         level = GAM(short_term(features, pieces=3)).fit(features, y)
         inputs, baseline = _inputs(features, level)
-        departure = features.with_weather(y) - baseline
+        departure = features.reliable(y, inputs) - baseline
         rows = ~np.isnan(departure)  # LightGBM would take a missing label for 0
         scale = departure[rows].std() or 1.0
-        categories = [place for place, name in enumerate(inputs) if features.levels(name) is not None]
+        categories = np.flatnonzero(
+            inputs.columns.isin(features.table.select_dtypes("category").columns)
+        ).tolist()
 
         def train(settings: Mapping[str, Any]) -> lightgbm.Booster:
             # An array, since LightGBM refuses names with brackets or commas.
@@ -103,10 +105,10 @@ class FittedLightGBM:
 
 
 def _inputs(features: Features, level: FittedGAM) -> tuple[pd.DataFrame, Floats]:
-    """The trees' features, with the lags taken from the level, and that level."""
-    baseline = level.predict(features)
+    """The trees' features, and the level. Trees cannot subtract, so they get differences ready made."""
+    baseline, roles = level.predict(features), features.roles
     columns = {name: features.numbers(name) for name in features.table if name != "trend"}
-    for name in features.roles.lags:
-        if not name.startswith("change"):
-            columns[name] = columns[name] - baseline
+    columns |= {name: columns[name] - baseline for name in roles.lags if not name.startswith("change")}
+    columns |= {echo: columns[echo] - columns[of] for echo, of in roles.echoes.items() if of in roles.weather}
+    columns |= {f"{name} less now": columns[name] - columns[roles.weather[0]] for name in roles.weather[1:]}
     return pd.DataFrame(columns), baseline

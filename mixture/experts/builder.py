@@ -34,7 +34,7 @@ class Builder(ABC):
 
     def needs(self, grid: Grid) -> int:
         """How many observations a fit needs."""
-        return 3 * grid.season if "week" in grid.seasons else min(max(2 * grid.season, 12), 26)
+        return grid.enough
 
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from mixture.arrays import Floats, Ints
 from mixture.experts.covariates import bridge, explained, is_flag, read_covariates, smoothed
 from mixture.experts.dates import calendar
 from mixture.experts.grid import Grid
-from mixture.experts.lags import at, error_lags, lag_slots, target_lags
+from mixture.experts.lags import at, error_lags, fill, lag_slots, target_lags
 
 _WINDOW_CELLS = 2_000_000
 
@@ -48,7 +49,7 @@ class Features:
     _table: pd.DataFrame
     _target: Floats
     _origins: Ints
-    _weather_given: Floats
+    _weather_filled: np.ndarray
 
     @classmethod
     def make(
@@ -56,34 +57,36 @@ class Features:
     ) -> Features:
         """The features of all rows. Only the first `history` rows decide which features there are."""
         sources = lag_slots(grid, origins)
-        lags = target_lags(grid.spread(target), sources, grid)
+        on_grid = grid.spread(target)
+        lags = target_lags(on_grid, sources, grid)
         dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
         given = read_covariates(covariates, taken=dates | lags)
         flags = [name for name, values in given.items() if is_flag(values[:history])]
         measured = {name: grid.spread(values) for name, values in given.items() if name not in flags}
 
         weather: dict[str, Floats] = {}
-        weather_given = np.ones(len(target))
+        weather_filled = np.zeros(len(target), bool)
         if measured:
             past = grid.spread(target[:history], slice(history))
             leading = max(measured, key=lambda name: explained(measured[name], past, grid.season))
             weather = smoothed(leading, bridge(measured[leading], grid), grid)
-            weather_given = 1.0 - np.isnan(given[leading])
+            weather_filled = np.isnan(given[leading])
         for name, values in measured.items():
             given[name] = np.where(np.isnan(given[name]), bridge(values, grid)[grid.slots], given[name])
 
         columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()} | given
+        # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
+        behind = {name: fill(weather[name] + 0 * on_grid, grid) for name in list(weather)[:3]}
         echoes = {}
-        for name in [*flags, *list(weather)[:3]]:
-            for lag, slots in sources.items():
-                if (label := f"{name} at {lag}") not in columns:
-                    echoes[label] = name
-                    columns[label] = (
-                        at(weather[name], slots) if name in weather else _echo(given[name], slots, grid)
-                    )
+        for name, (lag, slots) in product([*flags, *behind], sources.items()):
+            if (label := f"{name} at {lag}") not in columns:
+                echoes[label] = name
+                columns[label] = (
+                    at(behind[name], slots) if name in behind else _echo(given[name], slots, grid)
+                )
         roles = Roles(list(measured), flags, list(weather), list(lags), echoes)
         table = pd.DataFrame(columns, covariates.index)
-        return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_given)
+        return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_filled)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -106,10 +109,16 @@ class Features:
         """What the codes of a categorical feature stand for."""
         return getattr(self._column(name).dtype, "categories", None)
 
-    def with_weather(self, y: Floats) -> Floats:
-        """`y` less the rows whose leading measurement was only filled in, unless few others remain."""
-        kept = np.where(self._weather_given[self.span], y, np.nan)
-        return kept if np.isfinite(kept).sum() > 0.4 * np.isfinite(y).sum() else y
+    def reliable(self, y: Floats, names: Iterable[Any]) -> Floats:
+        """`y` less the rows that lack the lags or the weather among `names`, unless few rows would remain."""
+        used = set(map(str, names))
+        lacking = [np.isnan(self.numbers(name)) for name in self.roles.lags if name in used]
+        if used.intersection(self.roles.weather):
+            lacking.append(self._weather_filled[self.span])
+        for rows in lacking:
+            kept = np.where(rows, np.nan, y)
+            y = kept if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.enough) else y
+        return y
 
     def past_errors(self, forecasts: Floats) -> pd.DataFrame:
         """For each row, what was known at issue time of the errors of these forecasts."""

@@ -50,10 +50,10 @@ class GAM(Builder):
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
         models = min(features.grid.per_day, _MOST_MODELS) if self.by_time_of_day else 1
-        y, groups = features.with_weather(y), _groups(features, models)
+        terms = self._default_terms(features, y) if self.terms is None else self.terms
+        y, groups = features.reliable(y, (term.feature for term in terms)), _groups(features, models)
         rows = np.flatnonzero(~np.isnan(y))
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        terms = self._default_terms(features, rows) if self.terms is None else self.terms
         parts = [part for term in terms if (part := _Part.learn(term, features, rows))]
         blocks = np.array([size for part in parts for size in part.basis.blocks], np.int64)
         require_memory(
@@ -81,13 +81,17 @@ class GAM(Builder):
         by_part = np.split(scale * slopes[nearest], ends, axis=1)[:-1]
         return FittedGAM(scale * intercepts[nearest], parts, by_part)
 
-    def _default_terms(self, features: Features, rows: Ints) -> list[Term]:
+    def _default_terms(self, features: Features, y: Floats) -> list[Term]:
         roles, names = features.roles, features.table.columns
         terms = short_term(features) if self.lags else covariate_terms(features)
-        terms += [Smooth(name, 4) for name in roles.measurements if name not in roles.weather]
-        yearly = np.ptp(features.numbers("trend")[rows]) > 0.9  # less would confuse season and trend
+        terms += [_secondary(name, features) for name in roles.measurements if name not in roles.weather]
+        seen = ~np.isnan(features.reliable(y, roles.weather))
+        years = np.ptp(features.numbers("trend")[seen])
+        yearly = years > 0.98  # the yearly terms must have met every season
+        if years > 1.5:  # with less, it cannot be told from the season
+            terms.append(Linear("trend"))
         if yearly:
-            terms += [Linear("trend"), Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4)))]
+            terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
             terms += [Cyclic("year_end", YEAR_END, 8)] * ("year_end" in names)
         if yearly and "weekend" in names:
             terms += [
@@ -127,6 +131,13 @@ def short_term(features: Features, pieces: int = 8) -> list[Term]:
         _flag(echo, features) if of in roles.flags else Smooth(echo, 3) for echo, of in roles.echoes.items()
     ]
     return terms + [Linear(name) for name in roles.lags] + [term for term in echoes if term not in terms]
+
+
+def _secondary(name: str, features: Features) -> Term:
+    """A curve in a measurement that seldom retraces its steps would learn the date, and not an effect."""
+    values = pd.Series(features.numbers(name)).dropna()
+    crossings = np.count_nonzero(np.diff(values > values.mean()))
+    return Smooth(name, 4) if crossings >= 100 else Linear(name)
 
 
 def _flag(name: str, features: Features, by: str | None = None) -> Term:

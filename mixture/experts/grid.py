@@ -64,6 +64,11 @@ class Grid:
         """The longest of those cycles: a week, or a year where rows are further apart than a day."""
         return max(self.seasons.values(), default=1)
 
+    @property
+    def enough(self) -> int:
+        """The fewest rows worth a regression: three weeks, or 12 to 26 rows that are a week or more apart."""
+        return 3 * self.season if "week" in self.seasons else min(max(2 * self.season, 12), 26)
+
     def spread(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
         slots = self.slots[rows]
@@ -116,6 +121,6 @@ def _require_regular(index: pd.Index, ticks: Ints, step: int, sub_daily: bool) -
         )
     if sub_daily and DAY % step:
         raise ValueError(
-            f"The index has no usable frequency: its step, {pd.Timedelta(step, 'us')}, does not divide a day. "
-            + _RESAMPLE
+            f"The index has no usable frequency: its step, {pd.Timedelta(step, 'us')}, does not divide "
+            f"a day. {_RESAMPLE}"
         )

@@ -21,7 +21,7 @@ def at(values: Floats | pd.Series, slots: Ints) -> Floats:
 
 
 def target_lags(target: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
-    filled, last = _fill(target, grid), sources["last"]
+    filled, last = fill(target, grid), sources["last"]
     lags = {name: at(filled, slots) for name, slots in sources.items()}
     lags["before_last"] = at(filled, last - 1)
     for name, span in grid.seasons.items():
@@ -41,7 +41,7 @@ def error_lags(errors: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str
     return lags | {"size": at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
 
 
-def _fill(target: Floats, grid: Grid) -> Floats:
+def fill(target: Floats, grid: Grid) -> Floats:
     """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
     filled, season = target.copy(), grid.season
     fade = 0.5 ** (1 / (7 * grid.per_day))

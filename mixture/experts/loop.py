@@ -13,8 +13,6 @@ import numpy as np
 import pandas as pd
 
 from mixture.arrays import Floats
-from mixture.clock import TIME_INDEXES
-from mixture.columns import numbers
 from mixture.experts.ar import AR
 from mixture.experts.boosting import LightGBM
 from mixture.experts.builder import Builder, Fit
@@ -23,8 +21,8 @@ from mixture.experts.features import Features
 from mixture.experts.gam import GAM
 from mixture.experts.grid import Grid
 from mixture.experts.periods import Period, first_row, known_rows, periods
+from mixture.experts.reading import read_data, refuse_target_as_covariate
 from mixture.experts.regressor import Regressor
-from mixture.inputs import as_frame, time_order
 from mixture.schedule import Schedule, schedule_for
 
 _MOST_THREADS = 4  # by default; each holds a copy of the training rows
@@ -32,7 +30,7 @@ _MOST_THREADS = 4  # by default; each holds a copy of the training rows
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Backtest:
-    """The `forecasts`, the `features` behind them, and the `fits`: a row for each refit, a column a builder."""
+    """The `forecasts`, the `features` behind them, and the `fits` by refit time and builder."""
 
     forecasts: pd.DataFrame
     fits: pd.DataFrame
@@ -95,12 +93,12 @@ def backtest(
 ) -> Backtest:
     """As `build`, with the fitted builders and the features kept beside the forecasts."""
     schedule, named = schedule_for(None, schedule), _named(builders)
-    y, covariates = _read(data, target)
+    y, covariates = read_data(data, target)
     index, grid = covariates.index, Grid.under(covariates.index)
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
     plan = _with_enough_history(periods(grid, known, first, refit, window), named, y, grid, index)
-    _refuse_target_as_covariate(y[: known[first]], covariates.iloc[: known[first]])
+    refuse_target_as_covariate(y[: known[first]], covariates.iloc[: known[first]])
     features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
 
     results = _run(named, plan, features, y, threads, progress)
@@ -148,20 +146,6 @@ def _run(
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that an error or Ctrl-C ends the wait at once
     return results
-
-
-def _read(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
-    frame = as_frame(data.rename(target) if isinstance(data, pd.Series) else data, "data")
-    if not isinstance(frame.index, TIME_INDEXES):
-        raise TypeError(
-            f"data needs a time index, and has a {type(frame.index).__name__} of {frame.index.dtype}. Set one, "
-            "as in data.set_index(pd.to_datetime(data.pop('time'))); add utc=True where the offsets vary."
-        )
-    if not isinstance(target, Hashable) or target not in list(frame.columns):
-        raise ValueError(f"target must name a column of data, which has {list(frame.columns)}.")
-    if (order := time_order(frame.index, "data")) is not None:
-        frame = frame.iloc[order]
-    return numbers(frame[target], f"Column {target!r} of data").copy(), frame.drop(columns=[target])
 
 
 def _named(builders: Any) -> dict[Hashable, Builder]:
@@ -216,17 +200,6 @@ def _with_enough_history(
     return kept
 
 
-def _refuse_target_as_covariate(y: Floats, covariates: pd.DataFrame) -> None:
-    target = pd.Series(y, covariates.index)
-    for name, column in covariates.select_dtypes("number").items():
-        pair = pd.concat([column.astype(float), target], axis=1).dropna()
-        if pair.nunique().min() > 10 and abs(pair.corr().iloc[0, 1]) > 1 - 1e-9:
-            raise ValueError(
-                f"Column {name!r} of data is the target itself, perhaps in other units. Drop it: covariates "
-                "are taken as known in advance."
-            )
-
-
 def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.DataFrame:
     """One frame. If any builder gives quantiles, the columns are (expert, level) pairs."""
     levels = sorted({label for table in tables.values() for label in table if isinstance(label, float)})
@@ -238,7 +211,8 @@ def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.D
                 continue
             expert = name if table.shape[1] == 1 else label if name == "bounds" else f"{name}_{label}"
             # A point forecast stands at every level, as the bounds do in a mixture of quantiles.
-            columns += [((expert, level), column) for level in levels] or [(expert, column)]
+            labels: list[Any] = [(expert, level) for level in levels] or [expert]
+            columns += [(each, column) for each in labels]
     _require_distinct([label for label, _ in columns])
     frame = pd.DataFrame({label: column.to_numpy() for label, column in columns}, index)
     return frame.rename_axis(columns=["expert", "level"]) if levels else frame

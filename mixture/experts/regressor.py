@@ -73,7 +73,7 @@ class FittedRegressor:
 
 
 def _inputs(features: Features, levels: dict[str, Floats | None]) -> pd.DataFrame:
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, codes in levels.items():
         values = features.numbers(name)
         if codes is not None:

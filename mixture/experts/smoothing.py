@@ -31,7 +31,8 @@ def choose_penalties(moments: Floats, counts: Ints, blocks: Ints) -> Floats:
         if np.abs(freedom - before).max() < _SETTLED:
             break
         before = freedom
-    return np.repeat(penalties, blocks)
+    # With many blocks and few rows some fit by chance, so the penalties then err on the smooth side.
+    return np.repeat(penalties, blocks) * (1 + blocks.sum() / counts.mean())
 
 
 def solve(moments: Floats, penalties: Floats) -> Floats:
