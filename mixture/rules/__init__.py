@@ -1,6 +1,7 @@
 """The aggregation rules, and the parts to build your own from."""
 
 from mixture.rules.adaptive_boa import AdaptiveBOA
+from mixture.rules.auto import Auto
 from mixture.rules.averaged import Averaged
 from mixture.rules.base import KernelRule, Rule
 from mixture.rules.boa import BOA
@@ -47,6 +48,7 @@ RULES: dict[str, type[Rule]] = {
         SABOA,
         Averaged,
         Chaining,
+        Auto,
     )
 }
 __all__ = [

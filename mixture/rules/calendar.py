@@ -7,14 +7,21 @@ from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
 from mixture.rules.rows import Rows
 
 YEAR = round(365.2425 * DAY)
+NEW_YEAR = -7 * DAY  # a week early, so that leap years move no month's first or last day to another twelfth
 
 
 def calendar(rows: Rows) -> Floats:
-    """The time of day, of the week and of the year. Without times, the position in the block, or nothing."""
+    """The time of day, the weekday and the time of year, or as many of them as the rows can tell.
+
+    Without a time index, a block of several rows is taken for a day.
+    """
     index = rows.labels()
-    if not isinstance(index, TIME_INDEXES):
-        phase = rows.schedule.phase(index, rows.first)
-        return np.empty((len(index), 0)) if phase is None else phase[:, None]
-    clock = wall_clock(index)
-    weekday = (clock - MONDAY) // DAY % 7
-    return np.column_stack([clock % DAY / DAY, weekday / 7, clock % YEAR / YEAR])
+    if isinstance(index, TIME_INDEXES):
+        clock = wall_clock(index)
+        weekday = (clock - MONDAY) // DAY % 7
+        return np.column_stack([clock % DAY / DAY, weekday / 7, (clock - NEW_YEAR) % YEAR / YEAR])
+    phase = rows.schedule.phase(index, rows.first)
+    if phase is None:
+        return np.empty((len(index), 0))
+    blocks = (rows.first + np.arange(len(index))) // int(rows.schedule.block)
+    return np.column_stack([phase, blocks % 7 / 7])

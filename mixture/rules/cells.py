@@ -7,6 +7,7 @@ import numpy as np
 from mixture.arrays import Floats, Ints
 from mixture.rules.kernel import ROUNDING, Kernel, Outcome, Row, blank
 from mixture.rules.rows import Rows, Run
+from mixture.rules.watch import watch
 
 LOW, HIGH = 0, 1
 JOINT_DEPTH = 8
@@ -25,7 +26,7 @@ class Cells(NamedTuple):
         count, size = positions.shape
         finest = np.where(np.isnan(positions), -1, (positions + NUDGE) * 2**depth).astype(np.int64)
         own = np.minimum(finest, 2**depth - 1)[:, :, None] >> np.arange(depth - 1, -1, -1)
-        columns = [np.zeros(count, np.int64), own.reshape(count, -1)]
+        columns = [np.zeros(count, np.int64), own.reshape(count, size * depth)]
         levels = [0] + [*range(1, depth + 1)] * size
         if size > 1:
             joint = own[:, 0, 0]
@@ -37,7 +38,7 @@ class Cells(NamedTuple):
         return cls(np.column_stack(columns), np.array(levels))
 
     @property
-    def count(self) -> int:
+    def size(self) -> int:
         return int((2**self.levels).sum())
 
     def nodes(self) -> Ints:
@@ -48,14 +49,9 @@ class Cells(NamedTuple):
 
 def positions(covariates: Floats, rows: Rows, run: Run) -> Floats:
     """Where each covariate lies, from 0 to 1, in the range that it had on the rows learned so far."""
-    size = covariates.shape[1]
-
-    def start(prior: Floats) -> Floats:
-        state = blank(2, size)
-        state[LOW], state[HIGH] = np.inf, -np.inf
-        return state
-
-    return run(Kernel(play, learn), start, rows._replace(context=covariates), width=size).weights[:, 0]
+    state = blank(2, covariates.shape[1])
+    state[LOW], state[HIGH] = np.inf, -np.inf
+    return watch(Kernel(play, learn), state, covariates, rows, run).weights[:, 0]
 
 
 def play(state: Floats, row: Row, out: Floats) -> float:

@@ -19,7 +19,7 @@ def local_weights(cells: Cells, rows: Rows, run: Run) -> Forecast:
         rows, run, slots=np.where(cells.active < 0, spare, cells.active), slot_count=spare + 1
     )
     # A cell sleeps on the rows outside it. Node −1 lands in an extra column, which is left out.
-    nodes, offers = cells.nodes(), np.full((len(rows.y), cells.count + 1), np.nan)
+    nodes, offers = cells.nodes(), np.full((len(rows.y), cells.size + 1), np.nan)
     np.put_along_axis(offers, nodes, each.predictions, axis=1)
     local = _MLPOL.lanes(rows.over(offers[:, :-1]), run)
     shares = np.take_along_axis(local.weights[:, 0], nodes, axis=1) * (nodes >= 0)

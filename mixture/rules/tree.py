@@ -22,8 +22,8 @@ def grow(base: Floats, cells: Cells, rows: Rows, run: Run) -> Lanes:
     """The corrected forecasts. In place of weights comes the term of each of the cuts."""
     return run(
         Kernel(play, learn, settle),
-        lambda prior: blank(cells.count, 8),
-        rows.over(base[:, None])._replace(context=cells.nodes()),
+        lambda prior: blank(cells.size, 8),
+        rows.over(base[:, None])._replace(context=cells.nodes().astype(float)),
         parameters=0.25 * 2 ** (-cells.levels[None] / 2),
         width=len(cells.levels),
     )

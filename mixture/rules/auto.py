@@ -1,0 +1,95 @@
+"""The rule for the lowest error: a convex base, corrections of its error, and a guard over them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.rules import local, tree
+from mixture.rules.base import Rule, positive
+from mixture.rules.boa import BOA
+from mixture.rules.calendar import calendar
+from mixture.rules.cells import Cells, positions
+from mixture.rules.guard import guard
+from mixture.rules.mlpol import MLpol
+from mixture.rules.residuals import Seasons, regression, usual_error
+from mixture.rules.rows import Forecast, Rows, Run
+from mixture.rules.screen import screened
+from mixture.rules.tuning import blend
+from mixture.rules.watch import SQUARE
+
+DEPTH = 6
+LADDER = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
+_MLPOL, _BOA = MLpol(), BOA()
+
+
+@dataclass(frozen=True, repr=False)
+class Auto(Rule):
+    """A mix of MLpol and BOA, plus a correction by Kalman filters and the chaining tree, under a guard.
+
+    Pick it for the lowest error. It learns what the experts get wrong together from past errors, the
+    calendar and the context, and it sets wild values aside. It has no proved bound. The filters cut errors
+    off at `clip` usual errors; their coefficients start with variance `doubt`, and gain `drift` on each row.
+
+    >>> from mixture import Mixture
+    >>> y = np.sin(np.arange(200.0))
+    >>> mix = Mixture(y, np.column_stack([y + 1, y + 2]), "auto")
+    >>> print(mix.coefficients.round(1).tolist(), mix.correction.iloc[-1].round(1))
+    [1.0, 0.0] -1.0
+    """
+
+    clip: float = 4.0
+    doubt: float = 0.02
+    drift: float = 1e-4
+
+    uses_context = True
+
+    def __post_init__(self) -> None:
+        for name in ("clip", "doubt", "drift"):
+            positive(vars(self)[name], name)
+            vars(self)[name] = float(vars(self)[name])
+
+    def forecast(self, rows: Rows, run: Run) -> Forecast:
+        rows, cycles = screened(rows, run), calendar(rows)
+        context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
+        base, seasons = _base(context, rows, run), Seasons.of(cycles)
+        corrected = self._filtered(base.predictions, seasons, context, rows, run)
+        if rows.loss != SQUARE:
+            corrected = _aimed(np.column_stack([base.predictions, corrected]), seasons, rows, run)
+
+        level = positions(base.predictions[:, None], rows, run)
+        cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
+        chained = tree.grow(corrected.mean(axis=1), cells, rows, run).predictions
+        mixed = guard(np.column_stack([base.predictions, corrected, chained]), rows, run)
+        predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
+        correction = np.nan_to_num(predictions - base.predictions)
+        return Forecast(predictions, base.weights, correction, {"alpha": alpha})
+
+    def _filtered(self, base: Floats, seasons: Seasons, context: Floats, rows: Rows, run: Run) -> Floats:
+        """Three forecasts of the mean: from a steady filter, a quick one, and one for each hour."""
+        error = regression(base, seasons, context, self.clip, rows, run)
+        steady = error.forecast(self.doubt / 4, self.drift / 1000, rows, run)
+        quick = error.forecast(self.doubt, self.drift, rows, run)
+        hourly = error.forecast(self.doubt, self.drift, rows, run, seasons.hours)
+        return base[:, None] + np.hstack([steady, quick, hourly])
+
+
+def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
+    """MLpol is quick to drop poor experts, and BOA is the steadier. A context makes MLpol local."""
+    if context.shape[1]:
+        first = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
+    else:
+        first = _MLPOL.forecast(rows, run)
+    second = _BOA.forecast(rows, run)
+    mixed = guard(np.column_stack([first.predictions, second.predictions]), rows, run)
+    weights = blend(
+        mixed.weights[:, 0], np.stack([np.asarray(first.weights), np.asarray(second.weights)], axis=1)
+    )
+    return Forecast(mixed.predictions[:, 0], weights)
+
+
+def _aimed(means: Floats, seasons: Seasons, rows: Rows, run: Run) -> Floats:
+    """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of rungs around it."""
+    mean = guard(means, rows._replace(loss=SQUARE), run).predictions
+    _, scale = usual_error(mean[:, 0], seasons, rows, run)
+    return guard(mean + np.nan_to_num(scale) * LADDER, rows, run).predictions

@@ -1,0 +1,38 @@
+"""BOA that counts a block as one round.
+
+Errors within a block go together. A rule that takes them as separate evidence chases the last block's luck.
+"""
+
+from mixture.arrays import Floats
+from mixture.rules.boa import VECTORS, absorb
+from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
+from mixture.rules.play import exponential_at_prior, play_exponential
+from mixture.rules.rows import Lanes, Rows, Run
+
+PENDING, PRIOR = VECTORS, VECTORS + 1
+SIZE = 0
+
+
+def guard(members: Floats, rows: Rows, run: Run) -> Lanes:
+    """Mix forecasts, given as rows × members, with an equal prior. They must be awake together."""
+    kernel = Kernel(play_exponential, learn, settle)
+    return run(kernel, start, rows.over(members)._replace(gradient=True))
+
+
+def start(prior: Floats) -> Floats:
+    state = exponential_at_prior(VECTORS + 2, prior)
+    state[PRIOR, : len(prior)] = prior
+    state[NUMBERS, SIZE] = len(prior)
+    return state
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    for k in range(row.prior.size):
+        state[PENDING, k] += outcome.regret[k]
+
+
+def settle(state: Floats) -> None:
+    prior = state[PRIOR, : int(state[NUMBERS, SIZE])]
+    absorb(state, state[PENDING], prior, prior, 0.0)  # with no forgetting, any activations will do
+    for k in range(prior.size):
+        state[PENDING, k] = 0.0
