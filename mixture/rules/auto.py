@@ -15,7 +15,6 @@ from mixture.rules.mlpol import MLpol
 from mixture.rules.residuals import Seasons, regression, usual_error
 from mixture.rules.rows import Forecast, Rows, Run
 from mixture.rules.screen import screened
-from mixture.rules.tuning import blend
 from mixture.rules.watch import SQUARE
 
 DEPTH = 6
@@ -28,8 +27,9 @@ class Auto(Rule):
     """A mix of MLpol and BOA, plus a correction by Kalman filters and the chaining tree, under a guard.
 
     Pick it for the lowest error. It learns what the experts get wrong together from past errors, the
-    calendar and the context, and it sets wild values aside. It has no proved bound. The filters cut errors
-    off at `clip` usual errors; their coefficients start with variance `doubt`, and gain `drift` on each row.
+    calendar and the context. It has no proved bound. The filters cut errors off at `clip` usual errors;
+    their coefficients start with variance `doubt`, and gain `drift` on each row. `screen` sets wild values
+    aside.
 
     >>> from mixture import Mixture
     >>> y = np.sin(np.arange(200.0))
@@ -41,6 +41,7 @@ class Auto(Rule):
     clip: float = 4.0
     doubt: float = 0.02
     drift: float = 1e-4
+    screen: bool = True
 
     uses_context = True
 
@@ -48,9 +49,10 @@ class Auto(Rule):
         for name in ("clip", "doubt", "drift"):
             positive(vars(self)[name], name)
             vars(self)[name] = float(vars(self)[name])
+        vars(self).update(screen=bool(self.screen))
 
     def forecast(self, rows: Rows, run: Run) -> Forecast:
-        rows, cycles = screened(rows, run), calendar(rows)
+        rows, cycles = screened(rows, run) if self.screen else rows, calendar(rows)
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)
         corrected = self._filtered(base.predictions, seasons, context, rows, run)
@@ -75,17 +77,14 @@ class Auto(Rule):
 
 
 def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
-    """MLpol is quick to drop poor experts, and BOA is the steadier. A context makes MLpol local."""
+    """The mean of MLpol, which is quick to drop poor experts, and BOA, which is the steadier."""
     if context.shape[1]:
-        first = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
+        quick = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
     else:
-        first = _MLPOL.forecast(rows, run)
-    second = _BOA.forecast(rows, run)
-    mixed = guard(np.column_stack([first.predictions, second.predictions]), rows, run)
-    weights = blend(
-        mixed.weights[:, 0], np.stack([np.asarray(first.weights), np.asarray(second.weights)], axis=1)
-    )
-    return Forecast(mixed.predictions[:, 0], weights)
+        quick = _MLPOL.forecast(rows, run)
+    steady = _BOA.forecast(rows, run)
+    assert quick.weights is not None and steady.weights is not None
+    return Forecast((quick.predictions + steady.predictions) / 2, (quick.weights + steady.weights) / 2)
 
 
 def _aimed(means: Floats, seasons: Seasons, rows: Rows, run: Run) -> Floats:

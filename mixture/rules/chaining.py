@@ -6,13 +6,13 @@ import numpy as np
 
 from mixture.rules import local, tree
 from mixture.rules.base import Rule
-from mixture.rules.boa import BOA
 from mixture.rules.calendar import calendar
 from mixture.rules.cells import Cells, positions
+from mixture.rules.guard import guard
 from mixture.rules.mlpol import MLpol
 from mixture.rules.rows import Forecast, Rows, Run
 
-_BASE, _GUARD = MLpol(), BOA()
+_BASE = MLpol()
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,6 +23,12 @@ class Chaining(Rule):
     experts share an error that depends on the level of b or on the context, which is by default the
     calendar. The tree halves each covariate `depth` times. With `local`, the weights depend on the context
     too.
+
+    >>> from mixture import Mixture
+    >>> hour = np.arange(2400) % 24
+    >>> mix = Mixture(np.where(hour < 12, 9, 11), np.full((2400, 1), 10), "chaining", context=hour)
+    >>> mix.correction.iloc[[-24, -1]].round(1).tolist()
+    [-1.0, 1.0]
     """
 
     depth: int = tree.DEPTH
@@ -43,8 +49,7 @@ class Chaining(Rule):
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context]), self.depth)
         corrected = tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
-        guard = _GUARD.lanes(rows.over(np.column_stack([base.predictions, corrected])), run)
-        alpha = guard.weights[:, 0, 1]
+        alpha = guard(np.column_stack([base.predictions, corrected]), rows, run).weights[:, 0, 1]
         correction = np.nan_to_num(alpha * (corrected - base.predictions))
         return Forecast(
             base.predictions + correction, base.weights, correction, {"alpha": alpha, **base.parameters}

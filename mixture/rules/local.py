@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mixture.rules.boa import BOA
 from mixture.rules.cells import Cells
+from mixture.rules.guard import guard
 from mixture.rules.mlpol import MLpol
 from mixture.rules.rows import Forecast, Rows, Run
 from mixture.rules.tuning import blend
 
 DEPTH = 5
-_MLPOL, _BOA = MLpol(), BOA()
+_MLPOL = MLpol()
 
 
 def local_weights(cells: Cells, rows: Rows, run: Run) -> Forecast:
@@ -23,8 +23,8 @@ def local_weights(cells: Cells, rows: Rows, run: Run) -> Forecast:
     np.put_along_axis(offers, nodes, each.predictions, axis=1)
     local = _MLPOL.lanes(rows.over(offers[:, :-1]), run)
     shares = np.take_along_axis(local.weights[:, 0], nodes, axis=1) * (nodes >= 0)
-    guard = _BOA.lanes(rows.over(np.column_stack([each.predictions[:, 0], local.predictions])), run)
-    trust = guard.weights[:, 0, 1]
+    mixed = guard(np.column_stack([each.predictions[:, 0], local.predictions]), rows, run)
+    trust = mixed.weights[:, 0, 1]
     shares *= trust[:, None]
-    shares[:, 0] += guard.weights[:, 0, 0]
-    return Forecast(guard.predictions[:, 0], blend(shares, each.weights), None, {"local": trust})
+    shares[:, 0] += mixed.weights[:, 0, 0]
+    return Forecast(mixed.predictions[:, 0], blend(shares, each.weights), None, {"local": trust})

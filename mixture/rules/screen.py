@@ -11,7 +11,7 @@ from mixture.rules.watch import watch
 WILD_FORECAST, WILD_OBSERVATION = 3.9, 19.7
 RELENT = 1.25  # each wild observation in a row widens the limit by this, so that a real break gets through
 LARGEST, COUNT = 0, 1
-LAST, LARGEST_ERROR, OBSERVED, STREAK = range(4)
+LAST, LOW, HIGH, LARGEST_ERROR, OBSERVED, STREAK = range(6)
 
 
 def screened(rows: Rows, run: Run) -> Rows:
@@ -54,13 +54,16 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
             state[LARGEST, k] = max(state[LARGEST, k], distance)
             state[COUNT, k] += 1
     numbers[LARGEST_ERROR] = max(numbers[LARGEST_ERROR], error)
+    first = numbers[OBSERVED] == 0
+    numbers[LOW] = outcome.y if first else min(numbers[LOW], outcome.y)
+    numbers[HIGH] = outcome.y if first else max(numbers[HIGH], outcome.y)
     numbers[LAST], numbers[STREAK] = outcome.y, 0.0
     numbers[OBSERVED] += 1
 
 
 def expert_limit(state: Floats, k: int, median: float) -> float:
-    """After a spike in y, an expert may foresee another."""
-    largest = max(state[LARGEST, k], state[NUMBERS, LARGEST_ERROR] / 2)
+    """An expert may be alone in foreseeing a holiday or a spike, so moves that y itself makes are allowed."""
+    largest = max(state[LARGEST, k], (state[NUMBERS, HIGH] - state[NUMBERS, LOW]) / 2)
     return WILD_FORECAST * reach(largest, state[COUNT, k], median)
 
 
