@@ -37,6 +37,21 @@ class Viewed:
 
         return views.plot_mixture(self, kind, **options)
 
+    def rerun(self: Any, *, experts: Any = None, **changes: Any) -> Any:
+        """A new mixture on the same rows, with only the `experts` named and the `changes` to its options."""
+        data, options = self._data(), {**self._settings, "schedule": self.schedule}
+        chosen = list(data.names if experts is None else experts)
+        columns = data.names.get_indexer(chosen)
+        if (columns < 0).any():
+            raise ValueError(f"No expert is named {chosen[columns.argmin()]!r}. They are {list(data.names)}.")
+        if options["prior"] is not None:
+            options["prior"] = self._started().prior[columns]
+        if data.awake is not None:
+            options["awake"] = data.awake[:, columns]
+        if data.context is not None:
+            options["context"] = pd.DataFrame(data.context, data.index, data.context_names)
+        return type(self)(self.y, self.experts.iloc[:, columns], **options | changes)
+
     def explore(self) -> Any:
         """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
         from mixture.views.explorer import Explorer

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import io
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -16,16 +17,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import Formatter, MaxNLocator
 
 from mixture.arrays import Floats
+from mixture.losses import Loss
+from mixture.scores import Contest, error_name
 from mixture.views.words import name_of
 
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
 MIXTURE, MISS = "#0072B2", "#D55E00"
 EXPERTS = ("#E69F00", "#009E73", "#CC79A7", "#332288", "#56B4E9", "#882255", "#999933")
-BAND, OTHERS, OUTAGE = "#BBD9EC", "#B9BEC4", "#EDEDED"
+BAND, OTHERS, OUTAGE = "#BBD9EC", "#C3C8CE", "#FAF0D7"
 INK, MUTED, GRID = "#22262B", "#656C74", "#E4E7EA"
 SIZE, DPI, FONT = (9.0, 3.7), 110, 9.0
 _LONGEST_NAME = 34
@@ -85,7 +90,16 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
 
 
 def paper(size: tuple[float, float]) -> dict[str, Any]:
-    return {"figsize": size, "dpi": DPI, "layout": "constrained", "facecolor": "white"}
+    layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
+    return {"figsize": size, "dpi": DPI, "layout": layout, "facecolor": "white"}
+
+
+def png(draw: Callable[..., Any], subject: Any, dpi: int, size: Any = None, **options: Any) -> bytes:
+    """A view as an image. pyplot never sees it, so a notebook shows nothing."""
+    figure, file = Figure(**paper(size or vars(draw)["size"]) | {"dpi": dpi}), io.BytesIO()
+    draw(subject, figure.add_subplot(), **options)
+    FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 2})
+    return file.getvalue()
 
 
 def _finish(drawn: Any, title: str | None, unit: str | None) -> Any:
@@ -126,23 +140,28 @@ def split(ax: Axes, rows: int, columns: int = 1, count: int | None = None, **gri
     return [frame(figure.add_subplot(each)) for each in places]
 
 
+def inches(ax: Axes) -> float:
+    """About how wide a panel is, before the layout has run."""
+    return ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+
+
 def literal(text: Any) -> str:
     """The user's text, which matplotlib must not take for a formula."""
     return name_of(text).replace("$", r"\$")
 
 
-def short(name: Any) -> str:
+def short(name: Any, longest: float = _LONGEST_NAME) -> str:
     """A name on one line, cut in the middle if it would crowd out the figure."""
     text = " ".join(name_of(name).split())
-    half = _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
+    half = int(np.clip(longest, 16, _LONGEST_NAME)) // 2
+    return text if len(text) <= 2 * half else f"{text[:half]}…{text[1 - half :]}"
 
 
 def heading(ax: Axes, title: str, legend: Sequence[tuple[Any, Any]] = ()) -> None:
     """A title on the left, with a legend of (artist, name) pairs beneath it, clear of the data."""
-    names, rows = [short(name) for _, name in legend], 0
+    names, rows = [short(name, 6 * inches(ax)) for _, name in legend], 0
     if names:
-        room = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi * 72
+        room = 74 * inches(ax)
         widths = [0.56 * FONT * len(name) + 3 * FONT for name in names]
         for rows in range(1, len(names) + 1):
             columns = np.array_split(widths, math.ceil(len(names) / rows))
@@ -191,16 +210,33 @@ class Numbers(Formatter):
         )
         step /= scale
         decimals = next((n for n in range(12) if abs(round(step, n) - step) < step / 1e3), 12)
-        texts = [f"{value / scale:z,.{decimals}f}{letter * bool(value)}{self.suffix}" for value in values]
-        return [self.fix_minus(text) for text in texts]
+        texts = [
+            f"{value / scale:z,.{decimals}f}{letter}" if abs(value) > step / 1e6 else "0" for value in values
+        ]
+        return [self.fix_minus(text) + self.suffix for text in texts]
 
 
 def measure(axis: Axis, label: Any, *, in_unit: bool = True, suffix: str = "") -> None:
     """Label an axis of numbers. If they are `in_unit` of the data, the view's `unit` is added."""
     axis.set_label_text(literal(label))
     axis.label.set_gid("in-unit" if in_unit else None)
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6 if axis is axis.axes.yaxis else "auto", steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(Numbers(suffix))
+
+
+def measure_error(axis: Axis, loss: Loss) -> None:
+    name = error_name(loss)
+    measure(axis, name, in_unit=name != "MAPE" and loss.function is None, suffix="%" * (name == "MAPE"))
+
+
+def name_rows(ax: Axes, names: Sequence[Any], strong: Sequence[int] = ()) -> None:
+    """Write a name beside each of the heights 0, 1, 2…, from the top down."""
+    ax.set_yticks(range(len(names)), [literal(short(name, 6 * inches(ax))) for name in names], color=INK)
+    for place in strong:
+        ax.get_yticklabels()[place].set_fontweight("bold")
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.grid(False, axis="y")
+    ax.grid(True, axis="x", color=GRID, linewidth=0.7)
 
 
 def zero_line(ax: Axes) -> None:
@@ -251,7 +287,16 @@ class Palette(NamedTuple):
 
 
 def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette:
-    """A mixture's colours. They rest on its whole history, so every figure and period has the same."""
-    names = mix._data().names
-    many = len(names) > len(EXPERTS)
-    return Palette.of(names, np.nansum(np.abs(mix._results()["weights"]), axis=0) if many else None, given)
+    """A mixture's colours. They rest on its whole history, so every figure and period has the same.
+
+    Among many experts, they go to the most accurate one and to those with the most weight.
+    """
+    data = mix._data()
+    if len(data.names) <= len(EXPERTS):
+        return Palette.of(data.names, given=given)
+    importance = np.nansum(np.abs(mix._results()["weights"]), axis=0)
+    contest = Contest.of(data, mix.loss_function, {})
+    errors = [contest.error(entry) for entry in contest.entries if entry.kind == "expert"]
+    if not np.isnan(errors).all():
+        importance[np.nanargmin(errors)] = np.inf
+    return Palette.of(data.names, importance, given)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import math
 from typing import Any
 
@@ -15,11 +16,12 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from mixture.arrays import Floats, Ints
 from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
-from mixture.period import rows_of
-from mixture.views.style import OUTAGE, literal, short
+from mixture.period import Rows, rows_of
+from mixture.views.style import OUTAGE, inches, literal, short
+from mixture.views.words import count, labels_of, name_of
 
 MOST_ROWS = 1500  # more than this cannot be told apart across a page
-_MOST_BINS = 400
+_MOST_BINS = _READABLE = 400
 
 
 class Timeline:
@@ -28,8 +30,8 @@ class Timeline:
     A `long` one is cut into bins, of whole days where it can be, which `each` names.
     """
 
-    def __init__(self, index: pd.Index, period: Any = None, rows: slice | None = None) -> None:
-        self.rows = rows or rows_of(index, period)
+    def __init__(self, index: pd.Index, period: Any = None) -> None:
+        self.rows = rows_of(index, period)
         self.index = index = index[self.rows]
         self.timed = isinstance(index, TIME_INDEXES)
         self.numbered = index.dtype.kind in "iuf" and index.is_monotonic_increasing and index.is_unique
@@ -44,6 +46,7 @@ class Timeline:
         # The rows that follow a hole in the index. A weekend is no hole, nor is one too narrow to see.
         self._resumes = 1 + np.flatnonzero(steps > max(4.5 * self.step, self.span / 200))
         self.long = len(index) > MOST_ROWS
+        self.sides = ("min", "max") if self.long else ("max",)  # what `binned` needs to keep every peak
         self._starts, self.each = self._bins() if self.long else (np.arange(len(index)), "row")
 
     def _bins(self) -> tuple[Ints, str]:
@@ -56,11 +59,33 @@ class Timeline:
             each = {1: "day", 7: "week"}.get(days, f"{weeks} weeks")
         return np.union1d(np.flatnonzero(np.diff(bins, prepend=bins[0] - 1)), self._resumes), each
 
+    def latest(self) -> Rows:
+        """The last rows, as many as can be read one by one: a week of them, where that is enough."""
+        size = len(self.x) if len(self.x) <= _READABLE else _READABLE // 2
+        if size < len(self.x) and self.timed and 100 < (week := (self.x > self.x[-1] - 7).sum()) <= MOST_ROWS:
+            size = int(week)
+        return Rows(self.rows.stop - size, self.rows.stop)
+
+    def window(self, least: int) -> int:
+        """A number of rows to smooth over: about a twelfth of them, in whole days where it can be."""
+        size = max(len(self.x) // 12, least)
+        days = size * self.step if self.timed and self.step < 1 else 0
+        return round(round(days) / self.step) if days >= 1 else size
+
+    def words(self, window: Any) -> str:
+        """A window of rows as the time that it lasts, if that is plain."""
+        if not isinstance(window, int | np.integer):
+            return str(window)
+        days = round(window * self.step, 3) if self.timed and self.step < 8 else 0.5
+        if days % 1:
+            return count(int(window), "row")
+        return count(int(days) // 7, "week") if self.step > 6 and not days % 7 else count(int(days), "day")
+
     def dress(self, ax: Axes) -> None:
         """Put dates, or the index's own labels, on the axis."""
         if self.timed:
             zone = getattr(self.index, "tz", None)
-            wide = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi > 5
+            wide = inches(ax) > 5
             locator = dates.AutoDateLocator(zone, minticks=3, maxticks=13 if wide else 7)
             locator.intervald[dates.DAILY] = [1, 2, 4, 7, 14]
             ax.xaxis_date(zone)
@@ -93,7 +118,7 @@ class Timeline:
         holes = starts.searchsorted(self._resumes)
         return np.insert(x, holes, x[holes]), np.insert(values, holes, np.nan)
 
-    def peaks(self, values: Floats) -> Ints:
+    def _peaks(self, values: Floats) -> Ints:
         """The row of the largest value in each bin, or the bin's first if all are missing."""
         values = np.where(np.isnan(values), -np.inf, values)
         sizes = np.diff(self._starts, append=len(values))
@@ -103,7 +128,7 @@ class Timeline:
     def line(self, ax: Axes, values: Floats, how: str | None = None, **style: Any) -> Line2D:
         """A line through every row, or through each bin's two extremes, or through `binned` values."""
         if how is None:
-            rows = np.union1d(self.peaks(values), self.peaks(-values))
+            rows = np.union1d(self._peaks(values), self._peaks(-values))
             holes = rows.searchsorted(self._resumes)
             x = np.insert(self.x[rows], holes, self.x[self._resumes])
             values = np.insert(values[rows], holes, np.nan)
@@ -117,7 +142,9 @@ class Timeline:
     def between(self, ax: Axes, lower: Floats, upper: Floats, **style: Any) -> PolyCollection:
         """Fill from each bin's lowest `lower` to its highest `upper`."""
         x, low = self.binned(lower, "min")
-        high = self.binned(upper, "max")[1]
+        return self.fill(ax, x, low, self.binned(upper, "max")[1], **style)
+
+    def fill(self, ax: Axes, x: Floats, low: Floats, high: Floats, **style: Any) -> PolyCollection:
         if len(x) == 1:
             x, low, high = x + np.array([-0.2, 0.2]) * self.step, low.repeat(2), high.repeat(2)
         return ax.fill_between(x, low, high, **{"linewidth": 0, **style})
@@ -135,6 +162,25 @@ class Timeline:
         shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), **style)
         ax.add_collection(shading, autolim=False)
         return shading
+
+
+def name_groups(ax: Axes, groups: pd.Index) -> str:
+    """Label the places 0, 1, 2… of the horizontal axis with the groups, and return what they are groups of."""
+    labels = labels_of(groups)
+    if groups.name == "month" and groups.isin(range(1, 13)).all():
+        labels = [calendar.month_abbr[month] for month in groups]
+    elif groups.name == "weekday":
+        labels = [label[:3] for label in labels]
+    labels = [short(label) for label in labels]
+    fitting = max(inches(ax) / (0.075 * max(map(len, labels)) + 0.12), 1)
+    size = len(labels)
+    strides = (n for n in range(1, size + 1) if size / n <= fitting and (size % 24 or size % n == 0))
+    stride = next(strides)
+    ax.set_xticks(range(0, size, stride), [literal(label) for label in labels[::stride]])
+    ax.set_xlim(-0.5, size - 0.5)
+    if isinstance(groups, TIME_INDEXES):
+        return "period"
+    return " and ".join("group" if name is None else name_of(name) for name in groups.names)
 
 
 class _Dates(dates.ConciseDateFormatter):

@@ -55,7 +55,8 @@ def labels_of(index: pd.Index) -> list[str]:
     if not isinstance(index, pd.DatetimeIndex):
         return [name_of(label) for label in index]
     clock = " %H:%M:%S" if index.second.any() else " %H:%M" if (index.hour + index.minute).any() else ""
-    repeated = index.tz_localize(None).duplicated(keep=False)
+    distinct = index.unique()
+    repeated = index.isin(distinct[distinct.tz_localize(None).duplicated(keep=False)])  # at a clock change
     return [
         f"{time:%Y-%m-%d{clock}{' %Z' * bool(twice)}}" for time, twice in zip(index, repeated, strict=True)
     ]

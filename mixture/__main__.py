@@ -1,0 +1,27 @@
+"""The main job, end to end: build experts on the bundled load, mix them, and write a report."""
+
+import argparse
+from pathlib import Path
+
+from mixture import Mixture, Schedule, datasets, experts
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser("python -m mixture", description=__doc__)
+    parser.add_argument("report", nargs="?", type=Path, default="load.html", help="default: %(default)s")
+    path = parser.parse_args(arguments).report
+    if path.is_dir() or not path.parent.is_dir():
+        parser.error(f"the report must be a file in a folder that exists, not {str(path)!r}")
+
+    print("Forecasting Victoria's half-hourly load for 2014, a day ahead. The last day stands for tomorrow.")
+    load = datasets.victoria()
+    load.loc["2014-12-31", "load"] = float("nan")
+    forecasts = experts.build(load, target="load", start="2014-01-01", schedule=Schedule.day_ahead())
+    mix = Mixture(load["load"], forecasts, model="BOA")
+    print(f"\n{mix.summary()}\n", flush=True)
+    written = mix.report(path, title="Victoria's load in 2014, a day ahead", unit="MW")
+    print(f"Wrote {written.resolve()}")
+
+
+if __name__ == "__main__":
+    main()
