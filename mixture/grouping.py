@@ -33,7 +33,7 @@ def groups(index: pd.Index, by: Any) -> Any:
         return _periods(index, by)
     times = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
     if name == "weekday":
-        return pd.CategoricalIndex(pd.Categorical.from_codes(times.weekday, WEEKDAYS, True), name=name)
+        return pd.CategoricalIndex(pd.Categorical.from_codes(times.day_of_week, WEEKDAYS, True), name=name)
     if name == "time of day":
         codes, minutes = pd.factorize(times.hour * 60 + times.minute, sort=True)
         return pd.Index([f"{minute // 60:02}:{minute % 60:02}" for minute in minutes], name=name)[codes]

@@ -1,48 +1,124 @@
-"""The adaptive band: quantiles of the mixture's error, tracked in units of its recent size."""
+"""The adaptive band: forecast the error's centre, then its size, then calibrate quantiles around them.
+
+Every feature is a ratio, so nothing depends on the data's unit or origin. The numbers beside the features
+set their priors, which matter on short series: a larger factor lets a coefficient move sooner.
+"""
 
 import numpy as np
 
 from mixture.arrays import Floats
-from mixture.bands.levels import LEVELS
+from mixture.bands.calibration import calibrated
+from mixture.bands.memory import DAILY, WEEKLY, Mean, Memory
+from mixture.bands.regression import fitted
+from mixture.bands.scene import Scene, filled, scene_of, within
 from mixture.bands.trust import overdue, verdict
 from mixture.losses import read_loss
 from mixture.rules import Rule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
+from mixture.rules.kernel import ROUNDING
 from mixture.rules.rows import Forecast, Rows, Run
 
-SCALE, SEEN, REACH = range(3)
-QUANTILE, TAU = range(2)
-COUNT = len(LEVELS)
-
-
-def start(prior: Floats) -> Floats:
-    state = blank(2, COUNT)
-    state[QUANTILE], state[TAU] = 0.7 * np.log(LEVELS / (1 - LEVELS)), LEVELS
-    return state
-
-
-def play(state: Floats, row: Row, issued: Floats) -> float:
-    for k in range(COUNT):
-        issued[k] = row.experts[0] + state[QUANTILE, k] * state[NUMBERS, SCALE]
-    issued[COUNT], issued[COUNT + 1] = state[NUMBERS, SEEN], state[NUMBERS, REACH]
-    return row.experts[0]
-
-
-def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    error, scale = outcome.y - row.experts[0], state[NUMBERS, SCALE]
-    for k in range(COUNT):
-        state[QUANTILE, k] += 0.02 * (state[TAU, k] - (error < state[QUANTILE, k] * scale))
-    state[NUMBERS, SEEN] += 1
-    state[NUMBERS, REACH] = row.number + 1
-    state[NUMBERS, SCALE] += (abs(error) - scale) / min(state[NUMBERS, SEEN], 100)
+RATES = {"last": 1.0, "fast": 0.4, "short": 0.12, "medium": 0.03, "long": 0.005, "ever": 0.001}
+QUICKLY, SLOWLY = 0.8, 0.97  # two ways for the last known error to fade with the horizon
+ALWAYS_EXACT = 0.99  # from this share of exact hits, a time of day is taken to have no error
 
 
 class Adaptive(Rule):
     """Issues the quantiles at `LEVELS` for each row."""
 
+    def breadth(self) -> int:
+        return 16
+
     def forecast(self, rows: Rows, run: Run) -> Forecast:
-        assert rows.issued is not None
-        plain = rows.over(rows.issued[:, None])._replace(loss=read_loss("square"))
-        issued = run(Kernel(play, learn), start, plain, width=COUNT + 2).weights[:, 0]
-        trust = verdict(issued[:, COUNT], overdue(rows, issued[:, COUNT + 1]))
-        return Forecast(np.sort(issued[:, :COUNT]) + 0 * rows.issued[:, None], parameters=trust)
+        forecasts = rows.issued
+        assert forecasts is not None
+        gaps = rows.experts - forecasts[:, None]
+        if rows.awake is not None:
+            gaps[rows.awake == 0] = np.nan
+        rows = rows.over(forecasts[:, None])._replace(loss=read_loss("square"))
+        with np.errstate(all="ignore"):  # what is not known yet is NaN
+            memory = Memory.of(rows, run)
+            scene = scene_of(forecasts, gaps, memory)
+            late = overdue(rows, scene.reach)
+            weight = scene.block**-0.6  # the rows of a block err together, so each one tells less
+            centre, unit, profiles = _centre(scene, weight, memory)
+            scale = _scale(scene, centre, profiles, weight, memory)
+            # Past the schedule, the latest errors stop telling the centre, and their whole size comes back.
+            scale = np.fmax(scale, unit * np.sqrt(1 - SLOWLY ** (2 * late)) + 0 * scale)
+            scale = filled(scale, filled(2 * scene.typical, scene.spread))
+            standardised = (rows.y - forecasts - centre) / scale + 0 * scene.errors
+            quantiles = calibrated(rows, run, standardised, weight, scene.reach, memory.hours)
+        scale = np.where(scene.exact < ALWAYS_EXACT, scale, 0) + ROUNDING * np.abs(forecasts)
+        quantiles = (forecasts + centre)[:, None] + scale[:, None] * quantiles
+        return Forecast(quantiles, parameters=verdict(scene.seen, late))
+
+
+def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Floats, dict[str, Floats]]:
+    """The error to expect, and the errors' size around zero.
+
+    The third result turns a mean over all times of day into one for this time of day, for each memory.
+    """
+    errors, moves = scene.errors, scene.moves
+    past = memory(
+        **{name: Mean(errors, RATES[name]) for name in ("last", "fast", "short", "medium")},
+        **{f"{name} profile": Mean(scene.profile + 0 * errors, rate) for name, rate in RATES.items()},
+        short_size=Mean(np.abs(errors), RATES["short"]),
+        medium_size=Mean(np.abs(errors), RATES["medium"]),
+        daily=Mean(errors, 0.15, DAILY),
+        weekly=Mean(errors, 0.15, WEEKLY),
+    )
+    profiles = {name: scene.profile / past[f"{name} profile"] for name in RATES}
+    unit = (past["short_size"] * profiles["short"] + past["medium_size"] * profiles["medium"]) / 2
+    quickly, slowly = scene.fading(QUICKLY) / unit, scene.fading(SLOWLY) / unit
+    features = [
+        past["last"] * profiles["last"] * slowly,
+        past["fast"] * profiles["fast"] * quickly,
+        past["short"] * profiles["short"] * slowly,
+        past["medium"] * profiles["medium"] / unit,
+        past["daily"] / unit,
+        past["weekly"] / unit,
+        within(scene.pull / unit, 3),
+        within(scene.new_pull * quickly, 3),
+        within(0.2 * moves["last"].size / unit, 3),
+        *(0.45 * moves[name].signed for name in ("last", "lately", "days", "weeks")),
+    ]
+    shift = fitted(memory.rows, memory.run, errors / unit, weight, [(feature, 0.0) for feature in features])
+    return filled(unit * shift * (1 - scene.exact), 0) * (scene.exact < ALWAYS_EXACT), unit, profiles
+
+
+def _scale(
+    scene: Scene, centre: Floats, profiles: dict[str, Floats], weight: Floats, memory: Memory
+) -> Floats:
+    """The mean distance to expect between the error and its centre."""
+    sizes, moves = np.abs(scene.errors - centre), scene.moves
+    past = memory(
+        **{name: Mean(sizes, rate) for name, rate in RATES.items()},
+        daily=Mean(sizes, 0.15, DAILY),
+        weekly=Mean(sizes, 0.2, WEEKLY),
+    )
+    recent = {name: past[name] * profiles[name] for name in RATES}
+    base = recent["medium"]
+
+    def against_base(size: Floats, floor: float = 0.1) -> Floats:
+        return np.log((size / base + floor) / (1 + floor))
+
+    features = [
+        (np.full(len(base), 0.5), 0.0),
+        (against_base(recent["last"], 0.5) * scene.fading(QUICKLY), 0.0),
+        (against_base(recent["fast"]) * scene.fading(SLOWLY), 0.12),
+        (against_base(recent["short"]), 0.05),
+        (against_base(recent["long"]), 0.5),
+        (against_base(recent["ever"]), 0.1),
+        (against_base(past["daily"]), 0.15),
+        (against_base(past["weekly"], 0.5), 0.0),
+        (against_base(scene.spread, 0.5), 0.0),
+        (against_base(np.abs(centre), 1.0), 0.0),
+        (np.log(scene.profile), 0.0),
+        (scene.discord, 0.1),
+        (0.5 * moves["last"].surprise, 0.25),
+        (0.5 * moves["yesterday"].surprise, 0.0),
+        (0.27 * moves["lately"].signed, 0.0),
+        (0.27 * moves["days"].signed, 0.0),
+    ]
+    growth = fitted(memory.rows, memory.run, sizes / base, weight, features, log=True)
+    doubt = 1 + 1 / np.maximum(scene.seen / scene.block, 1)  # a size from few blocks is itself unsure
+    return base * np.exp(within(growth, 5)) * doubt

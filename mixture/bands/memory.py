@@ -1,0 +1,83 @@
+"""Discounted means of any signals, as they stood when each row was issued."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mixture.arrays import Floats
+from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture.rules.kernel import Kernel, Outcome, Row
+from mixture.rules.rows import Rows, Run
+
+ALL, DAILY, WEEKLY = range(3)  # the rows that share a mean: all, or those at the same time of day or of week
+SLOTS_A_DAY = 96
+_SLOTS = (1, SLOTS_A_DAY, 7 * SLOTS_A_DAY)
+MEAN, COUNT = range(2)
+TOTAL = 0.0  # the rate that asks for a sum in place of a mean
+
+
+class Mean(NamedTuple):
+    """A signal, whose NaN are passed over, and the weight of its newest value."""
+
+    signal: Floats
+    rate: float
+    among: int = ALL
+
+
+class Memory(NamedTuple):
+    """Recalls means on one stretch of rows."""
+
+    rows: Rows
+    run: Run
+    slots: Floats  # each row's slot among all rows, in the day and in the week
+
+    @classmethod
+    def of(cls, rows: Rows, run: Run) -> "Memory":
+        """Where the rows have no times, a block counts as a day."""
+        index, slots = rows.labels(), np.zeros((len(_SLOTS), len(rows.y)))
+        if isinstance(index, TIME_INDEXES):
+            quarters = (wall_clock(index) - MONDAY) // (DAY // SLOTS_A_DAY)
+            slots[DAILY], slots[WEEKLY] = quarters % SLOTS_A_DAY, quarters % _SLOTS[WEEKLY]
+        elif (phase := rows.schedule.phase(index, rows.first)) is not None:
+            slots[DAILY] = slots[WEEKLY] = np.floor(phase * SLOTS_A_DAY + 1e-9)
+        return cls(rows, run, slots)
+
+    @property
+    def hours(self) -> Floats:
+        return np.floor(self.slots[DAILY] / (SLOTS_A_DAY / 24))
+
+    def __call__(self, **means: Mean) -> dict[str, Floats]:
+        """Each mean over the rows that were known; NaN before its first value. Signals may depend on y."""
+        signals, rates, among = zip(*means.values(), strict=True)
+        places = np.cumsum([0, *(_SLOTS[kind] for kind in among)])
+        issued = self.run(
+            Kernel(play, learn),
+            lambda prior: np.zeros((2, places[-1])),
+            self.rows._replace(context=np.array([*signals, *self.slots]).T),
+            parameters=np.array([among, places[:-1], rates]).reshape(1, -1),
+            width=len(means),
+        )
+        return dict(zip(means, issued.weights[:, 0].T.copy(), strict=True))
+
+
+def play(state: Floats, row: Row, means: Floats) -> float:
+    for k in range(means.size):
+        at = _place(row, k, means.size)
+        means[k] = state[MEAN, at] if state[COUNT, at] else np.nan
+    return 0.0
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    """A young mean weighs its values equally."""
+    size = row.parameters.size // 3
+    for k in range(size):
+        signal, rate, at = row.context[k], row.parameters[2 * size + k], _place(row, k, size)
+        if signal == signal:
+            count = state[COUNT, at] = state[COUNT, at] + 1
+            change = signal if rate == TOTAL else max(rate, 1 / count) * (signal - state[MEAN, at])
+            state[MEAN, at] += change
+
+
+def _place(row: Row, k: int, size: int) -> np.uint64:
+    """The parameters are each mean's kind of slot, first place and rate. The context ends with the slots."""
+    return np.uint64(row.parameters[size + k] + row.context[np.uint64(size + row.parameters[k])])
