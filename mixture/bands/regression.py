@@ -41,11 +41,11 @@ def fitted(
 
 
 def play(state: Floats, row: Row, weights: Floats) -> float:
-    return dot(state[COEFFICIENTS], row.context, state.shape[1])
+    return dot(state[COEFFICIENTS], row.context, row.context.size - 1)
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    size = state.shape[1]
+    size = row.context.size - 1
     weight, covariance = row.context[size], state[COVARIANCE:]
     surprise = (
         outcome.y * math.exp(-outcome.prediction) - 1 if row.parameters[0] else outcome.y - outcome.prediction
