@@ -3,5 +3,14 @@
 from mixture.regressors.chaining_ewa import chaining_ewa
 from mixture.regressors.dyadic import dyadic_chaining, holder_chaining, net_ewa
 from mixture.regressors.multivariable import multivariable_eg
+from mixture.regressors.tree import chaining_tree, tree_scales
 
-__all__ = ["chaining_ewa", "dyadic_chaining", "holder_chaining", "multivariable_eg", "net_ewa"]
+__all__ = [
+    "chaining_ewa",
+    "chaining_tree",
+    "dyadic_chaining",
+    "holder_chaining",
+    "multivariable_eg",
+    "net_ewa",
+    "tree_scales",
+]

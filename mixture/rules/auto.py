@@ -47,7 +47,7 @@ class Auto(Rule):
 
     def __post_init__(self) -> None:
         for name in ("clip", "doubt", "drift"):
-            positive(vars(self)[name], name)
+            positive(vars(self)[name] or 0, name)
             vars(self)[name] = float(vars(self)[name])
         vars(self).update(screen=bool(self.screen))
 

@@ -1,0 +1,121 @@
+"""The accuracy of chaining and auto on the real panels, and what one wild value does to auto.
+
+Run as `python -m benchmarks.accuracy`.
+"""
+
+import itertools
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.data import SHARED, panels, synthetic
+from mixture import Mixture, rules
+
+GRID = [
+    rules.Auto(*constants)
+    for constants in itertools.product([3, 4, 6], [0.01, 0.02, 0.05], [1e-5, 1e-4, 1e-3])
+]
+TRIALS, SETTLED = 20, 100
+
+
+def table(title, head, rows):
+    print(f"\n## {title}\n")
+    for row in [head, ["---"] * len(head), *rows]:
+        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
+
+
+def rmse(y, experts, model, **options):
+    return Mixture(y, experts, model, **options).loss ** 0.5
+
+
+def ratios(real, models):
+    """RMSE over MLpol's, as panels × models."""
+    errors = pd.DataFrame(
+        [
+            [rmse(y, experts, model, schedule=schedule) for model in ["MLpol", *models]]
+            for _, y, experts, schedule in real
+        ],
+        [name for name, *_ in real],
+    )
+    return errors.div(errors.pop(0), axis=0).set_axis(models, axis=1)
+
+
+def accuracy(real):
+    scores = ratios(real, ["chaining", rules.Chaining(local=True), "auto"])
+    logs = np.log(ratios(real, GRID))
+    chosen = {name: logs.drop(name).mean().idxmin() for name in logs.index}
+    scores["held out"] = [np.exp(logs.at[name, rule]) for name, rule in chosen.items()]
+    head = ["chaining", "chaining, local weights", "auto", "auto, constants chosen on the other panels"]
+    rows = [[name, *row, f"`{chosen[name]}`"] for name, row in scores.iterrows()]
+    table("RMSE over MLpol's", ["panel", *head, "those constants"], rows)
+    print(f"\nOf the {len(GRID)} candidates, the best on all the panels is `{logs.mean().idxmin()}`.")
+
+    load = np.exp(np.log(scores.filter(like="load", axis=0)).mean())
+    rows = [
+        ["geometric mean of the load panels", *load, "auto at most 0.93"],
+        ["median", *scores.median(), "auto at most 0.97"],
+        ["worst", *scores.max(), "at most 1.01"],
+    ]
+    table("Against the targets", ["", *head, "target"], rows)
+
+
+def weekly_context(index):
+    """The temperature and the week of the year on the rows of the weekly panel."""
+    import rdata
+
+    with warnings.catch_warnings(action="ignore"):
+        weeks = rdata.read_rda(SHARED / "data" / "load" / "electric_load.RData")["electric_load"]
+    return weeks[["Temp", "NumWeek"]].tail(len(index)).set_axis(index)
+
+
+def weekly(_, y, experts, schedule):
+    context = weekly_context(y.index)
+    rows = [
+        [model, f"{rmse(y, experts, model, schedule=schedule, context=context):,.0f}", target]
+        for model, target in [("chaining", "at most 1,380"), ("auto", "")]
+    ]
+    table("The weekly example, with temperature and week as context", ["rule", "RMSE", "target"], rows)
+
+
+def outliers(name, y, experts, schedule):
+    """The worst of several trials. Each picks a row, and spoils its y or its expert with the most weight."""
+    clean = Mixture(y, experts, "auto", schedule=schedule)
+    errors, effects = clean.predictions - y, []
+    for row in np.unique(np.linspace(0, len(y) - SETTLED - 12, TRIALS).astype(int)):
+        wild_y, wild_experts = y.astype(float), experts.astype(float)
+        wild_y.iloc[row] *= 1000
+        wild_experts.iloc[row, clean.weights.iloc[row].argmax()] *= 1000
+        spoiled = [
+            Mixture(*data, "auto", schedule=schedule).predictions - y
+            for data in [(y, wild_experts), (wild_y, experts)]
+        ]
+        later = [np.linalg.norm(each.iloc[row + SETTLED :]) for each in [errors, *spoiled]]
+        move = abs(spoiled[0] - errors).iloc[row] / clean.loss**0.5
+        effects.append([move, later[1] / later[0], later[2] / later[0]])
+    return [name, len(y), *np.max(effects, axis=0)]
+
+
+def speed():
+    y, experts = synthetic(17_520, 10)
+    seconds = []
+    for _ in range(6):
+        start = time.process_time()
+        _ = Mixture(y, experts, "auto").weights
+        seconds.append(time.process_time() - start)
+    table("Speed", ["job", "CPU seconds", "target"], [["auto, 17,520 × 10", min(seconds), "under 0.28"]])
+
+
+def main():
+    if real := list(panels()):
+        accuracy(real)
+        weekly(*real[0])
+        head = ["panel", "rows", "move on the row, in RMSEs", "later RMSE, wild expert", "later RMSE, wild y"]
+        rows = [*(outliers(*panel) for panel in real), ["target", "", "under 3", *["at most 1.02"] * 2]]
+        table(f"One value 1,000 times too large, against auto's clean run: the worst of {TRIALS}", head, rows)
+    speed()
+
+
+if __name__ == "__main__":
+    main()
