@@ -14,6 +14,7 @@ from mixture.arrays import Floats
 from mixture.experts.builder import Builder
 from mixture.experts.features import Features
 from mixture.experts.gam import GAM, FittedGAM, short_term
+from mixture.experts.terms import Linear
 
 _SETTINGS = {
     "learning_rate": 0.08,
@@ -24,7 +25,7 @@ _SETTINGS = {
     "num_threads": 1,  # the backtest runs fits side by side
     "verbose": -1,
 }
-_QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # deep trees pull the tails in
+_QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # many or deep trees pull the tails in
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ class LightGBM(Builder):
 
     Trees cannot leave the range that they were trained on, so they learn the departure from a level that
     can: a small regression on the lags and the weather. With `quantiles`, there is a column for each level,
-    ready for `QuantileMixture`. `parameters` go to `lightgbm.train`.
+    ready for `QuantileMixture`. There are 200 `trees`, or 100 a level.
+    `parameters` go to `lightgbm.train`.
     """
 
     quantiles: Sequence[float] | None = None
     _: KW_ONLY
-    trees: int = 200
+    trees: int | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     correct: bool = True
 
@@ -46,13 +48,16 @@ class LightGBM(Builder):
         levels = np.ravel(np.array(0.5 if self.quantiles is None else self.quantiles, object))
         if not (len(levels) and all(isinstance(level, Real) and 0 < float(level) < 1 for level in levels)):
             raise ValueError(f"quantiles must lie between 0 and 1, as in [0.1, 0.9], not {self.quantiles!r}.")
-        if not (isinstance(self.trees, Integral) and self.trees >= 1):
-            raise ValueError(f"trees must be a whole number from 1, not {self.trees!r}.")
+        if self.trees is not None and not (isinstance(self.trees, Integral) and self.trees >= 1):
+            raise ValueError(f"trees must be None or a whole number from 1, not {self.trees!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
         import lightgbm
 
-        level = GAM(short_term(features, pieces=3)).fit(features, y)
+        terms = short_term(features, pieces=3)
+        if "year" in features.grid.seasons:  # with so few rows a year, the season is no small departure
+            terms += [Linear("sin_year"), Linear("cos_year")]
+        level = GAM(terms).fit(features, y)
         inputs, baseline = _inputs(features, level)
         departure = features.reliable(y, inputs) - baseline
         rows = ~np.isnan(departure)  # LightGBM would take a missing label for 0
@@ -61,18 +66,29 @@ class LightGBM(Builder):
             inputs.columns.isin(features.table.select_dtypes("category").columns)
         ).tolist()
 
+        trees = self.trees or (200 if self.quantiles is None else 100)
+
         def train(settings: Mapping[str, Any]) -> lightgbm.Booster:
             # An array, since LightGBM refuses names with brackets or commas.
             data = lightgbm.Dataset(
                 inputs.to_numpy()[rows], departure[rows] / scale, categorical_feature=categories
             )
             leaf = {"min_data_in_leaf": int(np.clip(rows.sum() // 100, 5, 40))}
-            return lightgbm.train({**_SETTINGS, **leaf, **settings, **self.parameters}, data, self.trees)
+            return lightgbm.train({**_SETTINGS, **leaf, **settings, **self.parameters}, data, trees)
 
-        boosters: dict[float | None, Any] = {None: train({})} if self.quantiles is None else {}
-        for tau in np.unique(np.array([] if self.quantiles is None else self.quantiles, float)).tolist():
-            boosters[tau] = train(_QUANTILE_SETTINGS | {"alpha": tau})
+        # The median is always fitted, since the correction learns from its errors.
+        boosters: dict[float | None, Any] = (
+            {None: train({})}
+            if self.quantiles is None
+            else {tau: train(_QUANTILE_SETTINGS | {"alpha": tau}) for tau in sorted({*self._levels(), 0.5})}
+        )
         return FittedLightGBM(level, boosters, scale, inputs.columns)
+
+    def select(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        return forecasts if self.quantiles is None else forecasts[self._levels()]
+
+    def _levels(self) -> list[float]:
+        return np.unique(np.array(self.quantiles, float)).tolist()
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -39,3 +39,7 @@ class Builder(ABC):
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:
         """Learn from rows whose target is known. `y` is NaN where it is missing."""
+
+    def select(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        """The columns to publish, where a fit gives more for the correction's sake."""
+        return forecasts

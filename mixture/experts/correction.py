@@ -13,12 +13,12 @@ _CAUTION = 0.2  # scales the inputs, and so the filter's first steps
 
 
 def corrected(forecasts: pd.DataFrame, y: Floats, features: Features, schedule: Schedule) -> pd.DataFrame:
-    """Each column plus its forecast error. Quantiles move together, which keeps their spread."""
-    levels = forecasts.columns
-    if levels.dtype.kind != "f":
+    """Each column plus its forecast error. Quantiles move with their median, which keeps their spread."""
+    if forecasts.columns.dtype.kind != "f":
         return forecasts.apply(lambda column: column + _expected_error(column, y, features, schedule))
-    middle = forecasts.iloc[:, np.abs(levels - 0.5).argmin()]
-    return forecasts.add(_expected_error(middle, y, features, schedule), axis=0)
+    if 0.5 not in forecasts:
+        raise ValueError("To be corrected, a builder of quantiles must give the level 0.5 too.")
+    return forecasts.add(_expected_error(forecasts[0.5], y, features, schedule), axis=0)
 
 
 def _expected_error(forecast: pd.Series, y: Floats, features: Features, schedule: Schedule) -> pd.Series:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,7 +79,8 @@ class GAM(Builder):
         nearest = usable[np.abs(np.arange(models)[:, None] - present[usable]).argmin(axis=1)]
         ends = np.cumsum([sum(part.basis.blocks) for part in parts], dtype=int)
         by_part = np.split(scale * slopes[nearest], ends, axis=1)[:-1]
-        return FittedGAM(scale * intercepts[nearest], parts, by_part)
+        seen = [_ranges(features.numbers(part.term.feature)[rows], counts)[:, nearest] for part in parts]
+        return FittedGAM(scale * intercepts[nearest], parts, by_part, seen)
 
     def _default_terms(self, features: Features, y: Floats) -> list[Term]:
         roles, names = features.roles, features.table.columns
@@ -179,6 +180,7 @@ class FittedGAM:
     intercepts: Floats
     _parts: list[_Part]
     _slopes: list[Floats]
+    _seen: list[Floats]
 
     @property
     def terms(self) -> list[Term]:
@@ -192,33 +194,48 @@ class FittedGAM:
         return forecasts
 
     def effect(self, term: Hashable) -> pd.DataFrame:
-        """A term's effect, from that of its typical value, with a column for each hour that has a model."""
+        """A term's effect, from that of its typical value, with a column for each hour that has a model.
+
+        It is NaN outside the values that were seen at that hour.
+        """
         labels = [each.label for each in self.terms]
         if str(term) not in labels:
             raise ValueError(f"The GAM has no term {term!r}. Its terms are {labels}.")
-        part, slopes = self._parts[labels.index(str(term))], self._slopes[labels.index(str(term))]
-        shown = pd.Index(part.basis.shown)
+        place = labels.index(str(term))
+        part, slopes, (low, high) = self._parts[place], self._slopes[place], self._seen[place]
+        shown, values = pd.Index(part.basis.shown), part.basis.shown[:, None]
+        effect = part.at(part.basis.shown) @ slopes.T
+        if not isinstance(part.term, Cyclic):
+            effect[(values < low) | (values > high)] = np.nan
         if isinstance(part.term, Categorical):
             names = _WEEKDAYS if part.term.feature == "weekday" and part.levels is None else part.levels
             named = names is not None and shown.isin(range(len(names))).all()
             shown = names[shown.astype(int)] if names is not None and named else shown.map("{:g}".format)
         hours = pd.Index(np.arange(len(slopes)) * 24 / len(slopes), name="hour")
-        return pd.DataFrame(part.at(part.basis.shown) @ slopes.T, shown.rename(str(term)), hours)
+        return pd.DataFrame(effect, shown.rename(str(term)), hours)
 
-    def plot(self, *terms: Hashable) -> Figure:
-        """The effects of the named terms, or of the nine largest, with a line for each time of day."""
-        from mixture.views.effects import plot_effects
+    def plot(self, *terms: Hashable, **options: Any) -> Figure:
+        """The effects of the named terms, or of the nine largest, with a line for each time of day.
+
+        The options are those of every figure: `ax`, `title` and `unit`.
+        """
+        from mixture.views.effects import effects as draw
 
         effects = [self.effect(term) for term in terms or dict.fromkeys(each.label for each in self.terms)]
         if not effects:
             raise ValueError("The GAM has no effect to plot: none of its features varied in training.")
         if not terms:
             effects = sorted(effects, key=lambda effect: -(effect.max() - effect.min()).mean())[:9]
-        return plot_effects(effects)
+        return draw(effects, **options)
 
     def __repr__(self) -> str:
         times = f" at each of {len(self.intercepts)} times of day" if len(self.intercepts) > 1 else ""
         return f"<GAM with {len(self._parts)} terms{times}>"
+
+
+def _ranges(values: Floats, counts: Ints) -> Floats:
+    """The least and the greatest value of each run of `counts` values."""
+    return np.array([each.reduceat(values, np.cumsum(counts) - counts) for each in (np.fmin, np.fmax)])
 
 
 def _groups(features: Features, models: int) -> Ints:

@@ -106,6 +106,7 @@ def backtest(
     for name, builder in named.items():
         if builder.correct:
             tables[name] = corrected(tables[name], y[first:], features.between(first, len(y)), schedule)
+        tables[name] = builder.select(tables[name])
     forecasts = _side_by_side(tables, index[first:])
     forecasts.attrs["schedule"] = schedule.to_dict()
     fits = {name: [fit for fit, _ in results[name]] for name in named}

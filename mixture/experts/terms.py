@@ -53,7 +53,7 @@ class Linear(Term):
     def _learn(self, values: Floats) -> Basis:
         mean, spread = values.mean(), values.std()
         return Basis(
-            lambda x: (x[:, None] - mean) / spread, (1,), mean, np.array([values.min(), values.max()])
+            lambda x: (x[:, None] - mean) / spread, (1,), mean, np.linspace(values.min(), values.max(), 100)
         )
 
 
