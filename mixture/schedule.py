@@ -147,7 +147,8 @@ def _span(value: Span, name: str, least: int) -> int:
         size = int(value) if isinstance(value, Integral) else pd.Timedelta(value) // pd.Timedelta(1, "us")
     except ValueError:
         size = -1
-    if size < least or (isinstance(value, str) and value.isdigit()):
+    # pandas would read "48" as nanoseconds, and "MS" as milliseconds.
+    if size < least or (isinstance(value, str) and (value.isdigit() or value.endswith("MS"))):
         raise ValueError(f"{problem}, not {value!r}.")
     return size
 

@@ -35,11 +35,11 @@ def write(
     }
     if history is not None:
         index, stamps = history.index, history.labels.stamps
+        times = {} if stamps is None else stamps.view(history.size)
         fields = {name: getattr(history, name) for name in _FIELDS}
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
-        arrays.update(
-            {f"rows/{name}": column for name, column in {**history.table, **(stamps or {})}.items()}
-        )
+        arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
+    header["arrays"] = sorted(arrays)
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
 
     target = Path(path).resolve()
@@ -75,6 +75,8 @@ def read(
     if saved_kind != kind:
         raise ValueError(f"{os.fspath(path)} holds a {saved_kind}. Open it with {saved_kind}.load.")
     try:
+        if header["arrays"] != sorted(arrays):  # the zip's own list of its members has no checksum
+            raise ValueError("some arrays are missing")
         settings = decode(header["settings"])
         history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:

@@ -45,7 +45,7 @@ def sample(
     if holes:
         y = y.mask(random.random(rows) < 0.1)
         experts = experts.mask(random.random((rows, 4)) < 0.15)
-        y.iloc[60:90] = experts.iloc[:40, 3] = experts.iloc[120:, 0] = experts.iloc[[0, 100, 101]] = np.nan
+        y.iloc[60:90] = experts.iloc[:40, 3] = experts.iloc[120:, 0] = experts.iloc[::100] = np.nan
     return y, experts
 
 

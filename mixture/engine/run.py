@@ -9,7 +9,7 @@ import numpy as np
 from mixture.arrays import Floats, Ints, require_memory
 from mixture.engine.loop import ISSUED, is_built_in, loop_for
 from mixture.losses import NAMES, PINBALL
-from mixture.rules.kernel import Kernel, blank
+from mixture.rules.kernel import APART, Kernel
 from mixture.rules.rows import Lanes, Rows
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
@@ -74,7 +74,7 @@ class Runner:
         context = np.empty((count, 0)) if rows.context is None else _plain(rows.context)
         inputs = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
         budget = 1000 if own_loss else 1 + WORK_PER_CALL * slot_count // states.size
-        loop, scratch = loop_for(kernel), blank(2, size)
+        loop, scratch = loop_for(kernel), np.empty((3, max(size, APART)))
         while cursor[ISSUED] < count:
             with loss.callbacks() if own_loss else nullcontext((code, code)) as codes:
                 settings = parameters, relative, *codes, taus, rows.gradient

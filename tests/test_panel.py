@@ -1,0 +1,153 @@
+import os
+import signal
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+
+from mixture import Mixture, Schedule, panel, panel_summary
+from mixture.testing import sample
+from tests.reference import DATA
+
+MODELS = ["Naive", "SeasonalNaive", "AutoETS"]
+
+
+def long_frame(count=4):
+    series = {f"meter {n}": sample(130 + 9 * n, holes=True, seed=n) for n in range(count)}
+    frames = [
+        experts.assign(y=y, unique_id=name).rename_axis("ds").reset_index()
+        for name, (y, experts) in series.items()
+    ]
+    return series, pd.concat(frames).sample(frac=1, random_state=0)
+
+
+def statsforecast(name):
+    """The output of StatsForecast.cross_validation, version 2.1.1, on two synthetic series with h=3."""
+    return pd.read_csv(DATA / f"statsforecast_{name}.csv", parse_dates=["ds", "cutoff"])
+
+
+def test_each_series_gets_what_its_own_mixture_gives():
+    series, frame = long_frame()
+    options = {"model": "EWA", "schedule": Schedule.day_ahead()}
+    result = panel(frame, level=[0.8, 0.9], weights=True, **options)
+    assert_frame_equal(result[frame.columns], frame)
+    summary = panel_summary(result)
+    for name, (y, experts) in series.items():
+        mix, own = Mixture(y, experts, **options), result[result["unique_id"] == name].sort_values("ds")
+        assert_allclose(own["forecast"], mix.predictions)
+        assert_allclose(own["forecast-hi-80"], mix.band(0.8).upper)
+        assert_allclose(own.filter(like="weight_"), mix.weights)
+        table, scores = mix.summary(), ["RMSE", "MAE", "MAPE", "bias", "loss", "gain", "rows"]
+        assert_allclose(summary.loc[name, scores].astype(float), table.loc["mixture", scores].astype(float))
+        assert summary.loc[name, "best_expert"] == table.index[table["kind"] == "expert"][0]
+        assert 0.6 < summary.loc[name, "coverage-80"] <= summary.loc[name, "coverage-90"]
+
+
+def test_cutoffs_say_what_was_known_and_intervals_are_no_experts():
+    frame = statsforecast("blocks")
+    result = panel(frame.sample(frac=1, random_state=0), model="auto", level=0.9).sort_index()
+    for _, own in result.groupby("unique_id"):
+        mix = Mixture("y", own.set_index("ds")[["y", *MODELS]], "auto", schedule=Schedule(3))
+        assert_allclose(own["forecast"], mix.predictions)
+        assert_allclose(own["forecast-lo-90"], mix.band().lower)
+
+
+def test_overlapping_windows_have_weights_for_each_step_ahead():
+    result = panel(statsforecast("overlapping"))
+    for (_, lead), own in result.groupby(["unique_id", (result["ds"] - result["cutoff"]).dt.days]):
+        assert_allclose(
+            own["forecast"], Mixture(own["y"], own[MODELS], schedule=Schedule(delay=lead - 1)).predictions
+        )
+
+
+@pytest.mark.parametrize("name", ["blocks", "overlapping"])
+def test_shared_weights_never_see_past_a_cutoff(name):
+    frame = statsforecast(name)
+    moment = frame["cutoff"].median().floor("D")
+    changed = frame.assign(y=frame["y"].where(frame["ds"] <= moment, 0))
+    first, second = (panel(each, shared=True, level=0.8).filter(like="forecast") for each in (frame, changed))
+    assert_frame_equal(first[frame["cutoff"] <= moment], second[frame["cutoff"] <= moment])
+    assert not first.equals(second)
+
+
+def test_shared_weights_are_those_of_stacked_rows():
+    frame = statsforecast("blocks")[["unique_id", "ds", "y", *MODELS]]
+    stacked = frame.sort_values(["ds", "unique_id"])
+    expected = Mixture(stacked["y"], stacked[MODELS], schedule=Schedule(block=2)).predictions
+    assert_allclose(panel(frame[::-1], shared=True)["forecast"][stacked.index], expected)
+
+
+def test_other_names_integer_times_and_no_rows():
+    frame = pd.DataFrame(
+        {"site": [7, 7, 8], "step": [2, 1, 1], "load": [1.0, 1, 5], "p": 1, "q": 3, "note": "x"}
+    )
+    names = {"id": "site", "time": "step", "target": "load", "experts": ["p", "q"]}
+    assert panel(frame, **names)["forecast"].tolist() == [1, 2, 2]
+    assert panel_summary(panel(frame[:0], **names), **names).empty
+
+
+def spoiled(column, value):
+    frame = statsforecast("blocks").astype({column: object} if isinstance(value, str) else {})
+    frame.loc[40, column] = value
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (spoiled("Naive", np.inf), {}, "'Naive' has an infinite value .* south, 2024-06-11"),
+        (spoiled("Naive", "n/a"), {}, "text.* south"),
+        (spoiled("y", 0), {"loss": "percentage"}, "Series 'south': y is 0"),
+        (spoiled("ds", pd.NaT), {}, "Series 'south' has no ds"),
+        (spoiled("cutoff", pd.Timestamp("2025")), {}, "Series 'south'.*cutoff"),
+        (spoiled("ds", pd.Timestamp("2024-06-12")), {}, "Series 'south'.*twice"),
+        (
+            spoiled("ds", pd.Timestamp("2024-06-12")).drop(columns="cutoff"),
+            {},
+            "'south'.*duplicate timestamp",
+        ),
+        (statsforecast("blocks").astype({"ds": str}), {}, "pd.to_datetime"),
+        (statsforecast("blocks"), {"id": "site"}, "no column 'site'"),
+        (statsforecast("blocks"), {"schedule": Schedule(2)}, "already says what was known"),
+        (statsforecast("blocks").assign(forecast=1.0), {}, "already has a column 'forecast'"),
+    ],
+)
+def test_errors_name_the_series_and_the_cause(frame, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        panel(frame, **options)
+
+
+def test_parquet_to_parquet_on_a_cluster_that_loses_a_worker(tmp_path):
+    dd, distributed = pytest.importorskip("dask.dataframe"), pytest.importorskip("distributed")
+    frame, marker = long_frame(24)[1].reset_index(drop=True), tmp_path / "killed"
+
+    def deadly(prediction, y):
+        """The square loss, from a worker that dies the first time it is called."""
+        if not marker.exists():
+            marker.touch()
+            time.sleep(0.1)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return (prediction - y) ** 2
+
+    dd.from_pandas(frame, npartitions=6).to_parquet(tmp_path / "in")
+    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        cluster.get_client(),
+    ):
+        result = panel(dd.read_parquet(tmp_path / "in"), loss=deadly, level=0.9)
+        assert isinstance(result, dd.DataFrame)
+        result.to_parquet(tmp_path / "out")
+        summary = panel_summary(dd.read_parquet(tmp_path / "out")).compute()
+    assert marker.exists()
+    expected = panel(frame, level=0.9)
+    written = pd.read_parquet(tmp_path / "out").sort_values(["unique_id", "ds"])
+    assert_allclose(
+        written.filter(like="forecast"),
+        expected.sort_values(["unique_id", "ds"]).filter(like="forecast"),
+        1e-6,
+    )
+    assert_allclose(summary["RMSE"].sort_index(), panel_summary(expected)["RMSE"], 1e-6)
