@@ -41,7 +41,7 @@ class Adaptive(Rule):
             late = overdue(rows, scene.reach)
             weight = scene.block**-0.6  # the rows of a block err together, so each one tells less
             centre, unit, profiles = _centre(scene, weight, memory)
-            scale = _scale(scene, centre, profiles, weight, memory)
+            scale = _scale(scene, centre, unit, profiles, weight, memory)
             # Past the schedule, the latest errors stop telling the centre, and their whole size comes back.
             scale = np.fmax(scale, unit * np.sqrt(1 - SLOWLY ** (2 * late)) + 0 * scale)
             scale = filled(scale, filled(2 * scene.typical, scene.spread))
@@ -59,12 +59,13 @@ def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Float
     """
     errors, moves = scene.errors, scene.moves
     past = memory(
+        scene.upheaval,
         **{name: Mean(errors, RATES[name]) for name in ("last", "fast", "short", "medium")},
         **{f"{name} profile": Mean(scene.profile + 0 * errors, rate) for name, rate in RATES.items()},
         short_size=Mean(np.abs(errors), RATES["short"]),
         medium_size=Mean(np.abs(errors), RATES["medium"]),
         daily=Mean(errors, 0.15, DAILY),
-        weekly=Mean(errors, 0.15, WEEKLY),
+        weekly=Mean(within(errors / scene.typical, 5), 0.15, WEEKLY),
     )
     profiles = {name: scene.profile / past[f"{name} profile"] for name in RATES}
     unit = (past["short_size"] * profiles["short"] + past["medium_size"] * profiles["medium"]) / 2
@@ -75,7 +76,7 @@ def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Float
         past["short"] * profiles["short"] * slowly,
         past["medium"] * profiles["medium"] / unit,
         past["daily"] / unit,
-        past["weekly"] / unit,
+        past["weekly"] * scene.typical / unit,
         within(scene.pull / unit, 3),
         within(scene.new_pull * quickly, 3),
         within(0.2 * moves["last"].size / unit, 3),
@@ -86,14 +87,17 @@ def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Float
 
 
 def _scale(
-    scene: Scene, centre: Floats, profiles: dict[str, Floats], weight: Floats, memory: Memory
+    scene: Scene, centre: Floats, unit: Floats, profiles: dict[str, Floats], weight: Floats, memory: Memory
 ) -> Floats:
     """The mean distance to expect between the error and its centre."""
     sizes, moves = np.abs(scene.errors - centre), scene.moves
+    relative = np.minimum(sizes / unit, 4)  # a weekly mean is too slow to follow the level itself
     past = memory(
+        scene.upheaval,
         **{name: Mean(sizes, rate) for name, rate in RATES.items()},
         daily=Mean(sizes, 0.15, DAILY),
-        weekly=Mean(sizes, 0.2, WEEKLY),
+        weekly=Mean(relative, 0.2, WEEKLY),
+        usual=Mean(relative, RATES["long"]),
     )
     recent = {name: past[name] * profiles[name] for name in RATES}
     base = recent["medium"]
@@ -109,7 +113,7 @@ def _scale(
         (against_base(recent["long"]), 0.5),
         (against_base(recent["ever"]), 0.1),
         (against_base(past["daily"]), 0.15),
-        (against_base(past["weekly"], 0.5), 0.0),
+        (against_base(base * past["weekly"] / past["usual"], 0.5), 0.0),
         (against_base(scene.spread, 0.5), 0.0),
         (against_base(np.abs(centre), 1.0), 0.0),
         (np.log(scene.profile), 0.0),
@@ -119,6 +123,7 @@ def _scale(
         (0.27 * moves["lately"].signed, 0.0),
         (0.27 * moves["days"].signed, 0.0),
     ]
+    weight = weight * (1 - 0.9 * scene.upheaval)  # what holds while the means catch up will not hold after
     growth = fitted(memory.rows, memory.run, sizes / base, weight, features, log=True)
     doubt = 1 + 1 / np.maximum(scene.seen / scene.block, 1)  # a size from few blocks is itself unsure
     return base * np.exp(within(growth, 5)) * doubt

@@ -12,6 +12,7 @@ from mixture.rules.rows import Rows, Run
 ALL, DAILY, WEEKLY = range(3)  # the rows that share a mean: all, or those at the same time of day or of week
 SLOTS_A_DAY = 96
 _SLOTS = (1, SLOTS_A_DAY, 7 * SLOTS_A_DAY)
+_HASTY = (0.03, 0.5, 1.0)
 MEAN, COUNT = range(2)
 TOTAL = 0.0  # the rate that asks for a sum in place of a mean
 
@@ -46,15 +47,20 @@ class Memory(NamedTuple):
     def hours(self) -> Floats:
         return np.floor(self.slots[DAILY] / (SLOTS_A_DAY / 24))
 
-    def __call__(self, **means: Mean) -> dict[str, Floats]:
-        """Each mean over the rows that were known; NaN before its first value. Signals may depend on y."""
+    def __call__(self, haste: Floats | None = None, **means: Mean) -> dict[str, Floats]:
+        """Each mean over the rows that were known; NaN before its first value. Signals may depend on y.
+
+        On rows where `haste` nears 1, even the slow means forget within a few dozen rows or a few days.
+        """
         signals, rates, among = zip(*means.values(), strict=True)
         places = np.cumsum([0, *(_SLOTS[kind] for kind in among)])
         issued = self.run(
             Kernel(play, learn),
             lambda prior: np.zeros((2, places[-1])),
-            self.rows._replace(context=np.array([*signals, *self.slots]).T),
-            parameters=np.array([among, places[:-1], rates]).reshape(1, -1),
+            self.rows._replace(
+                context=np.array([*signals, *self.slots, self.slots[ALL] if haste is None else haste]).T
+            ),
+            parameters=np.array([among, places[:-1], rates, [_HASTY[kind] for kind in among]]).reshape(1, -1),
             width=len(means),
         )
         return dict(zip(means, issued.weights[:, 0].T.copy(), strict=True))
@@ -69,15 +75,15 @@ def play(state: Floats, row: Row, means: Floats) -> float:
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
     """A young mean weighs its values equally."""
-    size = row.parameters.size // 3
+    size = row.parameters.size // 4
     for k in range(size):
         signal, rate, at = row.context[k], row.parameters[2 * size + k], _place(row, k, size)
         if signal == signal:
             count = state[COUNT, at] = state[COUNT, at] + 1
-            change = signal if rate == TOTAL else max(rate, 1 / count) * (signal - state[MEAN, at])
-            state[MEAN, at] += change
+            share = max(rate, 1 / count, row.context[-1] * row.parameters[3 * size + k])
+            state[MEAN, at] += signal if rate == TOTAL else share * (signal - state[MEAN, at])
 
 
 def _place(row: Row, k: int, size: int) -> np.uint64:
-    """The parameters are each mean's kind of slot, first place and rate. The context ends with the slots."""
+    """Parameters: each mean's kind of slot, first place, rate, hasty rate. Context: signals, slots, haste."""
     return np.uint64(row.parameters[size + k] + row.context[np.uint64(size + row.parameters[k])])

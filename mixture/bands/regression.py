@@ -45,7 +45,7 @@ def play(state: Floats, row: Row, weights: Floats) -> float:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    size = row.context.size - 1
+    size = row.context.size - 1  # the features, and then the row's weight
     weight, covariance = row.context[size], state[COVARIANCE:]
     surprise = (
         outcome.y * math.exp(-outcome.prediction) - 1 if row.parameters[0] else outcome.y - outcome.prediction

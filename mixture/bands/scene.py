@@ -9,6 +9,7 @@ from mixture.bands.memory import DAILY, TOTAL, WEEKLY, Mean, Memory
 from mixture.rules.kernel import ROUNDING
 
 CLIP = 10.0  # errors are learned up to this many times their typical size, so that an outlier leaves no trace
+UPHEAVAL = (0.7, 1.0)  # logarithms of the change in the errors' size that starts one, and that makes it sure
 PROFILE_RATE, PROFILE_TRUST = (
     0.008,
     10,
@@ -32,6 +33,7 @@ class Scene(NamedTuple):
     horizon: Floats  # 1 for the row that follows it
     block: Floats  # about how many rows are issued together
     typical: Floats  # the errors' geometric mean size
+    upheaval: Floats  # from 0 to 1: how surely that size has left its old range
     profile: Floats  # their size at this time of day, over their size at any time
     exact: Floats  # the share of exact hits at this time of day, as on a solar farm at night
     pull: Floats  # the experts' mean, less the forecast
@@ -67,6 +69,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
         reach=Mean(numbers + 1, 1),
         fast=Mean(logs, 0.3),
         slow=Mean(logs, 0.03),
+        settled=Mean(logs, 0.005),
         daily=Mean(logs, 0.15, DAILY),
         exact=Mean(exact, 0.2, DAILY),
         pull=Mean(pull, 1),
@@ -80,8 +83,10 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
     # Usual sizes are geometric means, which one wild forecast cannot swamp.
     moves = {name: forecasts - past[name] for name in anchors}
     logs_of = {name: np.log(np.abs(move) + 0.4 * typical) for name, move in moves.items()}
-    log_spread, relative = np.log(spread + 0.2 * typical), np.abs(errors) / typical
+    log_spread, relative = np.log(spread + 0.2 * typical), np.minimum(np.abs(errors) / typical, 6)
+    upheaval = filled(np.interp(np.abs(past["slow"] - past["settled"]), UPHEAVAL, (0, 1)), 0)
     usual = memory(
+        upheaval,
         horizon=Mean(horizon, 0.01),
         spread=Mean(log_spread, 0.03, DAILY),
         here=Mean(relative, PROFILE_RATE, DAILY),
@@ -97,6 +102,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
         horizon=horizon,
         block=filled(2 * usual["horizon"] - 1, 1),
         typical=typical,
+        upheaval=upheaval,
         profile=filled(1 + trust * (usual["here"] / usual["anywhere"] - 1), 1),
         exact=filled(past["exact"], 0),
         pull=pull,
