@@ -1,6 +1,5 @@
 """The rows that a table or a figure is asked to show."""
 
-import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +32,7 @@ def rows_of(index: pd.Index, period: Any) -> slice:
     span = f"The rows run from {index[0]} to {index[-1]}."
     try:
         first, last = (_label(end, index) for end in ends)
-        start, stop = index.slice_locs(first, last)
+        start, stop = index.slice_locs(first, None)[0], index.slice_locs(None, last)[1]
     except (KeyError, TypeError, ValueError):
         raise ValueError(
             f"period must be a label of the index, or a pair (first, last), not {period!r}. {span}"
@@ -53,7 +52,4 @@ def _label(end: Any, index: pd.Index) -> Any:
     """An end as the index takes it: a year or a date means all of it, and a time is on the index's clock."""
     if end is None or not isinstance(index, TIME_INDEXES):
         return end
-    zone = getattr(index, "tz", None)
-    if zone is not None and isinstance(end, datetime.datetime) and end.tzinfo is not None:
-        return pd.Timestamp(end).tz_convert(zone)
-    return str(end)
+    return end if getattr(end, "tzinfo", None) else str(end)

@@ -30,8 +30,8 @@ class Viewed:
         """A matplotlib figure, or the `ax` that was passed. Every kind takes `ax`, `period`, `title`, `unit`.
 
         The kinds are "overview", "forecast", "fan", "coverage", "weights", "distribution", "contribution",
-        "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches", "errors"
-        and "calendar".
+        "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches", "errors",
+        "calendar" and "learned".
         """
         from mixture import views
 

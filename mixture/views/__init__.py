@@ -29,6 +29,7 @@ KINDS = {
         "switches": "rankings",
         "errors": "seasons",
         "calendar": "seasons",
+        "learned": "learned",
     },
     "oracle": dict.fromkeys(["ranking", "weights", "forecast", "switches", "path"], "oracles"),
     "band": dict.fromkeys(["forecast", "coverage", "width"], "bands"),

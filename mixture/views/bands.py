@@ -53,12 +53,14 @@ def forecast(band: Band, ax: Axes, period: Any = None) -> None:
     """The observations, the forecast, the band and its misses."""
     time = Timeline(band.y.index, period)
     y, lower, upper = (series.to_numpy()[time.rows] for series in (band.y, band.lower, band.upper))
-    doubtful, name = ~band.reliable.to_numpy()[time.rows], f"{level_of(band.level)} band"
+    name = f"{level_of(band.level)} band"
     legend: Legend = [(_ribbon(ax, time, lower, upper, color=BAND), name)]
-    if doubtful.any() and (not time.long or doubtful.mean() > 0.02):
-        rows = np.where(doubtful | np.append(False, doubtful[:-1]), 1, np.nan)  # up to the next sound row
-        hatched = {"facecolor": "#EEF5FA", "edgecolor": "#9CC7E2", "hatch": "////"}
-        area = _ribbon(ax, time, lower * rows, upper * rows, **hatched)
+    doubtful = time.binned(band.reliable.to_numpy(float)[time.rows])[1] < 0.5
+    if doubtful.any():
+        hatched: dict[str, Any] = {"facecolor": "#EEF5FA", "edgecolor": "#9CC7E2", "hatch": "////"}
+        if not doubtful.all():
+            hatched["where"] = doubtful | np.append(False, doubtful[:-1])  # up to the next sound row
+        area = _ribbon(ax, time, lower, upper, **hatched)
         legend = [(area, f"{name}, not reliable")] if doubtful.all() else [*legend, (area, "not reliable")]
 
     missed, scored = (y < lower) | (y > upper), ~np.isnan(y + lower + upper)
@@ -67,7 +69,7 @@ def forecast(band: Band, ax: Axes, period: Any = None) -> None:
         (x, seen), (_, low), (_, high) = (
             time.binned(np.where(scored, values, np.nan), how) for values in (y, lower, upper)
         )
-        outside, size = (seen < low) | (seen > high), 2.4 if time.long else 3.4
+        outside, size = (seen < low) | (seen > high), 2.8 if time.long else 4
         dots = ax.plot(
             x[outside], seen[outside], "o", color=MISS, markersize=size, markeredgewidth=0, zorder=4
         )

@@ -10,7 +10,8 @@ from typing import NamedTuple
 # Inline, and without a colour of their own, so that they suit light and dark notebooks alike.
 _FAINT = "opacity:.7"
 _RULE = "border-bottom:1px solid rgba(128,128,128,{})"
-_CELL = "padding:.25em .8em;background:none;white-space:nowrap"
+_CELL = "padding:.25em .8em;background:none"
+_WHOLE = ";white-space:nowrap"
 # Tells MathJax that a dollar sign in a name starts no formula.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
@@ -48,9 +49,9 @@ class Table(NamedTuple):
         return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
     def _row(self, tag: str, cells: Sequence[str], style: str, bar: float | None) -> str:
-        sides = ["left;white-space:normal"] * self.labels + ["right"] * (len(cells) - self.labels)
+        sides = ["left"] * self.labels + ["right"] * (len(cells) - self.labels)
         parts = [
-            f'<{tag} style="{_CELL};text-align:{side}">{inert(cell)}</{tag}>'
+            f'<{tag} style="{_CELL};text-align:{side}{_WHOLE * (len(cell) < 25)}">{inert(cell)}</{tag}>'
             for cell, side in zip(cells, sides, strict=True)
         ]
         if self.bars:
@@ -74,8 +75,8 @@ class Card(NamedTuple):
     def html(self) -> str:
         title = f'<div style="margin-bottom:.3em"><b>{inert(self.title)}</b></div>' if self.title else ""
         facts = "".join(
-            f'<div><span style="{_FAINT};display:inline-block;min-width:7.5em">{inert(name)}</span> '
-            f"{inert(fact)}</div>"
+            f'<div style="display:flex"><span style="{_FAINT};flex:0 0 8em">{inert(name)}</span> '
+            f"<span>{inert(fact)}</span></div>"
             for name, fact in self.facts.items()
         )
         table = f'<div style="overflow-x:auto">{self.table.html()}</div>' if self.table else ""

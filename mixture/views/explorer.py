@@ -67,7 +67,11 @@ class Explorer(widgets.VBox):
             control.layout.width = "32em" if name == "period" else "17em"
             control.observe(self._refresh, "value")
         self.code, self.image = "", widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
-        self.status, self._span, self._line = widgets.HTML(), widgets.Label(), widgets.HTML()
+        self.status, self._span, self._line = (
+            widgets.HTML(),
+            widgets.Label(layout={"margin": "0 1em"}),
+            widgets.HTML(),
+        )
         groups = (("rule", "loss", "tau"), ("view", "level"), ("experts",))
         boxes = [widgets.VBox([self.controls[name] for name in group]) for group in groups]
         rows = [

@@ -57,7 +57,7 @@ def average(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: 
 def draw_ranking(
     ax: Axes, contest: Contest, palette: Palette, title: str, top: int, bars: bool = False
 ) -> None:
-    """A line for each forecast, and one for the range of the lesser experts. Those far behind sit at the edge."""
+    """A line for each forecast, and one for the lesser experts. Those far behind sit at the edge."""
     scored = [(contest.error(entry), entry, colour) for entry, colour in coloured(contest, palette)]
     ranked = sorted((each for each in scored if not np.isnan(each[0])), key=lambda each: each[0])
     experts = [each for each in ranked if each[1].kind == "expert"]
@@ -100,7 +100,7 @@ def draw_ranking(
     name_rows(ax, names, strong=[place for place, each in enumerate(shown) if each[1].kind == "mixture"])
     ax.grid(not bars, axis="y")
     ax.grid(False, axis="x")
-    ax.set_xlim(low - 0.06 * room * (not bars), edge + room * 0.8 / max(inches(ax) - 1.3, 1))
+    ax.set_xlim(low - 0.06 * room * (not bars), edge + room * 0.65 / max(inches(ax) - 1.3, 1))
     measure_error(ax.xaxis, contest.loss)
     diamond = Line2D([], [], linestyle="", marker="D", color=INK, markerfacecolor="white", markersize=5.5)
     heading(ax, title, [(diamond, "in hindsight")] * any(entry.kind == "oracle" for _, entry, _ in shown))

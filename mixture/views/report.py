@@ -54,8 +54,8 @@ def write_report(
     if mix.correction.fillna(0).any():
         sections["Weights"].append(figure("correction"))
     if observed := summary["rows"].iloc[0] > 0:
-        sections["Accuracy"] = [tables.summary_card(summary, 40)._replace(facts={}).html()]
-        sections["Accuracy"] += [figure("ranking"), figure("loss")]
+        sections["Accuracy"] = [tables.summary_card(summary, 19)._replace(facts={}).html()]
+        sections["Accuracy"] += [figure("ranking", top=7), figure("loss")]
         sections["Accuracy"] += [figure("errors")] if time.timed else []
         sections[f"Coverage of the {level_of(level)} band"] = [
             Card("", tables.band_facts(band)).html(),
@@ -88,7 +88,7 @@ def _headline(mix: Mixture, summary: pd.DataFrame, band: Band, unit: str | None)
     change = f"{'more' if ours['gain'] < 0 else 'less'} {mix.loss_function.name} loss"
     tiles = [
         (error, f"{name}, on {count(ours['rows'], 'row')}"),
-        (percent(abs(ours["gain"]) / 100), f"{change} than the best expert, {name_of(best)}: {verdict}"),
+        (percent(abs(ours["gain"]) / 100), f"{change} than {name_of(best)}, the best expert ({verdict})"),
         (percent(band.coverage), f"of the observations fell inside the {level_of(band.level)} band"),
     ]
     return "".join(f"<div><b>{escape(value)}</b>{escape(words)}</div>" for value, words in tiles)

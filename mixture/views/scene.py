@@ -58,7 +58,7 @@ def finish(ax: Axes, time: Timeline, outage: np.ndarray, title: str, legend: Leg
 
 
 def outages(y: Floats, forecast: Floats) -> np.ndarray:
-    """The rows with no forecast or no observation. Those after the last observation are only still to come."""
+    """The rows with no forecast or no observation, but for those whose observation is still to come."""
     missing = np.isnan(y)
     return np.isnan(forecast) | (missing & ~np.logical_and.accumulate(missing[::-1])[::-1])
 

@@ -30,7 +30,7 @@ from mixture.views.words import name_of
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
 MIXTURE, MISS = "#0072B2", "#D55E00"
 EXPERTS = ("#E69F00", "#009E73", "#CC79A7", "#332288", "#56B4E9", "#882255", "#999933")
-BAND, OTHERS, OUTAGE = "#BBD9EC", "#C3C8CE", "#FAF0D7"
+BAND, OTHERS, OUTAGE = "#BBD9EC", "#C3C8CE", "#FBF3E0"
 INK, MUTED, GRID = "#22262B", "#656C74", "#E4E7EA"
 SIZE, DPI, FONT = (9.0, 3.7), 110, 9.0
 _LONGEST_NAME = 34
@@ -220,7 +220,8 @@ def measure(axis: Axis, label: Any, *, in_unit: bool = True, suffix: str = "") -
     """Label an axis of numbers. If they are `in_unit` of the data, the view's `unit` is added."""
     axis.set_label_text(literal(label))
     axis.label.set_gid("in-unit" if in_unit else None)
-    axis.set_major_locator(MaxNLocator(6 if axis is axis.axes.yaxis else "auto", steps=[1, 2, 2.5, 5, 10]))
+    ticks = 6 if axis is axis.axes.yaxis else int(np.clip(1.4 * inches(axis.axes), 3, 8))
+    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(Numbers(suffix))
 
 

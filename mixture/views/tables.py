@@ -45,10 +45,10 @@ _FORMATS: dict[Any, Callable[[Any], str]] = {
 
 
 def table_of(frame: pd.DataFrame, most: int | None = None) -> Table:
-    """A frame as text, with as many decimals as each column needs. Past `most` rows, the middle is cut."""
-    cut = most // 2 if most and len(frame) > most else 0
+    """A frame as text, with as many decimals as each column needs. Past `most` rows, some are cut out."""
+    cut = most - 2 if most and len(frame) > most else 0
     if cut:
-        frame = pd.concat([frame.iloc[:cut], frame.iloc[-cut:]])
+        frame = pd.concat([frame.iloc[:cut], frame.iloc[-2:]])  # a summary ends in its two oracles
     labels = [labels_of(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)]
     for outer in labels[:-1]:
         outer[1:] = [new * (new != old) for old, new in pairwise(outer)]
@@ -57,7 +57,7 @@ def table_of(frame: pd.DataFrame, most: int | None = None) -> Table:
     strong = [row for row, kind in enumerate(frame.get("kind", ())) if kind == "mixture"]
     header = ["" if name is None else name_of(name) for name in [*frame.index.names, *frame.columns]]
     if cut:
-        rows.insert(cut, ["…"] * len(header))
+        rows.insert(cut, ["…", *[""] * (len(header) - 1)])
         strong = [row + (row >= cut) for row in strong]
     return Table(header, rows, len(labels) + (header[len(labels) :][:1] == ["kind"]), strong)
 
@@ -77,7 +77,7 @@ def _cells(frame: pd.DataFrame, place: int) -> list[str]:
     return [number(value, like) for value in column]
 
 
-def summary_card(summary: pd.DataFrame, most: int | None = 100) -> Card:
+def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
     frame, title = pd.DataFrame(summary), "Scores"
     if "rows" in frame and frame["rows"].nunique() == 1:
         title, frame = f"Scores on {count(frame['rows'].iloc[0], 'row')}", frame.drop(columns="rows")

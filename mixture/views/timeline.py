@@ -21,7 +21,7 @@ from mixture.views.style import OUTAGE, inches, literal, short
 from mixture.views.words import count, labels_of, name_of
 
 MOST_ROWS = 1500  # more than this cannot be told apart across a page
-_MOST_BINS = _READABLE = 400
+_MOST_BINS, _READABLE = 400, 200
 
 
 class Timeline:
@@ -60,10 +60,9 @@ class Timeline:
         return np.union1d(np.flatnonzero(np.diff(bins, prepend=bins[0] - 1)), self._resumes), each
 
     def latest(self) -> Rows:
-        """The last rows, as many as can be read one by one: a week of them, where that is enough."""
-        size = len(self.x) if len(self.x) <= _READABLE else _READABLE // 2
-        if size < len(self.x) and self.timed and 100 < (week := (self.x > self.x[-1] - 7).sum()) <= MOST_ROWS:
-            size = int(week)
+        """The last rows, as many as can be read one by one: a week of them, where they are many."""
+        week = int((self.x > self.x[-1] - 7).sum()) if self.timed else 0
+        size = week if _READABLE / 2 < week <= MOST_ROWS else min(len(self.x), _READABLE)
         return Rows(self.rows.stop - size, self.rows.stop)
 
     def window(self, least: int) -> int:
@@ -165,7 +164,7 @@ class Timeline:
 
 
 def name_groups(ax: Axes, groups: pd.Index) -> str:
-    """Label the places 0, 1, 2… of the horizontal axis with the groups, and return what they are groups of."""
+    """Label the places 0, 1, 2… of the horizontal axis with the groups, and return the grouping's name."""
     labels = labels_of(groups)
     if groups.name == "month" and groups.isin(range(1, 13)).all():
         labels = [calendar.month_abbr[month] for month in groups]

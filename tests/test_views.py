@@ -1,0 +1,190 @@
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib import dates, pyplot
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+from benchmarks.data import synthetic
+from mixture import Mixture, Schedule
+from mixture.quantile import QuantileMixture
+from mixture.views import KINDS
+from mixture.views.style import MISS, OUTAGE
+
+pytestmark = pytest.mark.filterwarnings("error")
+HOSTILE = ["<b>bold", "$_{ $", "_hidden"]
+
+
+@pytest.fixture(scope="module")
+def mix():
+    y, experts = synthetic(48 * 40, 3, gappy=True)
+    y["1975-01-10":"1975-01-12"] = y["1975-02-09"] = np.nan
+    experts = experts.set_axis(HOSTILE, axis=1)
+    return Mixture(y.rename("$\\load$"), experts, "EWA", schedule=Schedule.day_ahead())
+
+
+def draw(subject, kind, **options):
+    return subject.plot(kind, ax=Figure().add_subplot(), **options)
+
+
+def legend(ax):
+    """The artists of the legend by name."""
+    box = ax.get_legend()
+    names = [text.get_text().replace("\\$", "$") for text in box.get_texts()]
+    return dict(zip(names, box.legend_handles, strict=True))
+
+
+def line(ax, name):
+    look = legend(ax)[name]
+    return next(
+        each for each in ax.lines if (each.get_color(), each.get_lw()) == (look.get_color(), look.get_lw())
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS["mixture"])
+def test_every_figure_renders_and_leaves_no_trace(mix, kind):
+    pyplot.get_backend()
+    settings = dict(matplotlib.rcParams)
+    figure = mix.plot(kind, title="$_{ $", unit="$^$")
+    figure.draw_without_rendering()
+    pyplot.close(figure)
+    assert isinstance(figure, Figure) and dict(matplotlib.rcParams) == settings
+    assert figure.axes[0].get_title("left") == r"\$_{ \$"
+
+    ax = Figure().add_subplot()
+    drawn = mix.plot(kind, ax=ax, period="1975-01-20")
+    assert drawn is ax or drawn == figure_of(drawn).axes
+    assert not pyplot.get_fignums()
+
+
+def figure_of(drawn):
+    return (drawn[0] if isinstance(drawn, list) else drawn).figure
+
+
+def test_figures_of_oracles_bands_and_quantiles(mix):
+    levels = {name: pd.DataFrame({0.1: f - 200, 0.5: f, 0.9: f + 200}) for name, f in mix.experts.items()}
+    subjects = {
+        "oracle": mix.oracle("shifting"),
+        "band": mix.band(),
+        "quantiles": QuantileMixture(mix.y, pd.concat(levels, axis=1)),
+    }
+    for name, subject in subjects.items():
+        for kind in KINDS[name]:
+            assert draw(subject, kind).has_data()
+            ax = draw(subject, kind, period=("1975-01-08", "1975-01-14"))
+            ax.figure.draw_without_rendering()
+            assert ax.has_data()
+    shares = line(draw(subjects["quantiles"], None), "mixture").get_ydata()
+    np.testing.assert_allclose(shares, 100 * subjects["quantiles"].reliability())
+
+
+def awkward():
+    y, experts = synthetic(30, 2)
+    indexes = {
+        "text": [f"${row}_{{$" for row in range(30)],
+        "periods": pd.period_range("2020-01", periods=30, freq="M"),
+        "pairs": pd.MultiIndex.from_product([range(2000, 2010), list("abc")]),
+        "repeats": [1, 2, 3] * 10,
+    }
+    for name, index in indexes.items():
+        yield pytest.param(y.set_axis(index), experts.set_axis(index), id=name)
+    yield pytest.param(y[:1], experts[:1], id="one row")
+    yield pytest.param(None, experts, id="unobserved")
+    yield pytest.param(y, experts * np.nan, id="all asleep")
+    yield pytest.param(y * 0, (experts * 0).iloc[:, :1].mask(y > 5700), id="zeros")
+
+
+@pytest.mark.parametrize(("y", "experts"), list(awkward()))
+def test_awkward_data_is_drawn(y, experts):
+    mix = Mixture(y, experts)
+    for kind in [
+        kind for kind in KINDS["mixture"] if kind not in ("errors", "calendar", "learned", "overview")
+    ]:
+        assert draw(mix, kind).get_title("left")
+    figure_of(draw(mix, "overview")).draw_without_rendering()
+
+
+def test_a_long_series_keeps_its_peaks():
+    y, experts = synthetic(50_000, 2)
+    y.iloc[[12_345, 40_001]] = 20_000, -3_000
+    lines = draw(Mixture(y, experts), "forecast", level=None).lines
+    values = np.concatenate([each.get_ydata() for each in lines])
+    assert len(values) < 2_000 and (values.max(), values.min()) == (20_000, -3_000)
+
+
+def test_curves_end_on_the_numbers_of_the_tables(mix):
+    def last(kind, name, **options):
+        return pd.Series(line(draw(mix, kind, period=period, **options), name).get_ydata()).dropna().iloc[-1]
+
+    period = ("1975-01-15", "1975-02-01")
+    table = mix.summary(period=period)
+    ours, convex = table.loc["mixture"], table.loc["convex oracle"]
+    assert last("loss", "mixture") == pytest.approx(ours["RMSE"])
+    assert last("loss", "_hidden") == pytest.approx(table.loc["_hidden", "RMSE"])
+    assert last("residuals", "mixture") == pytest.approx(-ours["bias"] * ours["rows"])
+    regret = (ours["loss"] - convex["loss"]) * ours["rows"]
+    assert last("regret", "convex oracle", against="convex") == pytest.approx(regret)
+    sundays = mix.summary("weekday", period).loc[("Sunday", "mixture"), "RMSE"]
+    assert last("errors", "mixture", by="weekday") == pytest.approx(sundays)
+    ranked = [
+        label.get_text().replace("\\$", "$")
+        for label in draw(mix, "ranking", period=period).get_yticklabels()
+    ]
+    assert ranked == list(table.sort_values("loss").index)
+
+
+def test_the_misses_are_the_bands(mix):
+    rows = mix.band(0.8).to_frame()["1975-01-20":"1975-01-25"]
+    ax = draw(mix, "forecast", level=0.8, period=("1975-01-20", "1975-01-25"))
+    (dots,) = (each for each in ax.lines if each.get_color() == MISS)
+    np.testing.assert_array_equal(dots.get_ydata(), rows.query("y < lower or y > upper")["y"])
+
+
+def test_outages_and_holes_are_shaded_but_not_tomorrow(mix):
+    kept = mix.y.index.day != 20
+    ax = draw(Mixture(mix.y[kept], mix.experts[kept]), "forecast", level=None)
+    (shading,) = (each for each in ax.collections if to_hex(each.get_facecolor()[0]) == OUTAGE.lower())
+    middles = [path.vertices[:4, 0].mean() for path in shading.get_paths()]
+    assert [f"{time:%d %b}" for time in dates.num2date(middles, "Europe/Paris")] == ["11 Jan", "20 Jan"]
+
+
+def test_dates_are_on_the_datas_clock(mix):
+    ax = draw(mix, "forecast", period="1975-01-20")
+    assert ax.get_xticklabels()[0].get_text() == "00:00\n20 Jan 1975"
+    assert ax.get_xticks()[0] == pytest.approx(dates.date2num(pd.Timestamp("1975-01-20", tz="Europe/Paris")))
+
+
+def test_an_expert_has_one_colour_and_lesser_ones_are_folded():
+    mix = Mixture(*synthetic(300, 65))
+    stack = legend(draw(mix, "weights"))
+    assert len(stack) == 8 and "58 others" in stack and mix.summary().index[2] in stack
+    lines = legend(draw(mix, "loss", period="1975-01-03"))
+    shared = set(stack) & set(lines) - {"58 others"}
+    assert len(shared) > 3
+    assert all(to_hex(stack[name].get_facecolor()) == to_hex(lines[name].get_color()) for name in shared)
+
+
+def test_signed_weights_are_lines():
+    y, experts = synthetic(100, 2)
+    ridge = Mixture(y, experts.assign(expert1=-experts["expert1"]), "Ridge")
+    ax = draw(ridge, "weights")
+    assert not any(isinstance(each, PolyCollection) for each in ax.collections)
+    np.testing.assert_array_equal(line(ax, "expert1").get_ydata(), ridge.weights["expert1"])
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"kind": "pie"}, ValueError, "Use one of overview"),
+        ({"kind": "weights", "level": 0.9}, TypeError, "no option 'level'"),
+        ({"level": 90}, ValueError, "write 0.9"),
+        ({"period": "2030"}, ValueError, "has no rows"),
+        ({"kind": "loss", "window": 0}, ValueError, "window"),
+    ],
+)
+def test_a_bad_call_says_why_and_leaves_no_figure(mix, options, error, words):
+    with pytest.raises(error, match=words):
+        mix.plot(**options)
+    assert not pyplot.get_fignums()
