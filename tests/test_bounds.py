@@ -102,7 +102,9 @@ def test_online_newton_step(kind):
 @pytest.mark.parametrize("model", ["ONS", "MetaGrad"])
 def test_second_order_rules_have_logarithmic_regret_on_stationary_data(model):
     random = np.random.default_rng(0)
-    experts = random.uniform(-1, 1, (100_000, 3))
-    y = experts @ [0.7, 0.3, 0] + random.normal(0, 0.2, 100_000)
-    early, late = (Mixture(y[:rows], experts[:rows], model).regret().iloc[-1] for rows in (1000, 100_000))
-    assert late < 3 * early  # a rate of √T would give 10
+    experts = random.uniform(-1, 1, (1_000_000, 3))
+    y = experts @ [0.7, 0.3, 0] + random.normal(0, 0.2, 1_000_000)
+    first, second = np.diff(
+        [Mixture(y[:n], experts[:n], model).regret().iloc[-1] for n in (10**4, 10**5, 10**6)]
+    )
+    assert second < 1.5 * first  # each tenfold adds the same under ln T, and 3.2 times more under √T

@@ -1,0 +1,43 @@
+"""Timing, memory and tables."""
+
+import time
+import tracemalloc
+
+
+def seconds(job, budget=0.5):
+    """The best wall time of the runs that fit in the budget. A slow first run, which may compile, is redone."""
+    times = []
+    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 2000):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_bytes(job):
+    """The most memory that the job held at once, in numpy arrays and Python objects."""
+    tracemalloc.start()
+    try:
+        job()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def duration(value):
+    scale, unit = (1, "s") if value >= 0.9995 else (1e3, "ms") if value >= 0.9995e-3 else (1e6, "µs")
+    return f"{value * scale:.3g} {unit}"
+
+
+def heading(title, *columns):
+    print(f"\n### {title}\n")
+    line(*columns)
+    line(*["---"] * len(columns))
+
+
+def line(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def verdict(target, met):
+    return target if met else f"{target}: **missed**"
