@@ -4,6 +4,8 @@ Every feature is a ratio, so nothing depends on the data's unit or origin. The n
 set their priors, which matter on short series: a larger factor lets a coefficient move sooner.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mixture.arrays import Floats
@@ -11,7 +13,7 @@ from mixture.bands.calibration import calibrated
 from mixture.bands.memory import DAILY, WEEKLY, Mean, Memory
 from mixture.bands.regression import fitted
 from mixture.bands.scene import Scene, filled, scene_of, within
-from mixture.bands.trust import overdue, verdict
+from mixture.bands.trust import verdict
 from mixture.losses import read_loss
 from mixture.rules import Rule
 from mixture.rules.kernel import ROUNDING
@@ -19,7 +21,6 @@ from mixture.rules.rows import Forecast, Rows, Run
 
 RATES = {"last": 1.0, "fast": 0.4, "short": 0.12, "medium": 0.03, "long": 0.005, "ever": 0.001}
 QUICKLY, SLOWLY = 0.8, 0.97  # two ways for the last known error to fade with the horizon
-ALWAYS_EXACT = 0.99  # from this share of exact hits, a time of day is taken to have no error
 
 
 class Adaptive(Rule):
@@ -38,25 +39,27 @@ class Adaptive(Rule):
         with np.errstate(all="ignore"):  # what is not known yet is NaN
             memory = Memory.of(rows, run)
             scene = scene_of(forecasts, gaps, memory)
-            late = overdue(rows, scene.reach)
-            weight = scene.block**-0.6  # the rows of a block err together, so each one tells less
-            centre, unit, profiles = _centre(scene, weight, memory)
-            scale = _scale(scene, centre, unit, profiles, weight, memory)
-            # Past the schedule, the latest errors stop telling the centre, and their whole size comes back.
-            scale = np.fmax(scale, unit * np.sqrt(1 - SLOWLY ** (2 * late)) + 0 * scale)
-            scale = filled(scale, filled(2 * scene.typical, scene.spread))
-            standardised = (rows.y - forecasts - centre) / scale + 0 * scene.errors
-            quantiles = calibrated(rows, run, standardised, weight, scene.reach, memory.hours)
-        scale = np.where(scene.exact < ALWAYS_EXACT, scale, 0) + ROUNDING * np.abs(forecasts)
-        quantiles = (forecasts + centre)[:, None] + scale[:, None] * quantiles
-        return Forecast(quantiles, parameters=verdict(scene.seen, late))
+            centre = _centre(scene, memory)
+            scale = filled(_scale(scene, centre, memory), filled(2 * scene.typical, scene.spread))
+            scale[scene.certain] = 0
+            telling = (scale > 0) & (scene.typical > 0)
+            standardised = np.where(telling, (rows.y - forecasts - centre.shift) / scale, np.nan)
+            quantiles = calibrated(rows, run, standardised, scene.weight, scene.reach, memory.hours)
+        scale += ROUNDING * np.abs(forecasts)  # a hit to within rounding is covered
+        quantiles = (forecasts + centre.shift)[:, None] + scale[:, None] * quantiles
+        return Forecast(quantiles, parameters=verdict(scene.seen, scene.late, scene.block))
 
 
-def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Floats, dict[str, Floats]]:
-    """The error to expect, and the errors' size around zero.
+class Centre(NamedTuple):
+    shift: Floats  # the error to expect
+    bias: Floats  # the errors' mean over the last few dozen rows
+    unit: Floats  # their size around zero
+    profiles: dict[
+        str, Floats
+    ]  # for each rate, what turns a mean over all times of day into one for this time
 
-    The third result turns a mean over all times of day into one for this time of day, for each memory.
-    """
+
+def _centre(scene: Scene, memory: Memory) -> Centre:
     errors, moves = scene.errors, scene.moves
     past = memory(
         scene.upheaval,
@@ -69,12 +72,13 @@ def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Float
     )
     profiles = {name: scene.profile / past[f"{name} profile"] for name in RATES}
     unit = (past["short_size"] * profiles["short"] + past["medium_size"] * profiles["medium"]) / 2
+    bias = past["medium"] * profiles["medium"]
     quickly, slowly = scene.fading(QUICKLY) / unit, scene.fading(SLOWLY) / unit
     features = [
         past["last"] * profiles["last"] * slowly,
         past["fast"] * profiles["fast"] * quickly,
         past["short"] * profiles["short"] * slowly,
-        past["medium"] * profiles["medium"] / unit,
+        bias / unit,
         past["daily"] / unit,
         past["weekly"] * scene.typical / unit,
         within(scene.pull / unit, 3),
@@ -82,24 +86,24 @@ def _centre(scene: Scene, weight: Floats, memory: Memory) -> tuple[Floats, Float
         within(0.2 * moves["last"].size / unit, 3),
         *(0.45 * moves[name].signed for name in ("last", "lately", "days", "weeks")),
     ]
-    shift = fitted(memory.rows, memory.run, errors / unit, weight, [(feature, 0.0) for feature in features])
-    return filled(unit * shift * (1 - scene.exact), 0) * (scene.exact < ALWAYS_EXACT), unit, profiles
+    shift = unit * fitted(memory, errors / unit, scene.weight, [(feature, 0.0) for feature in features])
+    shift = np.where(scene.certain, 0, filled(shift, 0) * (1 - scene.exact))
+    return Centre(shift, bias, unit, profiles)
 
 
-def _scale(
-    scene: Scene, centre: Floats, unit: Floats, profiles: dict[str, Floats], weight: Floats, memory: Memory
-) -> Floats:
+def _scale(scene: Scene, centre: Centre, memory: Memory) -> Floats:
     """The mean distance to expect between the error and its centre."""
-    sizes, moves = np.abs(scene.errors - centre), scene.moves
-    relative = np.minimum(sizes / unit, 4)  # a weekly mean is too slow to follow the level itself
+    sizes, moves = np.abs(scene.errors - centre.shift), scene.moves
+    relative = np.minimum(sizes / centre.unit, 4)  # a weekly mean is too slow to follow the level itself
     past = memory(
         scene.upheaval,
         **{name: Mean(sizes, rate) for name, rate in RATES.items()},
         daily=Mean(sizes, 0.15, DAILY),
         weekly=Mean(relative, 0.2, WEEKLY),
+        unaided=Mean(np.abs(scene.errors - centre.bias), RATES["medium"]),
         usual=Mean(relative, RATES["long"]),
     )
-    recent = {name: past[name] * profiles[name] for name in RATES}
+    recent = {name: past[name] * centre.profiles[name] for name in RATES}
     base = recent["medium"]
 
     def against_base(size: Floats, floor: float = 0.1) -> Floats:
@@ -115,7 +119,7 @@ def _scale(
         (against_base(past["daily"]), 0.15),
         (against_base(base * past["weekly"] / past["usual"], 0.5), 0.0),
         (against_base(scene.spread, 0.5), 0.0),
-        (against_base(np.abs(centre), 1.0), 0.0),
+        (against_base(np.abs(centre.shift), 1.0), 0.0),
         (np.log(scene.profile), 0.0),
         (scene.discord, 0.1),
         (0.5 * moves["last"].surprise, 0.25),
@@ -123,7 +127,9 @@ def _scale(
         (0.27 * moves["lately"].signed, 0.0),
         (0.27 * moves["days"].signed, 0.0),
     ]
-    weight = weight * (1 - 0.9 * scene.upheaval)  # what holds while the means catch up will not hold after
-    growth = fitted(memory.rows, memory.run, sizes / base, weight, features, log=True)
+    weight = scene.weight * (1 - 0.9 * scene.upheaval)  # what holds while the means catch up will not last
+    growth = within(fitted(memory, sizes / base, weight, features, log=True), 5)
     doubt = 1 + 1 / np.maximum(scene.seen / scene.block, 1)  # a size from few blocks is itself unsure
-    return base * np.exp(within(growth, 5)) * doubt
+    # Past the schedule, the latest errors stop telling the centre, and the size without them comes back.
+    unaided = 1.2 * past["unaided"] * centre.profiles["medium"] * np.sqrt(1 - 0.85**scene.late)
+    return np.fmax(base * np.exp(growth) * doubt, unaided)

@@ -14,7 +14,8 @@ SLOTS_A_DAY = 96
 _SLOTS = (1, SLOTS_A_DAY, 7 * SLOTS_A_DAY)
 _HASTY = (0.03, 0.5, 1.0)
 MEAN, COUNT = range(2)
-TOTAL = 0.0  # the rate that asks for a sum in place of a mean
+# Rates that ask for something else than a mean: the sum, or the row's own value as it was when issued.
+TOTAL, OWN = 0.0, -1.0
 
 
 class Mean(NamedTuple):
@@ -69,7 +70,8 @@ class Memory(NamedTuple):
 def play(state: Floats, row: Row, means: Floats) -> float:
     for k in range(means.size):
         at = _place(row, k, means.size)
-        means[k] = state[MEAN, at] if state[COUNT, at] else np.nan
+        mean = state[MEAN, at] if state[COUNT, at] else np.nan
+        means[k] = row.context[k] if row.parameters[2 * means.size + k] == OWN else mean
     return 0.0
 
 

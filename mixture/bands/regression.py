@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from mixture.arrays import Floats
+from mixture.bands.memory import Memory
 from mixture.rules.kernel import Kernel, Outcome, Row
 from mixture.rules.maths import dot, shrink_covariance
-from mixture.rules.rows import Rows, Run
 
 COEFFICIENTS, GAIN, COVARIANCE = range(3)
 DOUBT = 0.04  # the prior variance of each coefficient
@@ -16,8 +16,7 @@ LARGEST_FEATURE, LARGEST_SURPRISE = 6.0, 2.0
 
 
 def fitted(
-    rows: Rows,
-    run: Run,
+    memory: Memory,
     target: Floats,
     weight: Floats,
     features: list[tuple[Floats, float]],
@@ -32,10 +31,10 @@ def fitted(
     context = np.array([*columns, weight])
     np.clip(context, -LARGEST_FEATURE, LARGEST_FEATURE, out=context)
     context[np.isnan(context)] = 0
-    return run(
+    return memory.run(
         Kernel(play, learn),
         lambda prior: np.vstack([guesses, np.zeros(size), DOUBT * np.eye(size)]),
-        rows._replace(y=target, context=context.T),
+        memory.rows._replace(y=target, context=context.T),
         parameters=np.array([[float(log)]]),
     ).predictions[:, 0]
 

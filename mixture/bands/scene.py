@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture.arrays import Floats
-from mixture.bands.memory import DAILY, TOTAL, WEEKLY, Mean, Memory
+from mixture.bands.memory import DAILY, OWN, TOTAL, WEEKLY, Mean, Memory
+from mixture.bands.trust import overdue
 from mixture.rules.kernel import ROUNDING
 
 CLIP = 10.0  # errors are learned up to this many times their typical size, so that an outlier leaves no trace
@@ -31,11 +32,14 @@ class Scene(NamedTuple):
     seen: Floats  # how many rows were learned
     reach: Floats  # one past the last of them
     horizon: Floats  # 1 for the row that follows it
+    late: Floats  # how much of that lies past the schedule
     block: Floats  # about how many rows are issued together
+    weight: Floats  # how much the row teaches: the rows of a block err together
     typical: Floats  # the errors' geometric mean size
     upheaval: Floats  # from 0 to 1: how surely that size has left its old range
     profile: Floats  # their size at this time of day, over their size at any time
-    exact: Floats  # the share of exact hits at this time of day, as on a solar farm at night
+    exact: Floats  # the share of exact hits at this time of day
+    certain: np.ndarray  # whether it has no error at all, as on a solar farm at night
     pull: Floats  # the experts' mean, less the forecast
     new_pull: Floats  # its change since the last row learned
     spread: Floats  # the experts' mean distance from the forecast
@@ -72,6 +76,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
         settled=Mean(logs, 0.005),
         daily=Mean(logs, 0.15, DAILY),
         exact=Mean(exact, 0.2, DAILY),
+        exact_ever=Mean(exact, 0.003),
         pull=Mean(pull, 1),
         **anchors,
     )
@@ -85,26 +90,33 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
     logs_of = {name: np.log(np.abs(move) + 0.4 * typical) for name, move in moves.items()}
     log_spread, relative = np.log(spread + 0.2 * typical), np.minimum(np.abs(errors) / typical, 6)
     upheaval = filled(np.interp(np.abs(past["slow"] - past["settled"]), UPHEAVAL, (0, 1)), 0)
+    relative[upheaval > 0] = np.nan  # a change of level says nothing about the time of day
     usual = memory(
         upheaval,
         horizon=Mean(horizon, 0.01),
+        late=Mean(overdue(rows, reach), OWN),
         spread=Mean(log_spread, 0.03, DAILY),
         here=Mean(relative, PROFILE_RATE, DAILY),
         anywhere=Mean(relative, PROFILE_RATE / 24),
         visits=Mean(1 + 0 * errors, TOTAL, DAILY),
         **{name: Mean(size, 0.01) for name, size in logs_of.items()},
     )
+    block = filled(2 * usual["horizon"] - 1, 1)
     trust = usual["visits"] / (usual["visits"] + PROFILE_TRUST)
     return Scene(
         errors=errors,
         seen=filled(past["seen"], 0),
         reach=reach,
         horizon=horizon,
-        block=filled(2 * usual["horizon"] - 1, 1),
+        late=usual["late"],
+        block=block,
+        weight=block**-0.6,
         typical=typical,
         upheaval=upheaval,
         profile=filled(1 + trust * (usual["here"] / usual["anywhere"] - 1), 1),
         exact=filled(past["exact"], 0),
+        # A run of hits is mere luck where errors are rare at every time of day.
+        certain=(past["exact"] > 0.99) & ((past["exact_ever"] < 0.9) | (past["exact_ever"] > 0.999)),
         pull=pull,
         new_pull=pull - past["pull"],
         spread=spread,

@@ -6,17 +6,20 @@ from mixture.arrays import Floats
 from mixture.rules.rows import Rows
 
 RELIABLE = "reliable"  # the name under which a band's rule issues its verdict, as 0 or 1
-WARM_UP = 20  # observations
+WARM_UP, WARM_UP_BLOCKS = 20, 5  # the observations, and the blocks of them, that a band needs
 
 
 def overdue(rows: Rows, reach: Floats) -> Floats:
-    """How many rows further ahead than the schedule each row is, with `reach` past the last one learned."""
+    """How many rows further ahead than the schedule each row is, with `reach` past the last one learned.
+
+    It holds for the new rows of a stretch. Pending rows may have been due before the stretch begins.
+    """
     index = rows.labels() if rows.schedule.timed else range(len(rows.y))
     return np.maximum(rows.schedule.known(index, rows.first) - reach, 0)
 
 
-def verdict(seen: Floats, late: Floats) -> dict[str, Floats]:
-    return {RELIABLE: ((seen >= WARM_UP) & (late == 0)).astype(float)}
+def verdict(seen: Floats, late: Floats, block: Floats | int = 1) -> dict[str, Floats]:
+    return {RELIABLE: ((seen >= np.maximum(WARM_UP, WARM_UP_BLOCKS * block)) & (late == 0)).astype(float)}
 
 
 def trusted(rows: Rows, learned: np.ndarray) -> np.ndarray:
