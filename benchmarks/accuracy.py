@@ -83,7 +83,7 @@ def outliers(name, y, experts, schedule):
     """The worst of several trials. Each picks a row, and spoils its y or its expert with the most weight."""
     clean = Mixture(y, experts, "auto", schedule=schedule)
     errors, effects = clean.predictions - y, []
-    for row in np.unique(np.linspace(0, len(y) - SETTLED - 12, TRIALS).astype(int)):
+    for row in np.unique(np.linspace(0, len(y) - SETTLED - 10, TRIALS).astype(int)):
         wild_y, wild_experts = y.astype(float), experts.astype(float)
         wild_y.iloc[row] *= 1000
         wild_experts.iloc[row, clean.weights.iloc[row].argmax()] *= 1000
@@ -93,8 +93,8 @@ def outliers(name, y, experts, schedule):
         ]
         later = [np.linalg.norm(each.iloc[row + SETTLED :]) for each in [errors, *spoiled]]
         move = abs(spoiled[0] - errors).iloc[row] / clean.loss**0.5
-        effects.append([move, later[1] / later[0], later[2] / later[0]])
-    return [name, len(y), *np.max(effects, axis=0)]
+        effects.append([move, 100 * (later[1] / later[0] - 1), 100 * (later[2] / later[0] - 1)])
+    return [name, len(y), *(max(column, key=abs) for column in np.transpose(effects))]
 
 
 def speed():
@@ -111,8 +111,14 @@ def main():
     if real := list(panels()):
         accuracy(real)
         weekly(*real[0])
-        head = ["panel", "rows", "move on the row, in RMSEs", "later RMSE, wild expert", "later RMSE, wild y"]
-        rows = [*(outliers(*panel) for panel in real), ["target", "", "under 3", *["at most 1.02"] * 2]]
+        head = [
+            "panel",
+            "rows",
+            "move on the row, in RMSEs",
+            "wild expert: later RMSE, % change",
+            "wild y: the same",
+        ]
+        rows = [*(outliers(*panel) for panel in real), ["target", "", "under 3", *["within 2"] * 2]]
         table(f"One value 1,000 times too large, against auto's clean run: the worst of {TRIALS}", head, rows)
     speed()
 

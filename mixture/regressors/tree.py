@@ -43,6 +43,7 @@ class _Tree(Rule):
 
     def forecast(self, rows: Rows, run: Run) -> Forecast:
         mean = recall(rows.y[:, None], 0.0, rows, run)[:, 0, 0]
+        mean = np.where(np.isnan(rows.experts).all(axis=1), np.nan, mean)
         cells = Cells.of(positions(rows.experts, rows, run), self.depth)
         grown = tree.grow(mean, cells, rows, run)
         by_level = grown.weights[:, 0] @ (cells.levels[:, None] == np.arange(self.depth + 1))

@@ -18,6 +18,7 @@ from mixture.rules.screen import screened
 from mixture.rules.watch import SQUARE
 
 DEPTH = 6
+BASE_PRIOR = 0.5
 LADDER = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
 _MLPOL, _BOA = MLpol(), BOA()
 
@@ -61,8 +62,9 @@ class Auto(Rule):
 
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
-        chained = tree.grow(corrected.mean(axis=1), cells, rows, run).predictions
-        mixed = guard(np.column_stack([base.predictions, corrected, chained]), rows, run)
+        # The tree starts from the steadiest forecast, since it would inherit the noise of the others.
+        chained = tree.grow(corrected[:, 0], cells, rows, run).predictions
+        mixed = guard(np.column_stack([base.predictions, corrected, chained]), rows, run, BASE_PRIOR)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})

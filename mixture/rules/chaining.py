@@ -12,6 +12,7 @@ from mixture.rules.guard import guard
 from mixture.rules.mlpol import MLpol
 from mixture.rules.rows import Forecast, Rows, Run
 
+BASE_PRIOR = 2 / 3  # at one half, long blocks pay too much before the guard can judge the tree
 _BASE = MLpol()
 
 
@@ -49,7 +50,7 @@ class Chaining(Rule):
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context]), self.depth)
         corrected = tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
-        alpha = guard(np.column_stack([base.predictions, corrected]), rows, run).weights[:, 0, 1]
+        alpha = guard(np.column_stack([base.predictions, corrected]), rows, run, BASE_PRIOR).weights[:, 0, 1]
         correction = np.nan_to_num(alpha * (corrected - base.predictions))
         return Forecast(
             base.predictions + correction, base.weights, correction, {"alpha": alpha, **base.parameters}

@@ -3,6 +3,8 @@
 Errors within a block go together. A rule that takes them as separate evidence chases the last block's luck.
 """
 
+import numpy as np
+
 from mixture.arrays import Floats
 from mixture.rules.boa import VECTORS, absorb
 from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
@@ -13,10 +15,13 @@ PENDING, PRIOR = VECTORS, VECTORS + 1
 SIZE = 0
 
 
-def guard(members: Floats, rows: Rows, run: Run) -> Lanes:
-    """Mix forecasts, given as rows × members, with an equal prior. They must be awake together."""
-    kernel = Kernel(play_exponential, learn, settle)
-    return run(kernel, start, rows.over(members)._replace(gradient=True))
+def guard(members: Floats, rows: Rows, run: Run, first: float | None = None) -> Lanes:
+    """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight."""
+    others = members.shape[1] - 1
+    prior = None if first is None else np.array([first] + others * [(1 - first) / others])
+    return run(
+        Kernel(play_exponential, learn, settle), start, rows.over(members, prior)._replace(gradient=True)
+    )
 
 
 def start(prior: Floats) -> Floats:

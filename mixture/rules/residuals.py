@@ -12,7 +12,8 @@ from mixture.rules.rows import Rows, Run
 from mixture.rules.watch import SQUARE
 
 QUARTERS = 96  # of an hour, in a day
-LATEST, RECENT, LATELY, LONG = 1.0, 0.2, 0.1, 0.003  # shares of the past that a mean drops on each row
+# Shares of the past that a mean drops on each row.
+LATEST, RECENT, LATELY, FRESH, LONG = 1.0, 0.2, 0.1, 0.03, 0.003
 MOST_EXPERTS = 100  # a row costs the square of the number of features, so more experts enter as their mean
 
 
@@ -61,10 +62,15 @@ def usual_error(forecast: Floats, seasons: Seasons, rows: Rows, run: Run) -> tup
 
     Both are rows × 1, and NaN until there is an error to measure.
     """
-    errors, slots = abs(rows.y - forecast)[:, None], seasons.slots[:, :2]
-    means = recall(errors, [[LONG], [LATELY]], rows, run, slots=slots, slot_count=QUARTERS)
-    overall = np.where(means[:, 0] > 0, means[:, 0], np.nan)
-    return overall, np.where(np.isnan(means[:, 1]), overall, (overall + means[:, 1]) / 2)
+    errors = np.repeat(abs(rows.y - forecast)[:, None], 2, axis=1)
+    forget, slots = [[LONG, FRESH], [LATELY, LATEST]], seasons.slots[:, :2]
+    means = recall(errors, forget, rows, run, slots=slots, slot_count=QUARTERS)
+    overall, at_this_time = np.where(means[:, 0, 0] > 0, means[:, 0, 0], np.nan), means[:, 1, 0]
+    both = np.array([overall, np.where(np.isnan(at_this_time), overall, (overall + at_this_time) / 2)])
+    # After a spell of huge errors the means stay high for long, so the latest errors set a ceiling.
+    ceiling = 2 * np.fmax(means[:, 0, 1], means[:, 1, 1])
+    capped = np.where(ceiling > 0, np.minimum(both, ceiling), both)[:, :, None]
+    return capped[0], capped[1]
 
 
 def regression(

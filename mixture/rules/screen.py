@@ -68,9 +68,12 @@ def expert_limit(state: Floats, k: int, median: float) -> float:
 
 
 def observation_limit(state: Floats, median: float) -> float:
+    """It widens no further than the size of the forecasts, or days in the wrong unit would get through."""
     numbers = state[NUMBERS]
-    widening = RELENT ** numbers[STREAK] if numbers[STREAK] else 1.0
-    return WILD_OBSERVATION * widening * reach(numbers[LARGEST_ERROR], numbers[OBSERVED], median)
+    distance = reach(numbers[LARGEST_ERROR], numbers[OBSERVED], median)
+    if numbers[STREAK]:
+        distance = max(distance, min(distance * RELENT ** numbers[STREAK], abs(median)))
+    return WILD_OBSERVATION * distance
 
 
 def reach(largest: float, count: float, median: float) -> float:

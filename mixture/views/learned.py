@@ -79,6 +79,6 @@ def _binned(values: pd.Series) -> pd.Series:
     """Few distinct values stay as they are. Others go to the middle of a bin between round numbers."""
     if values.nunique() <= 2 * BINS:
         return values
-    edges = MaxNLocator(BINS).tick_values(values.min(), values.max())
+    edges = np.array(MaxNLocator(BINS).tick_values(values.min(), values.max()))
     middles = (edges[1:] + edges[:-1]) / 2
     return pd.cut(values, edges, labels=[f"{middle:,.10g}" for middle in middles], include_lowest=True)
