@@ -76,7 +76,10 @@ class Banded(Online):
 
 def read_levels(levels: Any, name: str) -> Floats:
     """One probability or several, in the order given."""
-    values = [read_level(level, name) for level in (levels if np.iterable(levels) else [levels])]
+    values = [
+        read_level(level, name)
+        for level in (levels if np.iterable(levels) and not isinstance(levels, str) else [levels])
+    ]
     if not values:
         raise ValueError(f"{name} is empty. Give levels between 0 and 1, such as [0.1, 0.5, 0.9].")
     return np.array(values)

@@ -11,16 +11,14 @@ from mixture.inputs import _require_names, as_frame
 from mixture.losses import read_level
 
 _DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are
-_MEND = (
-    "Build them with pd.concat({'name': frame, ...}, axis=1), where each frame has a column for each level."
-)
+MEND = "Build them with pd.concat({'name': frame, ...}, axis=1), from frames with a column per level."
 
 
 def expert_names(pairs: pd.Index) -> pd.Index:
     """The experts, in the order in which they first appear."""
     for pair in pairs:
         if not (isinstance(pair, tuple) and len(pair) == 2):
-            raise ValueError(f"The columns of experts must be (expert, level) pairs, not {pair!r}. {_MEND}")
+            raise ValueError(f"The columns of experts must be (expert, level) pairs, not {pair!r}. {MEND}")
     return pd.Index(dict.fromkeys(name for name, _ in pairs), name="expert", tupleize_cols=False)
 
 

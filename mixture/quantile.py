@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +46,7 @@ class QuantileMixture(Online):
     >>> narrow, wide = pd.DataFrame({0.1: [9.0] * 3, 0.9: 11.0}), pd.DataFrame({0.1: [5.0] * 3, 0.9: 15.0})
     >>> mix = QuantileMixture([10, 10.5, None], pd.concat({"narrow": narrow, "wide": wide}, axis=1))
     >>> mix.predictions.round(2).to_numpy().tolist()
-    @@
+    [[7.0, 13.0], [8.18, 11.82], [8.68, 11.32]]
     """
 
     _always_tracked = (WEIGHTS,)
@@ -93,7 +92,7 @@ class QuantileMixture(Online):
 
     @property
     def weights(self) -> pd.DataFrame:
-        """The weights issued for each row, on the experts' columns. They make the quantiles before sorting."""
+        """The weights issued for each row, on the experts' columns. Sorting comes after them."""
         history = self._started()
         return pd.DataFrame(self._results(WEIGHTS)["weights"], history.index, history.names.view(), copy=True)
 
@@ -121,7 +120,7 @@ class QuantileMixture(Online):
 
     @property
     def crps(self) -> float:
-        """Twice `loss`. It tends to the continuous ranked probability score as the levels fill (0, 1) evenly."""
+        """Twice `loss`: the continuous ranked probability score, where many levels fill (0, 1) evenly."""
         return 2 * self.loss
 
     def predict(self, experts: Any, *, awake: Any = None, context: Any = None) -> pd.DataFrame:
@@ -131,16 +130,17 @@ class QuantileMixture(Online):
             return pd.DataFrame(tracks[MAIN].results["predictions"][rows], index, self._levels(history))
 
     def reliability(self) -> pd.Series:
-        """For each level, the share of the observations at or below its quantile. It should match the level."""
+        """For each level, the share of the observations at or below its quantile."""
         return self._shares(self._results()["predictions"]).rename("observed")
 
     def summary(self) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
 
-        The columns are the rows scored, the CRPS, and the mean gap between each level and its `reliability`.
+        It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`.
         """
         data, layout = self._data(), self._layout(self._started())
-        lines, total, count = [self._line(self._results()["predictions"])], 0.0, 0
+        issued = self._results()["predictions"]
+        lines, total, count = [self._line(issued)], np.zeros(issued.shape), np.zeros(issued.shape)
         for columns in layout.columns.T:
             own = np.where(columns < 0, np.nan, data.experts[:, columns])
             lines.append(self._line(own))
@@ -156,8 +156,8 @@ class QuantileMixture(Online):
         low, high = tails(level)
         if low < levels[0] - 1e-12 or high > levels[-1] + 1e-12:
             raise ValueError(
-                f"A band at {level:g} needs the quantiles at {low:g} and {high:g}, and the experts' levels run "
-                f"from {levels[0]:g} to {levels[-1]:g}. Ask for a lower level."
+                f"A band at {level:g} needs the quantiles at {low:g} and {high:g}, and the levels "
+                f"run from {levels[0]:g} to {levels[-1]:g}. Ask for a lower level."
             )
         with self._lock:
             history, issued = self._started(), self._results()["predictions"]
@@ -223,11 +223,23 @@ class QuantileMixture(Online):
         return prior / prior.sum()
 
     def _begun(self, y: Any, experts: Any, awake: Any, context: Any) -> History | None:
-        if experts is not None and not isinstance(experts, pd.DataFrame | Mapping):
-            raise TypeError("experts must be a DataFrame whose columns are (expert, level) pairs.")
-        if experts is not None and awake is not None:
+        if experts is None:
+            return super()._begun(y, experts, awake, context)
+        if not isinstance(experts, pd.DataFrame):
+            raise TypeError(
+                f"experts must be a DataFrame whose columns are (expert, level) pairs. {pairs.MEND}"
+            )
+        if awake is not None:
             awake = pairs.awake_by_pair(awake, read(y, experts, None, context).names)
-        return super()._begun(y, experts, awake, context)
+        data, schedule = read(y, experts, awake, context), schedule_for(experts, self._settings["schedule"])
+        pairs.layout_of(data.names)
+        if np.may_share_memory(data.experts, experts[data.names[0]].to_numpy()):
+            return self._history_of(data, schedule, y is not None)
+        # Reading a frame that was joined from several has already copied it. A second copy would be waste.
+        history = self._history_of(data._replace(experts=data.experts[:, :0]), schedule, y is not None)
+        if history is not None:
+            history.table["experts"] = data.experts
+        return history
 
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
         data = super()._read(history, y, experts, None, context)

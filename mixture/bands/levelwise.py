@@ -47,7 +47,9 @@ class Levelwise(Rule):
         issued = self._each_level(rows, run)
         if self.bandwidths:
             issued = self._smoothed(issued, rows, run)
-        weights = layout.scattered(issued.weights) if self.with_weights else None
+        weights = (
+            layout.scattered(issued.weights) if self.with_weights and issued.weights is not None else None
+        )
         return Forecast(in_order(issued.predictions), weights, None, issued.parameters)
 
     def _each_level(self, rows: Rows, run: Run) -> Forecast:
@@ -62,23 +64,25 @@ class Levelwise(Rule):
         predictions = np.stack([issued.predictions for issued in each], axis=1)
         if not (self.with_weights or self.bandwidths):
             return Forecast(predictions)
-        return Forecast(predictions, np.stack([issued.weights for issued in each], axis=1))
+        return Forecast(predictions, np.array([issued.weights for issued in each]).swapaxes(0, 1).copy())
 
     def _smoothed(self, issued: Forecast, rows: Rows, run: Run) -> Forecast:
         assert issued.weights is not None
-        levels, weights = self.layout.levels, np.empty_like(issued.weights)
+        levels, rough, weights = self.layout.levels, issued.weights, np.empty_like(issued.weights)
 
         def smooth(bandwidth: float) -> Floats:
-            return smoothing.smoothed(issued.weights, rows.experts, levels, bandwidth, weights)
+            return smoothing.smoothed(rough, rows.experts, levels, bandwidth, weights)
 
         candidates = np.stack([smooth(bandwidth) for bandwidth in self.bandwidths], axis=1)
         if len(self.bandwidths) == 1:
             return Forecast(candidates[:, 0], weights)
         shares = smoothing.shares(candidates, levels, rows, run)
-        blended = np.zeros_like(weights) if self.with_weights else None
-        for bandwidth, share in zip(self.bandwidths, shares.T, strict=True) if self.with_weights else ():
-            smooth(bandwidth)
-            blended += share[:, None, None] * weights
+        blended = None
+        if self.with_weights:
+            blended = np.zeros_like(weights)
+            for bandwidth, share in zip(self.bandwidths, shares.T, strict=True):
+                smooth(bandwidth)
+                blended += share[:, None, None] * weights
         leader = np.take(self.bandwidths, shares.round(9).argmax(axis=1))
         return Forecast(tuning.blend(shares, candidates), blended, None, {"smoothing": leader})
 

@@ -21,7 +21,7 @@ TOTAL, OWN = 0.0, -1.0
 class Mean(NamedTuple):
     """A signal, whose NaN are passed over, and the weight of its newest value."""
 
-    signal: Floats
+    signal: np.ndarray
     rate: float
     among: int = ALL
 
@@ -48,7 +48,7 @@ class Memory(NamedTuple):
     def hours(self) -> Floats:
         return np.floor(self.slots[DAILY] / (SLOTS_A_DAY / 24))
 
-    def __call__(self, haste: Floats | None = None, **means: Mean) -> dict[str, Floats]:
+    def __call__(self, haste: Floats | None = None, /, **means: Mean) -> dict[str, Floats]:
         """Each mean over the rows that were known; NaN before its first value. Signals may depend on y.
 
         On rows where `haste` nears 1, even the slow means forget within a few dozen rows or a few days.
