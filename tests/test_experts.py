@@ -357,8 +357,14 @@ def test_errors_name_the_cause(data, spoil, options, message):
 
 def test_a_mistyped_year_is_refused_before_the_grid_is_laid():
     data = synthetic("min", "2023-10-19", "2023-10-21", zone=None)
-    with pytest.raises(ValueError, match=r"GB.*Check the first and last dates"):
+    with pytest.raises(ValueError, match="longest gap is from 1923-10-19"):
         build(data.rename(index={data.index[0]: pd.Timestamp("1923-10-19")}))
+
+
+def test_a_job_beyond_the_memory_limit_is_refused(data, monkeypatch):
+    monkeypatch.setattr("mixture.arrays.MEMORY_LIMIT", 1e5)
+    with pytest.raises(ValueError, match="Give less history"):
+        build(data)
 
 
 def test_importing_loads_no_heavy_library():

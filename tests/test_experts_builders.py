@@ -58,7 +58,9 @@ def test_penalties_are_the_variance_ratio_of_a_mixed_model():
     y = random.normal(0, 0.5, 12)[groups] + random.normal(size=2400)
     table = np.column_stack([np.eye(12)[groups], y])
     table -= table.mean(axis=0)
-    penalties = choose_penalties((table.T @ table)[None], np.array([2400]), np.array([12]))
+    penalties = choose_penalties(
+        (table.T @ table)[None], np.array([2400]), np.array([12]), np.full(12, 1 / 12)
+    )
     # In a balanced one-way layout, REML is the analysis of variance.
     means = y.reshape(12, 200).mean(axis=1)
     within = y.reshape(12, 200).var(axis=1, ddof=1).mean()
@@ -121,6 +123,14 @@ def test_a_time_of_day_never_seen_borrows_a_neighbour():
     assert forecasts.at_time("21:00").iloc[0] == forecasts.at_time("18:00").iloc[0]
 
 
+def test_a_feature_that_only_tells_the_time_of_day_does_no_harm():
+    data = synthetic("h")
+    clock = np.sin(data.index.hour / 7) * np.where(data.index < START, 1, 1.5)
+    builder = gam(Smooth("clock"), Linear("clock"), Smooth("temperature"), Categorical("weekday"))
+    forecasts = build(data.assign(clock=clock), builders=builder)
+    np.testing.assert_allclose(forecasts, build(data, builders=gam(*builder.terms[2:])), rtol=0.005)
+
+
 def test_the_effects_plot():
     from matplotlib import pyplot
 
@@ -159,6 +169,12 @@ def test_ar_forecasts_as_far_as_the_schedule_and_the_gaps_demand():
     steps = np.array([2, 3, 4, 5, 6, 4, 5, 6, 7, 8])
     expected = fit.mean + fit.coefficients[0] ** steps * (last - fit.mean)
     np.testing.assert_allclose(result.forecasts["it"], expected)
+
+
+@pytest.mark.parametrize("series", [np.arange(400) % 7, (-1) ** np.arange(400), np.arange(400)])
+def test_ar_continues_a_series_without_noise(series):
+    forecasts = run(AR(base=None), daily(load=series)).forecasts["it"]
+    np.testing.assert_allclose(forecasts, series[-10:], atol=0.05)
 
 
 def test_ar_on_residuals_reaches_the_noise_floor():

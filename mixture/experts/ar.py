@@ -61,6 +61,8 @@ class AR(Builder):
     def _burg(self, series: Floats, most: int) -> Floats:
         from statsmodels.tsa.stattools import levinson_durbin_pacf, pacf_burg
 
+        # A whisper of noise, without which an exactly predictable series divides zero by zero.
+        series = series + np.random.default_rng(0).normal(0, 1e-5, len(series))
         partial = pacf_burg(series, most, demean=False)[0]
         akaike = len(series) * np.cumsum(np.log1p(-(partial[1:] ** 2))) + 2 * np.arange(most)
         return levinson_durbin_pacf(partial, self.order or int(akaike.argmin()) + 1)[0]

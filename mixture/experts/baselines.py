@@ -13,8 +13,6 @@ from mixture.experts.builder import Builder
 from mixture.experts.features import Features
 from mixture.experts.grid import Grid
 
-_SEASONS_BACK = 8
-
 
 @dataclass(frozen=True)
 class Constant(Builder):
@@ -70,7 +68,7 @@ class SeasonalNaive(Builder):
     """The latest known value at the same point of the season, on the wall clock.
 
     `period` is a duration such as '1D', or a number of steps. The default is a week, or a year where rows
-    are further apart than a day. It looks back over eight seasons, and sleeps if it finds nothing there.
+    are further apart than a day. It sleeps until that point has been observed once.
     """
 
     period: int | str | None = None
@@ -83,21 +81,23 @@ class SeasonalNaive(Builder):
         if self.period is None:
             return grid.season
         given = self.period
-        steps = given if isinstance(given, Integral) else pd.Timedelta(given) / pd.Timedelta(days=grid.days)
+        try:
+            steps = (
+                given if isinstance(given, Integral) else pd.Timedelta(given) / pd.Timedelta(days=grid.days)
+            )
+        except ValueError:
+            steps = 0
         if not (steps >= 0.99 and abs(steps - round(steps)) < 0.01):
-            raise ValueError(f"period={given!r} must be a whole number of the data's steps, one or more.")
+            raise ValueError(
+                f"period={given!r} must be a whole number of the data's steps, as in 12 or '7D'."
+            )
         return round(steps)
 
     def fit(self, features: Features, y: Floats) -> SeasonalNaive:
         return self
 
     def predict(self, features: Features) -> Floats:
-        period, forecasts = self.needs(features.grid), np.full(len(features), np.nan)
-        for recent in features.recent(_SEASONS_BACK * period):
-            for season in range(_SEASONS_BACK):
-                found = recent.values[recent.lines, season * period + (recent.steps - 1) % period]
-                forecasts[recent.rows] = np.where(np.isnan(found), forecasts[recent.rows], found)
-        return forecasts
+        return features.last_in_cycle(self.needs(features.grid))
 
 
 def _require_number(value: object, name: str) -> None:

@@ -12,8 +12,9 @@ import pandas as pd
 
 from mixture.arrays import Floats
 from mixture.experts.builder import Builder
+from mixture.experts.default_terms import short_term
 from mixture.experts.features import Features
-from mixture.experts.gam import GAM, FittedGAM, short_term
+from mixture.experts.gam import GAM, FittedGAM
 from mixture.experts.terms import Linear
 
 _SETTINGS = {

@@ -15,7 +15,7 @@ from mixture.arrays import Floats, Ints
 from mixture.experts.covariates import bridge, explained, is_flag, read_covariates, smoothed
 from mixture.experts.dates import calendar
 from mixture.experts.grid import Grid
-from mixture.experts.lags import at, error_lags, fill, lag_slots, target_lags
+from mixture.experts.lags import at, cycle_slots, error_lags, fill, lag_slots, target_lags
 
 _WINDOW_CELLS = 2_000_000
 
@@ -119,6 +119,12 @@ class Features:
             kept = np.where(rows, np.nan, y)
             y = kept if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.enough) else y
         return y
+
+    def last_in_cycle(self, span: int) -> Floats:
+        """The latest known observation that lies a whole number of `span` slots before each row."""
+        series = pd.Series(self.grid.spread(self._target))
+        latest = series.groupby(series.index % span).ffill()
+        return at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
 
     def past_errors(self, forecasts: Floats) -> pd.DataFrame:
         """For each row, what was known at issue time of the errors of these forecasts."""

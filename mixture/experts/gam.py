@@ -12,15 +12,14 @@ import pandas as pd
 from mixture.arrays import Floats, Ints, require_memory
 from mixture.clock import DAY
 from mixture.experts.builder import Builder
-from mixture.experts.dates import YEAR_END
+from mixture.experts.default_terms import MOST_MODELS, default_terms
 from mixture.experts.features import Features
 from mixture.experts.smoothing import choose_penalties, solve
-from mixture.experts.terms import Basis, Categorical, Cyclic, Linear, Smooth, Term
+from mixture.experts.terms import Basis, Categorical, Cyclic, Term
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_MODELS = 96  # rows less than a quarter of an hour apart share a model
 _TUNING_MODELS = 8  # the smoothness is chosen on about this many, spread over the day
 _FEWEST_ROWS = 5  # a time of day with fewer borrows its neighbour's model
 _WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
@@ -33,6 +32,7 @@ class GAM(Builder):
     The default `terms` take the calendar and every covariate and, with `lags`, the latest known targets.
     Sub-daily data gets a model for each time of day, unless `by_time_of_day` is False.
 
+    >>> from mixture.experts import Smooth
     >>> GAM([Smooth("temperature"), Cyclic("time_of_year", period=1), Categorical("weekday")]).name
     'gam'
     """
@@ -49,8 +49,10 @@ class GAM(Builder):
             raise TypeError(f"terms must be a list such as [Smooth('temperature')], not {self.terms!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
-        models = min(features.grid.per_day, _MOST_MODELS) if self.by_time_of_day else 1
-        terms = self._default_terms(features, y) if self.terms is None else self.terms
+        models = min(features.grid.per_day, MOST_MODELS) if self.by_time_of_day else 1
+        terms = (
+            default_terms(features, y, self.lags, self.by_time_of_day) if self.terms is None else self.terms
+        )
         y, groups = features.reliable(y, (term.feature for term in terms)), _groups(features, models)
         rows = np.flatnonzero(~np.isnan(y))
         rows = rows[np.argsort(groups[rows], kind="stable")]
@@ -67,13 +69,14 @@ class GAM(Builder):
         present, counts = np.unique(groups[rows], return_counts=True)
         pieces = np.split(table, np.cumsum(counts)[:-1])
         means = np.array([piece.mean(axis=0) for piece in pieces])
+        squares = np.einsum("ij,ij->j", table, table)[:-1] / len(rows)
         table -= np.repeat(means, counts, axis=0)
         moments = np.array([piece.T @ piece for piece in pieces])
         usable = np.flatnonzero(counts >= min(_FEWEST_ROWS, counts.max()))
         slopes = np.zeros((len(present), 0))
         if parts:
             tuning = usable[:: max(len(usable) // _TUNING_MODELS, 1)]
-            penalties = choose_penalties(moments[tuning], counts[tuning], blocks)
+            penalties = choose_penalties(moments[tuning], counts[tuning], blocks, squares)
             slopes = np.array([solve(each, penalties) for each in moments])
         intercepts = means[:, -1] - (means[:, :-1] * slopes).sum(axis=1)
         nearest = usable[np.abs(np.arange(models)[:, None] - present[usable]).argmin(axis=1)]
@@ -81,70 +84,6 @@ class GAM(Builder):
         by_part = np.split(scale * slopes[nearest], ends, axis=1)[:-1]
         seen = [_ranges(features.numbers(part.term.feature)[rows], counts)[:, nearest] for part in parts]
         return FittedGAM(scale * intercepts[nearest], parts, by_part, seen)
-
-    def _default_terms(self, features: Features, y: Floats) -> list[Term]:
-        roles, names = features.roles, features.table.columns
-        terms = short_term(features) if self.lags else covariate_terms(features)
-        terms += [_secondary(name, features) for name in roles.measurements if name not in roles.weather]
-        seen = ~np.isnan(features.reliable(y, roles.weather))
-        years = np.ptp(features.numbers("trend")[seen])
-        yearly = years > 0.98  # the yearly terms must have met every season
-        if years > 1.5:  # with less, it cannot be told from the season
-            terms.append(Linear("trend"))
-        if yearly:
-            terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
-            terms += [Cyclic("year_end", YEAR_END, 8)] * ("year_end" in names)
-        if yearly and "weekend" in names:
-            terms += [
-                Cyclic("time_of_year", 1, 8, by="weekend"),
-                Cyclic("year_end", YEAR_END, 6, by="weekend"),
-            ]
-            terms += [Smooth(name, 4, by=by) for name in roles.weather[:1] for by in ("sin_year", "cos_year")]
-        if "weekend" in names:
-            terms += [Smooth(name, 4, by="weekend") for name in roles.weather[:3]]
-        if "time_of_day" in names and not self.by_time_of_day:
-            pieces = min(max(features.grid.per_day, 3), 24)
-            terms += [Cyclic("time_of_day", 24, pieces, by=by) for by in (None, "weekend", "cos_year")]
-        return terms
-
-
-def covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
-    """The weekday, the flags and the leading measurement."""
-    roles = features.roles
-    terms: list[Term] = [Smooth(name, pieces) for name in roles.weather]
-    terms += [_flag(name, features) for name in roles.flags]
-    if "weekday" in features.table:
-        # A holiday changes little on a weekend, and still shows on the day after.
-        terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
-        day_before = "last_day" if "last_day" in roles.lags else "last"
-        terms += [
-            _flag(echo, features)
-            for name in roles.flags
-            if (echo := f"{name} at {day_before}") in roles.echoes
-        ]
-    return terms
-
-
-def short_term(features: Features, pieces: int = 8) -> list[Term]:
-    """Those terms, the lags, and the covariates that the lags were measured under."""
-    roles, terms = features.roles, covariate_terms(features, pieces)
-    echoes = [
-        _flag(echo, features) if of in roles.flags else Smooth(echo, 3) for echo, of in roles.echoes.items()
-    ]
-    return terms + [Linear(name) for name in roles.lags] + [term for term in echoes if term not in terms]
-
-
-def _secondary(name: str, features: Features) -> Term:
-    """A curve in a measurement that seldom retraces its steps would learn the date, and not an effect."""
-    values = pd.Series(features.numbers(name)).dropna()
-    crossings = np.count_nonzero(np.diff(values > values.mean()))
-    return Smooth(name, 4) if crossings >= 100 else Linear(name)
-
-
-def _flag(name: str, features: Features, by: str | None = None) -> Term:
-    """A column that began with two values may have come to hold many."""
-    varied = features.levels(name) is None and pd.Series(features.numbers(name)).nunique() > 2
-    return Smooth(name, 4, by=by) if varied else Categorical(name, by=by)
 
 
 class _Part(NamedTuple):

@@ -11,6 +11,7 @@ from mixture.schedule import Schedule
 
 YEAR = 365.2425  # days
 _BYTES_PER_SLOT = 2000  # the features, and the GAM's basis
+_MOST_SLOTS_PER_ROW = 20
 _RESAMPLE = "Put the rows on a regular grid first, as in data.resample('1h').mean(). Gaps may stay."
 
 
@@ -38,10 +39,17 @@ class Grid:
         _require_regular(index, ticks, step, sub_daily=ticks is clock)
         slots = (ticks - ticks[0] + step // 2) // step
         slots -= slots.min()
+        if slots.max() > _MOST_SLOTS_PER_ROW * len(slots):
+            widest = np.diff(slots).argmax()
+            raise ValueError(
+                f"The index has no usable frequency: at its usual step, {len(slots):,} rows lie among "
+                f"{slots.max() + 1:,} times. The longest gap is from {index[widest]} to {index[widest + 1]}. "
+                "Check those dates, or resample to a longer step."
+            )
         require_memory(
             (slots.max() + 1.0) * _BYTES_PER_SLOT,
             f"Building experts from {index[0]} to {index[-1]} at this frequency",
-            "Check the first and last dates, give less history, or resample.",
+            "Give less history, or resample to a longer step.",
         )
         return cls(slots, step * unit, clock)
 

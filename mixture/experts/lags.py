@@ -9,11 +9,13 @@ from mixture.experts.grid import Grid
 
 def lag_slots(grid: Grid, origins: Ints) -> dict[str, Ints]:
     """The last known slot, and the last known one at the row's own point of each season."""
-    ahead = grid.slots - origins
-    seasonal = {
-        f"last_{name}": grid.slots - (ahead // span + 1) * span for name, span in grid.seasons.items()
-    }
+    seasonal = {f"last_{name}": cycle_slots(grid, origins, span) for name, span in grid.seasons.items()}
     return {"last": origins - 1, **seasonal}
+
+
+def cycle_slots(grid: Grid, origins: Ints, span: int) -> Ints:
+    """The last known slot that lies a whole number of spans before the row."""
+    return grid.slots - ((grid.slots - origins) // span + 1) * span
 
 
 def at(values: Floats | pd.Series, slots: Ints) -> Floats:

@@ -34,7 +34,10 @@ def _without_wild_values(y: Floats, index: pd.Index) -> Floats:
     seen = pd.Series(y).dropna()
     past = seen.shift().expanding(20)
     middle, spread = past.median(), past.quantile(0.98) - past.quantile(0.02)
-    reach = np.maximum(5 * spread, 2 * middle.abs()).where(spread > 0)
+    reach = np.maximum(5 * spread, 2 * middle.abs())
+    reach = reach.where(
+        past.quantile(0.9) > past.quantile(0.1)
+    )  # in a mostly flat series, spikes are the news
     lasting = (seen - seen.rolling(5).median()).abs() <= reach  # a new level is real, however far it lies
     wild = seen.index[((seen - middle).abs() > reach) & ~lasting]
     if len(wild):

@@ -40,7 +40,8 @@ class Term:
     def learn(self, values: Floats) -> Basis | None:
         """The basis for these training values, or None where they do not vary."""
         values = values[~np.isnan(values)]
-        return self._learn(values) if len(values) and values.min() < values.max() else None
+        varied = len(values) and np.ptp(values) > 1e-13 * np.abs(values).max()  # by more than rounding
+        return self._learn(values) if varied else None
 
     def _learn(self, values: Floats) -> Basis:
         raise NotImplementedError
