@@ -5,7 +5,7 @@ import tracemalloc
 
 
 def seconds(job, budget=0.5):
-    """The best wall time of the runs that fit in the budget. A slow first run, which may compile, is redone."""
+    """The best wall time of the runs that fit in the budget. There are two or more: the first may compile."""
     times = []
     while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 2000):
         start = time.perf_counter()

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from benchmarks.data import synthetic
 from benchmarks.jobs import JOBS, mixing

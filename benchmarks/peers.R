@@ -13,10 +13,10 @@ colnames(X) <- paste0("expert", seq_len(count))
 steps <- parse(text = arguments[5])
 for (step in head(steps, -1)) eval(step)
 job <- as.function(list(steps[[length(steps)]]))
-times <- c()
-while (sum(times) < 1 && length(times) < 2000) {
+spent <- c()
+while (sum(spent) < 1 && length(spent) < 2000) {
   start <- Sys.time()
   suppressWarnings(job())
-  times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
+  spent <- c(spent, as.numeric(Sys.time() - start, units = "secs"))
 }
-cat("\n", min(times), "\n")
+cat("\n", min(spent), "\n")

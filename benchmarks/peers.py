@@ -98,7 +98,10 @@ def ours(job, **options):
     return functools.partial(job, **options)
 
 
-ONE_ROW = "options(opera_use_cpp = TRUE); m <- mixture(y, X, quiet = TRUE); predict(m, X[1, , drop = FALSE], y[1], quiet = TRUE)"
+ONE_ROW = (
+    "options(opera_use_cpp = TRUE); m <- mixture(y, X, quiet = TRUE); "
+    "predict(m, X[1, , drop = FALSE], y[1], quiet = TRUE)"
+)
 OPERAS_RULES = ("MLpol", "BOA", "MLprod", "MLewa", "OGD", "EWA", "FS", "Ridge")
 AT_A_YEAR = {"MLpol": 4, "BOA": 6, "EWA": 10, "FS": 20, "Ridge": 20}
 # Each race is a name, a size, our job, the peer's name and timer, and the speed-up aimed at.

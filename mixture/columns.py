@@ -24,12 +24,18 @@ def numbers(data: pd.Series | pd.DataFrame, role: str) -> Floats:
     else:
         columns = [_convert(column, _title(role, name)) for name, column in data.items()]
         values = np.array(columns).reshape(data.shape[::-1]).T
-    if values.size and (np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST):
+    if _out_of_range(values):
         place = tuple(np.argwhere(np.abs(values) > LARGEST)[0])
         title = _title(role, data.columns[place[1]]) if values.ndim == 2 else role
         cause = "an infinite value" if np.isinf(values[place]) else f"a value beyond the limit of {LARGEST:g}"
         raise ValueError(f"{title} has {cause} at row {data.index[place[0]]}. Mend it, or replace it by NaN.")
     return values
+
+
+def _out_of_range(values: Floats) -> bool:
+    if values.size < 10_000 and np.vdot(values, values) < LARGEST**2:  # one quick pass clears clean data
+        return False
+    return np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST
 
 
 def _title(role: str, name: Any) -> str:

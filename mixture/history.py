@@ -137,7 +137,7 @@ class History:
             due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
         else:
             due = self.schedule.known(range(self.size - start), start)
-        self.table.write("known", start, np.minimum(due, self.frontier))
+        self.table.write("known", start, due if due[-1] <= self.frontier else np.minimum(due, self.frontier))
 
     def append_row(self, y: float, forecasts: Floats) -> bool:
         """The short way for one plain row, in place. Returns False where the long way is needed."""

@@ -11,6 +11,8 @@ from mixture.clock import TIME_INDEXES
 from mixture.columns import numbers
 from mixture.losses import OBSERVATION_NAMES, Loss
 
+_NOT_A_TIME = pd.NaT.value
+
 
 class Data(NamedTuple):
     """Rows in time order. The arrays may share memory with the user's: copy what you keep."""
@@ -41,14 +43,14 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
     if not len(names):
         raise ValueError("experts has no columns. Give one column of forecasts for each expert.")
 
-    data = Data(index, names, np.empty(0), numbers(frame, "experts"), labelled=labelled)
-    order = time_order(index, "experts")
+    forecasts, order = numbers(frame, "experts"), time_order(index, "experts")
     if y is None:
-        data = data._replace(y=np.full(len(index), np.nan))
+        observed, target = np.full(len(forecasts), np.nan), None
     else:
         series = as_series(y)
-        observed = _on_rows(numbers(series, "y"), y, index, labelled, "y")
-        data = data._replace(y=observed, target=series.name)
+        observed, target = _on_rows(numbers(series, "y"), y, index, labelled, "y"), series.name
+    data = Data(index, names, observed, forecasts, None, None, None, target, labelled)
+    if y is not None:
         _refuse_target_as_expert(data)
     if awake is not None:
         data = data._replace(awake=_read_awake(awake, data))
@@ -102,7 +104,7 @@ def time_order(index: pd.Index, role: str) -> np.ndarray | None:
     if not isinstance(index, TIME_INDEXES):
         return None
     stamps = index.asi8
-    if len(stamps) and stamps[0] != pd.NaT.value and (stamps[1:] > stamps[:-1]).all():
+    if len(stamps) and stamps[0] != _NOT_A_TIME and not np.count_nonzero(stamps[1:] <= stamps[:-1]):
         return None
     if index.hasnans:
         raise ValueError(
@@ -147,7 +149,7 @@ def check_observations(y: Floats, index: pd.Index, loss: Loss) -> None:
 def read_prior(prior: Any, names: pd.Index) -> Floats:
     """Starting weights that sum to one: uniform, by position, or by name."""
     if prior is None:
-        return np.full(len(names), 1 / len(names))
+        return np.array([1 / len(names)] * len(names))
     if isinstance(prior, Mapping | pd.Series):
         prior = pd.Series(prior)
         _require_names(prior.index, names, "prior")
@@ -225,6 +227,8 @@ def _require_names(given: pd.Index, names: pd.Index, role: str) -> None:
 
 def _refuse_target_as_expert(data: Data) -> None:
     """A perfect expert is allowed, unless its name shows that it is the target itself."""
+    if not len(data.y) or (data.y[0] == data.y[0] and data.y.item(0) not in data.experts[0].tolist()):
+        return  # the first row rules it out
     for column, name in enumerate(data.names.tolist()):
         if name == data.target or name in OBSERVATION_NAMES:
             gaps = data.experts[:, column] - data.y

@@ -23,11 +23,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, index: pd.Index) -> "Labels":
-        if not isinstance(index, TIME_INDEXES):
-            return cls(index.view())
-        stamps = Table()
-        stamps.write("time", 0, index.asi8)
-        return cls(index.view(), stamps)
+        return cls(index.view(), Table(time=index.asi8) if isinstance(index, TIME_INDEXES) else None)
 
     @property
     def counted(self) -> bool:
@@ -36,15 +32,17 @@ class Labels(NamedTuple):
     def between(self, start: int, stop: int) -> pd.Index:
         head = self.head
         if stop <= len(head):
-            return head.view() if stop - start == len(head) else head[start:stop]
+            return head[start:stop]
         if self.stamps is None:
             return pd.RangeIndex(head.start + start, head.start + stop, name=head.name)
         return times_like(head, self.stamps["time"][start:stop].copy())
 
     def whole(self, size: int) -> pd.Index:
         """Every label, with the first rows' frequency if the later ones kept to it."""
+        if size == len(self.head):
+            return self.head.view()
         index = self.between(0, size)
-        if size > len(self.head) and isinstance(index, pd.DatetimeIndex) and self.head.freq is not None:
+        if isinstance(index, pd.DatetimeIndex) and self.head.freq is not None:
             with suppress(ValueError):
                 index.freq = self.head.freq
         return index

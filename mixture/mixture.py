@@ -82,7 +82,9 @@ class Mixture(Banded, Viewed):
     @property
     def predictions(self) -> pd.Series:
         """The forecast issued for each row."""
-        return pd.Series(self._results()["predictions"], self._started().index, name="forecast", copy=True)
+        return pd.Series(
+            self._results()["predictions"].copy(), self._started().index, name="forecast", copy=False
+        )
 
     @property
     def weights(self) -> pd.DataFrame:

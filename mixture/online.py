@@ -219,8 +219,8 @@ class Online:
     def _results(self, key: str = MAIN) -> Table:
         """What a track has issued for every row. The arrays must not be changed."""
         with self._lock:
-            history = self._started()
-            if key not in self._tracks or self._tracks[key].stored < history.size:
+            history, track = self._started(), self._tracks.get(key)
+            if track is None or track.stored < history.size:
                 self._tracks = self._advanced(history, self._tracks, key)
             return self._tracks[key].results.view(history.size)
 

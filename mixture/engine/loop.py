@@ -13,21 +13,14 @@ from mixture.rules.kernel import NUMBERS, ROUNDING, Kernel, Outcome, Row
 LEARNED, ISSUED, UNSETTLED = range(3)
 
 
-def loop_for(kernel: Kernel) -> Callable[..., None]:
-    """The loop closed over a kernel. A user's kernel stays plain Python, so it can never be stale."""
-    return _compiled_loop(kernel) if is_built_in(kernel) else _close_over(*kernel)
+@functools.lru_cache(maxsize=1000)
+def compiled_loop(kernel: Kernel) -> Callable[..., None] | None:
+    """None for a user's kernel. That one stays plain Python, so it can never be stale."""
+    built_in = all(type(part) is FunctionType and part.__module__.startswith("mixture.") for part in kernel)
+    return compiled(plain_loop(*kernel)) if built_in else None
 
 
-@functools.cache
-def _compiled_loop(kernel: Kernel) -> Callable[..., None]:
-    return compiled(_close_over(*kernel))
-
-
-def is_built_in(kernel: Kernel) -> bool:
-    return all(type(part) is FunctionType and part.__module__.startswith("mixture.") for part in kernel)
-
-
-def _close_over(play: Callable, learn: Callable, settle: Callable) -> Callable[..., None]:
+def plain_loop(play: Callable, learn: Callable, settle: Callable) -> Callable[..., None]:
     def loop(
         cursor: Ints,
         budget: int,
@@ -39,10 +32,10 @@ def _close_over(play: Callable, learn: Callable, settle: Callable) -> Callable[.
         context: Floats,
         slots: Ints,
         prior: Floats,
-        parameters: Floats,
-        relative: bool,
         loss_code: int,
         slope_code: int,
+        parameters: Floats,
+        relative: bool,
         taus: Floats,
         gradient: bool,
         states: Floats,

@@ -1,18 +1,19 @@
 """Run a rule's kernels over one stretch of rows, from the states that the last stretch left."""
 
+import functools
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from mixture.arrays import Floats, Ints, require_memory
-from mixture.engine.loop import ISSUED, is_built_in, loop_for
+from mixture.engine.loop import ISSUED, compiled_loop, plain_loop
 from mixture.losses import NAMES, PINBALL
 from mixture.rules.kernel import APART, Kernel
 from mixture.rules.rows import Lanes, Rows
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
+CALLS_BACK = 100_000  # to a loss of the user's, likewise
 _NONE, _NO_PARAMETERS, _NO_SLOTS = np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0), np.int64)
 
 
@@ -51,15 +52,12 @@ class Runner:
         slots = _NO_SLOTS if slots is None else np.ascontiguousarray(slots, np.int64).reshape(count, -1)
         own_loss = taus is None and loss.function is not None
         code = PINBALL if taus is not None or own_loss else NAMES.index(loss.name)
-        taus = np.array([loss.tau or 0.5]) if taus is None else _plain(taus)
+        taus = _level(loss.tau) if taus is None else _plain(taus)
         lanes = max(experts.shape[1], len(parameters), len(taus), slots.shape[1])
 
         width = size if width is None else width
-        results = (
-            np.empty((count + 1, lanes)),
-            np.empty((count + 1, lanes, width)),
-            np.empty((count + 1, lanes)),
-        )
+        predictions, readings = np.empty((count + 1, lanes)), np.empty((count + 1, lanes))
+        weights = np.empty((count + 1, lanes, width))
         cursor = np.zeros(3, np.int64)
         memory = next(self._before, None)
         if memory is None:
@@ -67,30 +65,39 @@ class Runner:
         else:
             states = memory.states.copy()
             cursor[ISSUED] = done = len(memory.pending.predictions)
-            for result, pending in zip(results, memory.pending, strict=True):
-                result[:done] = pending
+            predictions[:done], weights[:done], readings[:done] = memory.pending
 
         awake = _NONE if rows.awake is None else _plain(rows.awake)
         context = np.empty((count, 0)) if rows.context is None else _plain(rows.context)
-        inputs = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
-        budget = 1000 if own_loss else 1 + WORK_PER_CALL * slot_count // states.size
-        loop, scratch = loop_for(kernel), np.empty((3, max(size, APART)))
+        given = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
+        settings = parameters, relative, taus, rows.gradient
+        work = states, np.empty((3, max(size, APART))), predictions, weights, readings
+        fast = compiled_loop(kernel)
+        loop = fast or plain_loop(*kernel)
         while cursor[ISSUED] < count:
-            with loss.callbacks() if own_loss else nullcontext((code, code)) as codes:
-                settings = parameters, relative, *codes, taus, rows.gradient
-                loop(cursor, budget, *inputs, *settings, states, scratch, *results)
+            if own_loss:
+                with loss.callbacks() as codes:
+                    loop(cursor, 1 + CALLS_BACK // (lanes * size), *given, *codes, *settings, *work)
+            else:
+                budget = 1 + WORK_PER_CALL * slot_count // states.size
+                loop(cursor, budget, *given, code, code, *settings, *work)
 
-        learned = rows.known[-1] - rows.first
-        self.memories.append(Memory(states, Lanes(*[result[learned:count].copy() for result in results])))
-        self.row_size = max(self.row_size, lanes * max(width, size))
-        self.built_in = self.built_in and not own_loss and is_built_in(kernel)
-        return Lanes(*[result[:count] for result in results])
+        waiting = slice(rows.known.item(-1) - rows.first, count)
+        pending = Lanes(predictions[waiting].copy(), weights[waiting].copy(), readings[waiting].copy())
+        self.memories.append(Memory(states, pending))
+        self.row_size = max(self.row_size, lanes * width, lanes * size)
+        self.built_in = self.built_in and not own_loss and fast is not None
+        return Lanes(predictions[:count], weights[:count], readings[:count])
+
+
+@functools.lru_cache
+def _level(tau: float | None) -> Floats:
+    return np.array([tau or 0.5])
 
 
 def _plain(values: Floats) -> Floats:
     """numba compiles anew for each layout, and for read-only arrays."""
-    values = np.ascontiguousarray(values, np.float64)
-    return values if values.flags.writeable else values.copy()
+    return values if values.flags.carray and values.dtype.char == "d" else np.array(values, float, order="C")
 
 
 def _copies(state: Floats, lanes: int, slots: int) -> Floats:

@@ -13,6 +13,10 @@ from mixture.rules.rows import Rows
 PARAMETER = "parameter "  # starts the names of the columns that hold a rule's choices
 STRETCH = 250_000  # numbers issued by one kernel in one stretch, so that stretches fit the processor's cache
 
+# glibc hands freed memory back, and pages it in again, until it has seen one large block freed. That
+# paging would cost as much as the loop does. The block is never touched, so it takes no memory.
+np.empty(8 * STRETCH)
+
 
 class Track(NamedTuple):
     """The states follow from the rows alone, so they can be dropped and learned again. Results stay."""

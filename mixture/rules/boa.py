@@ -22,11 +22,17 @@ VECTORS = 5
 
 def absorb(state: Floats, regrets: Floats, awake: Floats, prior: Floats, forget: float) -> None:
     """Add one row's regrets, and set the scores."""
+    # Short loops vectorise for a few experts, where one long one would not.
     for k in range(prior.size):
         keep, regret = 1 - forget * awake[k], regrets[k]
-        variance = state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
-        eta = 1 / math.sqrt(2.2 * variance) if variance > 0 else 0.0
-        total = state[REGRET, k] = keep * state[REGRET, k] + regret - eta * regret * regret
+        state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
+        state[REGRET, k] = keep * state[REGRET, k] + regret
+    for k in range(prior.size):
+        variance = state[VARIANCE, k]
+        state[FACTOR, k] = 1 / math.sqrt(2.2 * variance) if variance > 0 else 0.0
+    for k in range(prior.size):
+        eta, regret = state[FACTOR, k], regrets[k]
+        total = state[REGRET, k] = state[REGRET, k] - eta * regret * regret
         state[EXPONENT, k], state[FACTOR, k] = eta * total, prior[k] * eta
     exponentiate(state, prior.size)
     spare_the_untried(state, state[VARIANCE], prior)

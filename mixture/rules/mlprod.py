@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from mixture.arrays import Floats
 from mixture.rules.base import KernelRule, forgetting
 from mixture.rules.kernel import Kernel, Outcome, Row
+from mixture.rules.maths import larger
 from mixture.rules.play import (
     EXPONENT,
     FACTOR,
@@ -16,22 +17,34 @@ from mixture.rules.play import (
 )
 from mixture.rules.tuning import Tunable
 
-VARIANCE, LARGEST, RATE = 3, 4, 5
+VARIANCE, LARGEST, GAIN = 3, 4, 5  # the gain is Σ ln(1 + η r) / η
+
+
+def log_ratio(x: float) -> float:
+    """ln(1 + x) / x for |x| ≤ ½, to 1e-14, by the series of 2 artanh(x / (2 + x)), which vectorises."""
+    inverse = 1 / (2 + x)
+    square, even, odd = (x * inverse) ** 2, 0.0, 0.0
+    for n in range(25, 0, -4):
+        even, odd = even * square**2 + 1 / n, odd * square**2 + 1 / (n + 2)
+    return 2 * inverse * (even + square * odd)
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    forget, complexity = row.parameters[0], math.log(row.prior.size)
+    forget, spread = row.parameters[0], 1 / math.log(max(row.prior.size, 2))
+    # Short loops vectorise for a few experts, where one long one would not.
     for k in range(row.prior.size):
         keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
-        variance = state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
-        largest = state[LARGEST, k] = max(keep * state[LARGEST, k], abs(regret))
-        if variance > 0 and largest > 0:
-            eta = min(0.5 / largest, math.sqrt(complexity / variance))
-            carried = keep * eta / state[RATE, k] * state[EXPONENT, k] if state[RATE, k] > 0 else 0.0
-            state[EXPONENT, k] = carried + math.log(1 + eta * regret)
-            state[RATE, k], state[FACTOR, k] = eta, row.prior[k] * eta
-        else:
-            state[FACTOR, k] = 0.0
+        state[VARIANCE, k] = keep * state[VARIANCE, k] + regret * regret
+        state[LARGEST, k] = larger(keep * state[LARGEST, k], abs(regret))
+        state[GAIN, k] *= keep
+    for k in range(row.prior.size):
+        inverse = larger(2 * state[LARGEST, k], math.sqrt(spread * state[VARIANCE, k]))
+        state[FACTOR, k] = 1 / inverse if state[VARIANCE, k] > 0 else 0.0
+    for k in range(row.prior.size):
+        state[GAIN, k] += outcome.regret[k] * log_ratio(state[FACTOR, k] * outcome.regret[k])
+    for k in range(row.prior.size):
+        state[EXPONENT, k] = state[FACTOR, k] * state[GAIN, k]
+        state[FACTOR, k] *= row.prior[k]
     exponentiate(state, row.prior.size)
     spare_the_untried(state, state[VARIANCE], row.prior)
 
