@@ -121,6 +121,7 @@ def _run(
     threads: int | None,
     progress: bool,
 ) -> dict[Hashable, list[tuple[Fit, pd.DataFrame]]]:
+    from threadpoolctl import threadpool_limits
     from tqdm.auto import tqdm
 
     def fit_and_forecast(name: Hashable, period: Period) -> tuple[Fit, pd.DataFrame]:
@@ -133,9 +134,9 @@ def _run(
     pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS))
     results: dict[Hashable, list[tuple[Fit, pd.DataFrame]]] = {name: [] for name in named}
     try:
-        with tqdm(
-            desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress
-        ) as bar:
+        bar = tqdm(desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress)
+        # On matrices this small, BLAS threads only fight ours, and make a build several times slower.
+        with bar, threadpool_limits(1, "blas"):
             # The first fits run here: they import their libraries, which threads cannot safely do at once.
             for name in named:
                 results[name].append(fit_and_forecast(name, plan[0]))
