@@ -70,6 +70,8 @@ class Band:
         marks = self._marks()
         window = max(len(marks) // 10, 20) if window is None else window
         least = (window + 1) // 2 if isinstance(window, int | np.integer) else 1
+        if least < 1:
+            raise ValueError(f"window must be at least one row, or a duration such as '30D', not {window}.")
         return marks.rolling(window, min_periods=least).mean()
 
     def to_frame(self) -> pd.DataFrame:

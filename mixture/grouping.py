@@ -21,6 +21,8 @@ def groups(index: pd.Index, by: Any) -> Any:
     {'Monday': 3, 'Saturday': 1, 'Sunday': 2}
     """
     if isinstance(by, list) and len(by) != len(index):  # several groupings, not a label for each row
+        if any(pd.api.types.is_number(part) for part in by):
+            raise ValueError(f"by has {len(by)} labels for {len(index)} rows. Give one for each row.")
         return [groups(index, part) for part in by]
     if not isinstance(by, str):
         return by

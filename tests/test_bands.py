@@ -222,7 +222,7 @@ def test_the_band_widens_past_the_schedule_when_errors_persist():
 
 @pytest.mark.parametrize("model", list(rules.RULES))
 def test_the_bounds_recipe_takes_any_rule_and_negative_data(model, monkeypatch):
-    monkeypatch.setattr("mixture.engine.loop.is_built_in", lambda kernel: False)  # spare the compiling
+    monkeypatch.setattr("mixture.engine.run.compiled_loop", lambda kernel: None)  # spare the compiling
     y, experts = synthetic(40, 2)
     band = Mixture(y - 5000, experts - 5000, model).band(method="bounds")
     assert (band.lower <= band.upper).all() and band.lower.min() < 0 < band.upper.max()
@@ -281,6 +281,8 @@ def test_groups_follow_the_wall_clock_and_periods():
         (lambda mix: mix.band(limits=(5, 1)), ValueError, "lowest first"),
         (lambda mix: mix.band().summary("season"), ValueError, "'weekday'"),
         (lambda mix: Mixture([1, 2], [1, 3]).band().summary("hour"), ValueError, "time index"),
+        (lambda mix: mix.band().summary([1, 2]), ValueError, "2 labels"),
+        (lambda mix: mix.band().rolling(0), ValueError, "one row"),
         (lambda mix: Mixture().band(), ValueError, "no rows"),
     ],
 )

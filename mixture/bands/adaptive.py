@@ -45,6 +45,8 @@ class Adaptive(Rule):
             telling = (scale > 0) & (scene.typical > 0)
             standardised = np.where(telling, (rows.y - forecasts - centre.shift) / scale, np.nan)
             quantiles = calibrated(rows, run, standardised, scene.weight, scene.reach, memory.hours)
+        # What few blocks have taught is unsure. This comes last, or the calibration would undo it.
+        scale *= 1 + 0.5 / np.maximum(scene.seen / scene.block, 1)
         scale += ROUNDING * np.abs(forecasts)  # a hit to within rounding is covered
         quantiles = (forecasts + centre.shift)[:, None] + scale[:, None] * quantiles
         return Forecast(quantiles, parameters=verdict(scene.seen, scene.late, scene.block))
@@ -129,7 +131,6 @@ def _scale(scene: Scene, centre: Centre, memory: Memory) -> Floats:
     ]
     weight = scene.weight * (1 - 0.9 * scene.upheaval)  # what holds while the means catch up will not last
     growth = within(fitted(memory, sizes / base, weight, features, log=True), 5)
-    doubt = 1 + 1 / np.maximum(scene.seen / scene.block, 1)  # a size from few blocks is itself unsure
     # Past the schedule, the latest errors stop telling the centre, and the size without them comes back.
     unaided = 1.2 * past["unaided"] * centre.profiles["medium"] * np.sqrt(1 - 0.85**scene.late)
-    return np.fmax(base * np.exp(growth) * doubt, unaided)
+    return np.fmax(base * np.exp(growth), unaided)

@@ -21,7 +21,7 @@ TRUST, LEAST_STEP = 80.0, 0.003  # how many observations that law is worth, and 
 HOURLY_TRUST, LEAST_HOURLY_STEP = 120.0, 0.005
 # One over that law's density. Central levels miss more erratically, so they move faster still.
 _SPREADS = LEVELS * (1 - LEVELS)
-GAINS = LOGISTIC / _SPREADS * np.maximum(1, (_SPREADS / 0.05) ** 0.7)
+GAINS = LOGISTIC / _SPREADS * np.maximum(1, _SPREADS / 0.05)
 
 
 def calibrated(rows: Rows, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Floats) -> Floats:
