@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture.clock import TIME_INDEXES
+from mixture.clock import TIME_INDEXES, wall_clock
 from mixture.inputs import Data
 
 
@@ -31,8 +31,8 @@ def rows_of(index: pd.Index, period: Any) -> slice:
         ends = (period.start, period.stop)
     span = f"The rows run from {index[0]} to {index[-1]}."
     try:
-        first, last = (_label(end, index) for end in ends)
-        start, stop = index.slice_locs(first, None)[0], index.slice_locs(None, last)[1]
+        first, last = ends
+        start, stop = _extent(index, first)[0], _extent(index, last)[1]
     except (KeyError, TypeError, ValueError):
         raise ValueError(
             f"period must be a label of the index, or a pair (first, last), not {period!r}. {span}"
@@ -48,8 +48,11 @@ def part_of(data: Data, rows: slice | np.ndarray) -> Data:
     return data._replace(**{key: part[rows] for key in fields if (part := getattr(data, key)) is not None})
 
 
-def _label(end: Any, index: pd.Index) -> Any:
-    """An end as the index takes it: a year or a date means all of it, and a time is on the index's clock."""
-    if end is None or not isinstance(index, TIME_INDEXES):
-        return end
-    return end if getattr(end, "tzinfo", None) else str(end)
+def _extent(index: pd.Index, label: Any) -> tuple[int, int]:
+    """The rows that a label spans. A year or a date means all of it."""
+    if label is not None and isinstance(index, TIME_INDEXES) and not getattr(label, "tzinfo", None):
+        label = str(label)
+        if getattr(index, "tz", None) and not pd.Timestamp(label).tzinfo:
+            # On the wall clock, a day begins even where its midnight does not exist.
+            index = pd.DatetimeIndex(np.maximum.accumulate(wall_clock(index)).view("datetime64[us]"))
+    return index.slice_locs(label, label)

@@ -40,7 +40,7 @@ class Viewed:
     def rerun(self: Any, *, experts: Any = None, **changes: Any) -> Any:
         """A new mixture on the same rows, with only the `experts` named and the `changes` to its options."""
         data, options = self._data(), {**self._settings, "schedule": self.schedule}
-        chosen = list(data.names if experts is None else experts)
+        chosen = list(data.names if experts is None else [experts] if isinstance(experts, str) else experts)
         columns = data.names.get_indexer(chosen)
         if (columns < 0).any():
             raise ValueError(f"No expert is named {chosen[columns.argmin()]!r}. They are {list(data.names)}.")
@@ -52,14 +52,14 @@ class Viewed:
             options["context"] = pd.DataFrame(data.context, data.index, data.context_names)
         return type(self)(self.y, self.experts.iloc[:, columns], **options | changes)
 
-    def explore(self) -> Any:
+    def explore(self: Any) -> Any:
         """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
         from mixture.views.explorer import Explorer
 
         return Explorer(self)
 
     def report(
-        self,
+        self: Any,
         path: str | os.PathLike[str],
         *,
         title: str | None = None,

@@ -25,6 +25,7 @@ def mix():
 
 
 def test_each_control_redraws_and_the_code_follows(mix, tmp_path):
+    pyplot.close("all")
     mix.save(tmp_path / "before")
     explorer = mix.explore()
     choices = {"view": "forecast", "level": 0.5, "rule": "MLpol", "loss": "pinball", "tau": 0.8}

@@ -88,6 +88,13 @@ def test_a_bad_period_names_the_rows(mix, period):
         mix.summary(period=period)
 
 
+@pytest.mark.parametrize(("day", "hours"), [("2018-11-04", 23), ("2019-02-16", 25)])
+def test_a_day_whose_midnight_is_skipped_or_repeated(day, hours):
+    index = pd.date_range("2018-11-01", "2019-03-01", freq="h", tz="America/Sao_Paulo")
+    y, experts = (part.set_axis(index) for part in synthetic(len(index), 2))
+    assert Mixture(y, experts).summary(period=day)["rows"].iloc[0] == hours
+
+
 def test_odd_experts():
     experts = pd.DataFrame({"mixture": [1.0, 2, 3], "absent": np.nan, "off": [2.0, 4, 5]})
     table = Mixture([0, 2, 3.5], experts).summary()

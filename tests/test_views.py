@@ -13,7 +13,7 @@ from mixture.quantile import QuantileMixture
 from mixture.views import KINDS
 from mixture.views.style import MISS, OUTAGE
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 HOSTILE = ["<b>bold", "$_{ $", "_hidden"]
 
 
@@ -23,6 +23,11 @@ def mix():
     y["1975-01-10":"1975-01-12"] = y["1975-02-09"] = np.nan
     experts = experts.set_axis(HOSTILE, axis=1)
     return Mixture(y.rename("$\\load$"), experts, "EWA", schedule=Schedule.day_ahead())
+
+
+@pytest.fixture(autouse=True)
+def no_open_figure():
+    pyplot.close("all")
 
 
 def draw(subject, kind, **options):

@@ -139,7 +139,7 @@ def _stops(index: pd.Index) -> list[tuple[Any, Any]]:
     """The first and last label of each step of the period's slider: whole days, where there are several."""
     if isinstance(index, pd.DatetimeIndex) and len(days := index.tz_localize(None).normalize().unique()) > 2:
         labels = days.strftime("%Y-%m-%d")
-    elif isinstance(index, TIME_INDEXES):
+    elif isinstance(index, (*TIME_INDEXES, pd.TimedeltaIndex)):
         labels = index.astype(str)
     else:
         labels = index.unique()

@@ -78,7 +78,7 @@ def path(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours: C
     for place, column in enumerate([*shown, None][: len(names)]):
         own = ~np.isin(steps[starts], shown) if column is None else steps[starts] == column
         colour = OTHERS if column is None else palette.colours.get(column, MUTED)
-        ax.broken_barh(spells[own], (place - 0.3, 0.6), color=colour, linewidth=0.3)
+        ax.broken_barh(spells[own].tolist(), (place - 0.3, 0.6), color=colour, linewidth=0.3)
     name_rows(ax, names)
     ax.grid(False, axis="x")
     ax.grid(True, axis="y")

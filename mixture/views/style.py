@@ -89,14 +89,14 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
     return decorate
 
 
-def paper(size: tuple[float, float]) -> dict[str, Any]:
+def paper(size: tuple[float, float], dpi: int = DPI) -> dict[str, Any]:
     layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
-    return {"figsize": size, "dpi": DPI, "layout": layout, "facecolor": "white"}
+    return {"figsize": size, "dpi": dpi, "layout": layout, "facecolor": "white"}
 
 
 def png(draw: Callable[..., Any], subject: Any, dpi: int, size: Any = None, **options: Any) -> bytes:
     """A view as an image. pyplot never sees it, so a notebook shows nothing."""
-    figure, file = Figure(**paper(size or vars(draw)["size"]) | {"dpi": dpi}), io.BytesIO()
+    figure, file = Figure(**paper(size or vars(draw)["size"], dpi)), io.BytesIO()
     draw(subject, figure.add_subplot(), **options)
     FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 2})
     return file.getvalue()

@@ -73,7 +73,7 @@ def _cells(frame: pd.DataFrame, place: int) -> list[str]:
         return [_FORMATS[name](value) for value in column.tolist()]
     if column.dtype.kind != "f":
         return [name_of(value) for value in column]
-    like = typical(frame["MAE"] if name in ("RMSE", "bias") and "MAE" in frame else column)
+    like = typical(frame["RMSE"] if name in ("MAE", "bias") and "RMSE" in frame else column)
     return [number(value, like) for value in column]
 
 

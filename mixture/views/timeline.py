@@ -187,15 +187,16 @@ class _Dates(dates.ConciseDateFormatter):
 
     def format_ticks(self, values: Any) -> list[str]:
         times = dates.num2date(values, self._tz)
-        clock = any(time.hour or time.minute or time.second for time in times)
+        clock = len(values) > 1 and np.diff(values).max() < 0.9  # some days have no midnight to put a tick on
         if not clock and all(time.day == 1 and time.month == 1 for time in times):
             return [f"{time:%Y}" for time in times]
         if clock:
-            fine = "%H:%M:%S" if any(time.second for time in times) else "%H:%M"
-            pairs = [(format(time, fine), f"{time.day} {time:%b %Y}") for time in times]
+            digits = 11 if any(t.microsecond for t in times) else 8 if any(t.second for t in times) else 5
+            pairs = [(f"{time:%H:%M:%S.%f}"[:digits], f"{time.day} {time:%b %Y}") for time in times]
         else:
             daily = any(time.day != 1 for time in times)
             pairs = [(f"{time.day} " * daily + f"{time:%b}", f"{time:%Y}") for time in times]
+        assert self.axis is not None
         low, last, labels = min(self.axis.get_view_interval()), None, []
         for value, (upper, lower) in zip(values, pairs, strict=True):
             labels.append(upper if lower == last else f"{upper}\n{lower}")

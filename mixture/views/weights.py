@@ -59,7 +59,8 @@ def label_weights(ax: Axes, stacked: bool) -> None:
 
 def draw_by_group(ax: Axes, parts: Parts, stacked: bool) -> Legend:
     """Stacked bars or lines, with a place on the axis for each group."""
-    legend, base = [], np.zeros(len(parts[0][2]))
+    legend: Legend = []
+    base = np.zeros(len(parts[0][2]))
     edges = np.arange(len(base) + 1) - 0.5
     for name, colour, values in parts:
         if stacked:
@@ -139,7 +140,7 @@ def parameters(mix: Mixture, ax: Axes, period: Any = None) -> list[Axes] | None:
         scene.time.line(panel, values, color=MIXTURE, drawstyle="steps-post")
         measure(panel.yaxis, name, in_unit=False)
         positive = values[values > 0]
-        if len(positive) and positive.max() > 20 * positive.min():
+        if len(positive) and positive.max() > 20 * np.quantile(positive, 0.1):
             scale = (
                 {"value": "symlog", "linthresh": positive.min()} if (values <= 0).any() else {"value": "log"}
             )
@@ -161,7 +162,8 @@ def _shares(weights: Floats) -> bool:
 def _over_time(
     ax: Axes, scene: Scene, parts: Parts, title: str, stacked: bool, more: Legend | None = None
 ) -> None:
-    time, legend, base = scene.time, [], 0.0
+    legend: Legend = []
+    time, base = scene.time, np.zeros(1)
     for name, colour, values in parts:
         if stacked:
             x, heights = time.binned(values)

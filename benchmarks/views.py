@@ -1,0 +1,70 @@
+"""How long the figures, the explorer, the reprs and the report take.
+
+Run as `python -m benchmarks.views`. It redraws docs/img/overview.png.
+"""
+
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.data import synthetic
+from mixture import Mixture, Schedule, datasets, experts
+from mixture.views import KINDS, view_of
+from mixture.views.style import DPI, png
+
+FIGURE = Path(__file__).parents[1] / "docs" / "img" / "overview.png"
+
+
+def seconds(job):
+    start = time.process_time()
+    job()
+    return time.process_time() - start
+
+
+def figure_times(rows, count):
+    mix = Mixture(*synthetic(rows, count), "EWA", schedule=Schedule.day_ahead())
+    jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in KINDS["mixture"]}
+    return {kind: min(seconds(job) for _ in range(2)) for kind, job in jobs.items()}
+
+
+def explorer_times(mix):
+    """Each change on a fresh explorer, the best of two, with the overview on show."""
+    controls = mix.explore().controls
+    changes = [(name, value) for name in ("rule", "loss", "view") for value in controls[name].options[1:]]
+    changes += [("level", 0.8), ("experts", (0, 1)), ("period", (30, 200))]
+
+    def timed(name, value):
+        return seconds(partial(setattr, mix.explore().controls[name], "value", value))
+
+    return {f"{name} {value}": min(timed(name, value) for _ in range(2)) for name, value in changes}
+
+
+def spread(times):
+    ranked = sorted(times, key=times.get)
+    return f"median {times[ranked[len(ranked) // 2]]:.2f} s, slowest {times[ranked[-1]]:.2f} s ({ranked[-1]})"
+
+
+def main():
+    load = datasets.victoria()
+    forecasts = experts.build(load, "load", "2014-01-01", schedule=Schedule.day_ahead(), progress=False)
+    mix = Mixture(load["load"], forecasts, model="BOA")
+    FIGURE.write_bytes(png(view_of("mixture", "overview"), mix, 150))
+
+    print("| job | measured | target |\n|---|---|---|")
+    print(f"| a change in the explorer, 17,520 × 3 | {spread(explorer_times(mix))} | under 0.5 s |")
+    for rows, count, target in [(50_000, 3, "under 1 s"), (50_000, 65, "under 1 s"), (500_000, 3, "linear")]:
+        print(f"| a figure as PNG, {rows:,} × {count} | {spread(figure_times(rows, count))} | {target} |")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "load.html"
+        taken = seconds(partial(mix.report, path))
+        print(
+            f"| the report, 17,520 × 3 | {path.stat().st_size / 1e6:.1f} MB in {taken:.1f} s | under 5 MB |"
+        )
+    large = Mixture(*synthetic(1_000_000, 10))
+    print(f"| repr, 1,000,000 × 10 | {min(seconds(large.__repr__) for _ in range(2)):.2f} s | |")
+    print(f"| summary, 1,000,000 × 10 | {min(seconds(large.summary) for _ in range(2)):.2f} s | |")
+
+
+if __name__ == "__main__":
+    main()
