@@ -4,11 +4,11 @@ import numpy as np
 
 from mixture.arrays import Floats
 from mixture.losses import PINBALL, value
+from mixture.rules.adahedge import REGRET
+from mixture.rules.adahedge import learn as hedge
 from mixture.rules.kernel import ROUNDING, Kernel, Outcome, Row
 from mixture.rules.play import SCORE, exponential_at_prior
 from mixture.rules.rows import Rows, Run
-from mixture.rules.tuning import REGRET
-from mixture.rules.tuning import learn as hedge
 
 BANDWIDTHS = (0.0, 0.02, 0.06, 0.2, 0.6, 5.0)  # in units of probability: from none to nearly flat
 GAINS = REGRET + 1  # the scratch row of the master's state
