@@ -10,8 +10,8 @@ from mixture.arrays import Floats
 
 LARGEST = 1e60  # the rules add up fourth powers, which must stay finite
 _NUMERIC = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
-_DECIMAL_COMMA = re.compile(r"[-+]?[\d. \u00a0\u202f]*\d,\d+")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?!\d|,|\.\d)|\d{4}-\d{2}$|\d{1,2}:\d{2}")
+_DECIMAL_COMMA = re.compile(r"[-+]?[\d., \u00a0\u202f]*\d,\d+(\.\d+)?")
+DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}(?!\d|,|\.\d)|\d{4}-\d{2}$|\d{1,2}:\d{2}")
 
 
 def numbers(data: pd.Series | pd.DataFrame, role: str) -> Floats:
@@ -63,7 +63,7 @@ def _diagnose(given: pd.Series) -> str:
             f"is text that looks like numbers with decimal commas ({example}). Read the file with "
             "decimal=',', or with thousands=',' if the commas group digits."
         )
-    if _DATE.match(odd.iloc[0]):
+    if DATE.match(odd.iloc[0]):
         return f"holds dates ({example}), which belong in the index. Use pd.to_datetime and set_index."
     return (
         f"holds text, not numbers ({example}). Drop the column or, if that text marks a missing value, "

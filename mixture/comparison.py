@@ -53,7 +53,7 @@ def compare(
 
     >>> experts = pd.DataFrame({"low": [9.0, 10, 11, 12], "high": [13.0, 14, 15, 16]})
     >>> compare([10, 11, 12, 13], experts, ["BOA"], oracles=["convex"])["RMSE"].round(2).to_dict()
-    {'convex oracle': 0.0, 'BOA': 0.52, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
+    {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
     """
     loss, schedule = read_loss(loss, tau), schedule_for(experts, schedule)
     data = read(y, experts, awake, context)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mixture.arrays import Floats
 from mixture.clock import TIME_INDEXES
-from mixture.columns import numbers
+from mixture.columns import DATE, numbers
 from mixture.losses import OBSERVATION_NAMES, Loss
 
 _NOT_A_TIME = pd.NaT.value
@@ -102,6 +102,8 @@ def as_series(y: Any) -> pd.Series:
 def time_order(index: pd.Index, role: str) -> np.ndarray | None:
     """The order that sorts a time index, or None if there is nothing to sort."""
     if not isinstance(index, TIME_INDEXES):
+        if index.dtype.kind in "OU" and len(index) > 1:
+            _check_unparsed_dates(index, role)
         return None
     stamps = index.asi8
     if len(stamps) and stamps[0] != _NOT_A_TIME and not np.count_nonzero(stamps[1:] <= stamps[:-1]):
@@ -152,7 +154,7 @@ def read_prior(prior: Any, names: pd.Index) -> Floats:
         return np.array([1 / len(names)] * len(names))
     if isinstance(prior, Mapping | pd.Series):
         prior = pd.Series(prior)
-        _require_names(prior.index, names, "prior")
+        require_names(prior.index, names, "prior")
         prior = prior.reindex(names)
     weights = numbers(pd.Series(prior), "prior")
     if len(weights) != len(names):
@@ -204,7 +206,7 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
 def _read_awake(awake: Any, data: Data) -> Floats:
     table = as_frame(awake, "awake")
     if isinstance(awake, pd.DataFrame | Mapping):
-        _require_names(table.columns, data.names, "awake")
+        require_names(table.columns, data.names, "awake")
         table = table[data.names]
     elif table.shape[1] != len(data.names):
         raise ValueError(f"awake has {table.shape[1]} columns for {len(data.names)} experts.")
@@ -219,7 +221,7 @@ def _read_awake(awake: Any, data: Data) -> Floats:
     return values
 
 
-def _require_names(given: pd.Index, names: pd.Index, role: str) -> None:
+def require_names(given: pd.Index, names: pd.Index, role: str) -> None:
     missing, unknown = [name for name in names if name not in given], [n for n in given if n not in names]
     if missing or unknown:
         raise ValueError(f"{role} must name each expert once. Missing: {missing}; unknown: {unknown}.")
@@ -236,6 +238,21 @@ def _refuse_target_as_expert(data: Data) -> None:
                 raise ValueError(
                     f"Column {name!r} of experts is the target itself. Drop it, or pass y={name!r}."
                 )
+
+
+def _check_unparsed_dates(index: pd.Index, role: str) -> None:
+    """Dates left as text or objects are plain labels, which is safe only if they are all dates, in order."""
+    if not DATE.match(str(index[0])):
+        return
+    text = index.astype(str)
+    dates = np.asarray(text.str.match(DATE.pattern), bool)
+    if not dates.all():
+        raise ValueError(f"{role} has the row {index[dates.argmin()]!r} among its dates. Drop that row.")
+    times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+    if not times.hasnans and not times.is_monotonic_increasing:
+        raise ValueError(
+            f"The dates of {role} are out of order, and are not a time index. Use pd.to_datetime."
+        )
 
 
 def _looks_like_clock_change(repeated: pd.Index) -> bool:

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mixture.banded import Banded
 from mixture.engine.track import PARAMETER
+from mixture.hindsight import Oracle, oracle_of
 from mixture.losses import Function, Loss, read_loss
 from mixture.online import MAIN
 from mixture.rules import Rule, read_rule
 from mixture.schedule import Schedule, schedule_for
 from mixture.viewed import Viewed
-
-if TYPE_CHECKING:
-    from mixture.hindsight import Oracle
 
 
 class Mixture(Banded, Viewed):
@@ -38,7 +36,7 @@ class Mixture(Banded, Viewed):
     >>> experts = pd.DataFrame({"low": [9.0, 10, 11], "high": [13.0, 14, 15]})
     >>> mix = Mixture([10, 11, None], experts, "BOA")
     >>> mix.predictions.round(2).tolist()
-    [11.0, 10.82, 12.07]
+    [11.0, 10.82, 11.97]
     """
 
     def __init__(
@@ -135,10 +133,7 @@ class Mixture(Banded, Viewed):
 
     def oracle(self, model: str = "convex", **options: Any) -> Oracle:
         """The best in hindsight, on this mixture's rows and loss. The options are those of `oracle`."""
-        from mixture.hindsight import oracle
-
-        data = self._data()
-        return oracle(self.y, self.experts, model, self._loss, awake=data.awake, **options)
+        return oracle_of(self._data(), model, self._loss, **options)
 
     def regret(self, against: str | Oracle = "convex") -> pd.Series:
         """The mixture's cumulative loss less an oracle's, given by name or as an `Oracle`."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture.bands.levelwise import Layout
-from mixture.inputs import _require_names, as_frame
+from mixture.inputs import require_names, as_frame
 from mixture.losses import read_level
 
 _DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are
@@ -53,7 +53,7 @@ def awake_by_pair(awake: Any, pairs: pd.Index) -> Any:
     """Activations with a column for each expert, repeated for each of its levels."""
     table, own, numbers = as_frame(awake, "awake"), expert_names(pairs), expert_numbers(pairs)
     if isinstance(awake, pd.DataFrame | Mapping):
-        _require_names(table.columns, own, "awake")
+        require_names(table.columns, own, "awake")
         repeated = table[own[numbers]].set_axis(pairs, axis=1)
         return repeated if isinstance(awake, pd.DataFrame) else repeated.to_numpy()
     if table.shape[1] != len(own):

@@ -61,6 +61,8 @@ REFUSED = {
     "'load' of experts is the target itself": (Y, EXPERTS.assign(load=Y)),
     "'y' of experts is the target itself": (Y.to_numpy(), EXPERTS.assign(y=Y)),
     "y='laod' names no column": ("laod", EXPERTS),
+    "the row 'Total' among its dates": ("a", EXPERTS.set_axis([*Y.index[1:].astype(str), "Total"])),
+    "dates of experts are out of order": ("a", EXPERTS.set_axis(Y.index[::-1].astype(str))),
     "no columns": (Y, EXPERTS[[]]),
     "y must be one column": (EXPERTS, EXPERTS),
 }

@@ -22,7 +22,7 @@ class Table(dict[str, np.ndarray]):
         column[start:stop] = values
 
     def view(self, count: int) -> "Table":
-        """The first rows, in the same memory. It has no room to spare, so adding to it leaves this one alone."""
+        """The first rows, in the same memory. With no room to spare, it is copied before it grows."""
         return Table({name: column[:count] for name, column in self.items()})
 
     def first(self, count: int) -> "Table":

@@ -8,8 +8,9 @@ import numpy as np
 from mixture.engine.run import Memory, Runner
 from mixture.engine.table import Table
 from mixture.rules.base import Rule
-from mixture.rules.rows import Rows
+from mixture.rules.rows import Forecast, Rows
 
+COLUMNS = Forecast._fields[:3]
 PARAMETER = "parameter "  # starts the names of the columns that hold a rule's choices
 STRETCH = 250_000  # numbers issued by one kernel in one stretch, so that stretches fit the processor's cache
 
@@ -45,13 +46,9 @@ class Track(NamedTuple):
         forecast = self.rule.forecast(rows, runner)
         results = self.results if self.stored else Table()
         if end > self.stored:
-            columns = {
-                "predictions": forecast.predictions,
-                "weights": forecast.weights,
-                "correction": forecast.correction,
-            }
-            for name, values in forecast.parameters.items():
-                columns[PARAMETER + name] = values
+            columns = dict(zip(COLUMNS, forecast[:3], strict=True))
+            for name in forecast.parameters:
+                columns[PARAMETER + name] = forecast.parameters[name]
             for name, values in columns.items():
                 if values is None:
                     continue

@@ -30,8 +30,8 @@ def from_cutoffs(times: pd.Index, cutoffs: pd.Index) -> Listed:
     late = known > np.arange(len(known))
     if late.any():
         raise ValueError(
-            f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the last "
-            "time that was known, so it comes before the row's own."
+            f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the "
+            "last time that was known, so it comes before the row's own."
         )
     # A rule cannot unlearn, so no row may know more than a later one does.
     return Listed(np.minimum.accumulate(known[::-1])[::-1])

@@ -113,7 +113,7 @@ def band_names(level: float) -> tuple[str, str]:
 
 
 def _by_lead(columns: Columns, rows: Ints) -> list[Ints]:
-    """Where windows overlap, a time is forecast from several cutoffs: each step ahead gets its own weights."""
+    """Where windows overlap, a time is forecast from several cutoffs. Split the rows by step ahead."""
     keys = pd.DataFrame({"series": columns.series[rows], "time": columns.times[rows]})
     if columns.cutoffs is not None:
         keys["cutoff"] = columns.cutoffs[rows]

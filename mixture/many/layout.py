@@ -37,8 +37,8 @@ class Layout(NamedTuple):
         for role, name in roles + [("experts", n) for n in experts] + [("context", n) for n in context]:
             if name not in columns:
                 raise ValueError(
-                    f"The frame has no column {name!r}, only {list(columns)}. Name the right one with {role}=, "
-                    "or use reset_index() if it is in the index."
+                    f"The frame has no column {name!r}, only {list(columns)}. Name the right one with "
+                    f"{role}=, or use reset_index() if it is in the index."
                 )
         if not experts or keys[2] in experts:
             raise ValueError(

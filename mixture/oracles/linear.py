@@ -25,12 +25,12 @@ def best_linear(
     # The penalty in squared units. It is the true one under the square loss, and a guide under the others.
     ridge = penalty
     if penalty and loss.name != "square":
-        ridge *= target @ target / (abs(loss(y - target, y).sum()) or 1)
+        ridge *= float(target @ target) / float(abs(loss(y - target, y).sum()) or 1)
     basis = _orthonormal_basis(design, np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept))
     if basis.size:
         columns = (basis.T @ design.T).T
         shrink = basis[:size].T @ basis[:size]
-        solution = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns)
+        solution: Floats = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns)
         if loss.name != "square":
             solution = _refit(columns, solution, target, y, loss, 2 * penalty * shrink if penalty else None)
         origin += basis @ solution

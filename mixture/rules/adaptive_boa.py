@@ -48,8 +48,9 @@ class AdaptiveBOA(KernelRule):
     follow the talk.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.AdaptiveBOA()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.AdaptiveBOA())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     forget: Tunable = forgetting()

@@ -34,8 +34,9 @@ class Averaged(Rule):
     weights that settle. A correction of the inner rule is passed on as it is.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.Averaged(rules.BOA())).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Averaged(rules.BOA()))
+    >>> mix.coefficients.round(2).tolist()
+    [0.7, 0.3]
     """
 
     rule: Rule = field(default_factory=MLpol)

@@ -1,6 +1,5 @@
 """What every rule is, and how a single kernel becomes one."""
 
-import dataclasses
 import math
 from typing import Any
 
@@ -36,7 +35,7 @@ class Rule:
             )
 
     def __repr__(self) -> str:
-        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
+        fields = tuning.fields_of(self)
         given = [f"{f.name}={value!r}" for f in fields if (value := getattr(self, f.name)) != f.default]
         return f"{type(self).__name__}({', '.join(given)})"
 

@@ -50,8 +50,9 @@ class BOA(KernelRule):
     smoothly. Pick it for the pinball loss, where the second-order term gives fast rates.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.BOA()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.BOA())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     forget: Tunable = forgetting()

@@ -47,8 +47,9 @@ class BoundedEWA(KernelRule):
     are small beside y. Square loss only.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.BoundedEWA(bound=5)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.BoundedEWA(bound=5))
+    >>> mix.coefficients.round(2).tolist()
+    [0.52, 0.48]
     """
 
     bound: float | None = None

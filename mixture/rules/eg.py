@@ -17,8 +17,9 @@ class EG(EWA):
     that guarantee.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.EG(bound=10, horizon=3)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.EG(bound=10, horizon=3))
+    >>> mix.coefficients.round(2).tolist()
+    [0.72, 0.28]
     """
 
     bound: float | None = None

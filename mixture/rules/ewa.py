@@ -47,8 +47,9 @@ class EWA(KernelRule):
     compare with the literature.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.EWA(eta=0.1)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.EWA(eta=0.1))
+    >>> mix.coefficients.round(2).tolist()
+    [0.74, 0.26]
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-4, 4), has_unit=True)

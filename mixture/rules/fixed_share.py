@@ -49,8 +49,9 @@ class FixedShare(KernelRule):
     of rows on which it does.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.FixedShare(eta=0.1, alpha=0.05)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.FixedShare(eta=0.1, alpha=0.05))
+    >>> mix.coefficients.round(2).tolist()
+    [0.73, 0.27]
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-8, 1, 2), has_unit=True)

@@ -48,8 +48,9 @@ class FTRL(KernelRule):
     takes them, which then replace the simplex. scipy then solves a problem on every row, which is slow.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.FTRL()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.FTRL())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     regulariser: Callable[[Floats], float] | None = None

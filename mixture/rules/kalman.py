@@ -39,8 +39,9 @@ class Kalman(KernelRule):
     a bias that drifts, or a break. Square loss only. A row costs K².
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.Kalman(drift=1e-4)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Kalman(drift=1e-4))
+    >>> mix.coefficients.round(2).tolist()
+    [0.59, 0.29]
     """
 
     drift: Tunable = tunable(10.0 ** np.arange(-10, -1), within="[0, inf)")

@@ -76,8 +76,9 @@ class MetaGrad(KernelRule):
     method that suits any loss with nothing to tune. A row costs 12 K².
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MetaGrad()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MetaGrad())
+    >>> mix.coefficients.round(2).tolist()
+    [0.74, 0.26]
     """
 
     kernel = Kernel(play, learn)

@@ -34,8 +34,9 @@ class MLewa(KernelRule):
     From Gaillard, Stoltz and van Erven (2014). Pick it for exponential weights with nothing to tune.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MLewa()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLewa())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     forget: Tunable = forgetting()

@@ -35,8 +35,9 @@ class MLpol(KernelRule):
     it gives poor experts exactly zero.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MLpol()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLpol())
+    >>> mix.coefficients.round(2).tolist()
+    [0.84, 0.16]
     """
 
     forget: Tunable = forgetting()

@@ -57,8 +57,9 @@ class MLprod(KernelRule):
     in practice it is close to `BOA`.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.MLprod()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLprod())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     forget: Tunable = forgetting()

@@ -67,8 +67,9 @@ class OGD(KernelRule):
     large level, that level fills G and the steps are small. `alpha=None` tunes the decay.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.OGD()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.OGD())
+    >>> mix.coefficients.round(2).tolist()
+    [0.75, 0.25]
     """
 
     alpha: Tunable = tunable([0.25, 0.5, 0.75, 1.0], default=0.5, within="[0, inf)")

@@ -41,8 +41,9 @@ class ONS(KernelRule):
     grows like K ln T. A row costs K².
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.ONS()).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.ONS())
+    >>> mix.coefficients.round(2).tolist()
+    [0.78, 0.22]
     """
 
     gamma: Tunable = tunable(2.0 ** np.arange(-9, 0), has_unit=True)

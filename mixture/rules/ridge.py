@@ -93,8 +93,9 @@ class Ridge(KernelRule):
     γ. Square loss only. A row costs K², or K³ with a discount.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.Ridge(penalty=1)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Ridge(penalty=1))
+    >>> mix.coefficients.round(2).tolist()
+    [0.62, 0.28]
     """
 
     penalty: Tunable = tunable(10.0 ** np.arange(2, -6, -1), has_unit=True)

@@ -111,8 +111,9 @@ class SABOA(KernelRule):
     prior, so it is poor on forecasts that share a large level.
 
     >>> from mixture import Mixture, rules
-    >>> Mixture([1, 2, 3], [[1, 3], [2, 4], [3, 5]], rules.SABOA(radius=2)).coefficients.round(2).tolist()
-    @@
+    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.SABOA(radius=2))
+    >>> mix.coefficients.round(2).tolist()
+    [1.51, 0.03]
     """
 
     radius: Tunable = tunable([1, 2, 4, 8])
