@@ -19,7 +19,8 @@ def measured(prepare, inputs):
     """Seconds on the clean and the gappy data, and the clean run's peak bytes."""
     clean, gappy = inputs
     job = prepare(*clean)
-    return seconds(job, 0.05), peak_bytes(job), seconds(prepare(*gappy), 0.05)
+    peak = peak_bytes(job)
+    return seconds(job, 0.3, compiled=True), peak, seconds(prepare(*gappy), 0.1, compiled=True)
 
 
 def main(words):
@@ -33,6 +34,8 @@ def main(words):
         results, cells = {}, []
         for size in SIZES:
             try:
+                if not results:
+                    prepare(*inputs[size][0])()  # compiling and importing are not counted
                 clean, peak, gappy = results[size] = measured(prepare, inputs[size])
                 cells.append(f"{duration(clean)} / {duration(gappy)}, {peak / 1e6:,.0f}")
             except ValueError as refusal:

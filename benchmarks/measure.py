@@ -4,10 +4,10 @@ import time
 import tracemalloc
 
 
-def seconds(job, budget=0.5):
-    """The best wall time of the runs that fit in the budget. There are two or more: the first may compile."""
-    times = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < 2000):
+def seconds(job, budget=0.5, compiled=False):
+    """The best wall time of the runs that fit in the budget, after a first one that may have to compile."""
+    times, spare = [], 0 if compiled else 1
+    while sum(times[spare:]) < budget and len(times) < 2000:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)

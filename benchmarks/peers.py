@@ -17,6 +17,7 @@ from mixture import Mixture, Schedule
 HERE = Path(__file__).parent
 SMALL, YEAR, LARGE = (112, 3), (17_520, 10), (100_000, 50)
 PINBALL = "loss.type = list(name = 'pinball', tau = 0.9)"
+SCALED = "y <- y / 5000; X <- X / 5000; "  # on large values, opera's convex oracle turns to a slow solver
 QUANTILES = "tau <- 1:99 / 100; Q <- aperm(outer(X, 150 * qnorm(tau), '+'), c(1, 3, 2)); "
 
 
@@ -94,6 +95,12 @@ def plain_row(y, forecasts, predicting=False):
     return lambda: (predicting and mix.predict(row), mix.update(observation, row))
 
 
+def one_more_frame(y, forecasts):
+    mix, (later_y, later) = Mixture(y, forecasts), synthetic(len(y) + 2000, forecasts.shape[1])
+    rows = iter([(later_y.iloc[[t]], later.iloc[[t]]) for t in range(len(y), len(later))])
+    return lambda: mix.update(*next(rows))
+
+
 def ours(job, **options):
     return functools.partial(job, **options)
 
@@ -119,7 +126,7 @@ RACES = [
     ),
     ("auto, against one tuned EWA", YEAR, ours(mixing, model="auto"), opera_rule("EWA"), 2),
     *[
-        (f"{m} oracle", YEAR, ours(hindsight, model=m), opera(f"oracle(y, X, '{m}')"), 2)
+        (f"{m} oracle", YEAR, ours(hindsight, model=m), opera(f"{SCALED}oracle(y, X, '{m}')"), 2)
         for m in ("expert", "convex", "linear")
     ],
     (
@@ -139,6 +146,7 @@ RACES = [
         20,
     ),
     ("update, a pandas row", (100, 10), ours(one_more_row, call=Mixture.update), opera(ONE_ROW), 2),
+    ("update, a one-row frame", (100, 10), one_more_frame, opera(ONE_ROW), 2),
     ("update, a plain row", (100, 10), plain_row, ("river", river), 1),
     (
         "predict and update, a plain row",

@@ -131,26 +131,13 @@ class History:
         self._store(data)
 
     def issue(self, start: int) -> None:
-        """Record what the rows from `start` on may use: what the schedule allows, as far as it has come in."""
+        """Record what the rows from `start` on may use: what the schedule allows and has come in."""
         if self.schedule.timed:
             first = int(self.table["known"][start - 1]) if start else 0
             due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
         else:
             due = self.schedule.known(range(self.size - start), start)
         self.table.write("known", start, due if due[-1] <= self.frontier else np.minimum(due, self.frontier))
-
-    def append_row(self, y: float, forecasts: Floats) -> bool:
-        """The short way for one plain row, in place. Returns False where the long way is needed."""
-        size, table = self.size, self.table
-        if self.frontier != size or len(table) != 3 or self.schedule.timed:
-            return False
-        try:
-            table["y"][size], table["experts"][size] = y, forecasts
-            table["known"][size] = max(self.schedule.known_at(size), 0)
-        except IndexError:  # out of room
-            return False
-        self.size = self.frontier = self.answered = size + 1
-        return True
 
     def observe(self, rows: Ints, y: Floats, revise: bool) -> None:
         """Take observations for rows that exist."""

@@ -75,12 +75,7 @@ def as_frame(table: Any, role: str) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame):
         if not isinstance(table, Mapping) and np.ndim(table) not in (1, 2):
             raise TypeError(f"{role} must be a DataFrame or a 2-D array, not {type(table).__name__}.")
-        if isinstance(table, Mapping):
-            table = pd.DataFrame(dict(table))
-        else:
-            table = pd.DataFrame(
-                table if isinstance(table, np.ndarray) else np.array(table, object), copy=False
-            )
+        table = pd.DataFrame(dict(table) if isinstance(table, Mapping) else np.asanyarray(table), copy=False)
     if not table.columns.is_unique:
         name = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"{role} has the duplicate name {name!r}. Give each column its own name.")
@@ -187,8 +182,8 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
         if own.equals(index):
             return values
         raise ValueError(
-            f"{role} and experts have different indexes ({_extent(own)}, against {_extent(index)}). Give both "
-            f"a time index or the same index, or pass {role}.to_numpy() to pair the rows by position."
+            f"{role} and experts have different indexes ({_extent(own)}, against {_extent(index)}). Give "
+            f"both a time index or the same index, or pass {role}.to_numpy() to pair the rows by position."
         )
     require_comparable(own, index, (role, "experts"))
     if own.dtype == index.dtype and np.array_equal(own.asi8, index.asi8):

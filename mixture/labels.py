@@ -1,5 +1,6 @@
 """The index of a history that grows, with look-ups that do not slow down as it does."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -70,8 +71,9 @@ class Labels(NamedTuple):
         if self.stamps is not None:
             keys = self._keys(index, "experts")
             if keys[0] <= self.stamps["time"][size - 1]:
+                last = self.between(size - 1, size)[0]
                 raise ValueError(
-                    f"The new row {index[0]} comes before the last one issued, {self.between(size - 1, size)[0]}. "
+                    f"The new row {index[0]} comes before the last one issued, {last}. "
                     "Forecasts are issued in time order: to fill a gap, build a new Mixture."
                 )
             self.stamps.write("time", size, keys)
@@ -79,6 +81,19 @@ class Labels(NamedTuple):
         if self.counted and index.equals(self.following(len(index), size)):
             return self
         return Labels(self.between(0, size).append(index).set_names(self.head.names))
+
+    def takes_next(self, label: Hashable, size: int) -> bool:
+        """Give the next row this label, if it plainly follows the last one."""
+        if self.stamps is None:
+            return self.counted and isinstance(label, int | np.integer) and label == self.head.start + size
+        head = self.head
+        if not (isinstance(label, pd.Timestamp) and isinstance(head, pd.DatetimeIndex)):
+            return False
+        key = label.asm8.view(np.int64)
+        follows = label.unit == head.unit and label.tz == head.tz and key > self.stamps["time"][size - 1]
+        if follows:
+            self.stamps.write("time", size, key[None])
+        return follows
 
     def repeating_last(self, size: int) -> "Labels":
         """Labels for one more row, which only lends its time to rules that read the calendar."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import threading
 from functools import partial
@@ -13,12 +12,12 @@ import pandas as pd
 
 from mixture import feed, storage
 from mixture.arrays import Floats, Ints
-from mixture.columns import LARGEST
 from mixture.engine.table import Table
 from mixture.engine.track import Track
 from mixture.history import Conflict, History
 from mixture.inputs import Data, check_observations, read, read_prior
 from mixture.losses import Loss
+from mixture.one_row import took_clean_row
 from mixture.rules import Rule
 from mixture.schedule import Schedule, schedule_for
 
@@ -72,21 +71,22 @@ class Online:
         Labelled rows that are already known change nothing either, unless `revise` allows new values: the
         rule then relearns from the corrected history, and the forecasts already issued stay.
         """
+        bare = awake is None and context is None
         with self._lock:
-            if awake is None and context is None and self._took_plain_row(y, experts):
-                return self
             if self._history is None:
                 history = self._begun(
                     y, feed.as_rows(experts, y, None), feed.as_rows(awake, y, None), context
                 )
+            elif bare and self._tracks[MAIN].built_in and took_clean_row(self._history, y, experts):
+                return self
             else:
                 history = self._history.draft()
                 try:
                     self._feed(history, y, experts, awake, context, revise)
                 except Conflict as conflict:
                     raise ValueError(
-                        f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, give "
-                        "them new labels."
+                        f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
+                        "give them new labels."
                     ) from None
             self._commit(history)
         return self
@@ -167,22 +167,6 @@ class Online:
 
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
         return feed.read_rows(history, y, experts, awake, context, self._tracks[MAIN].rule.uses_context)
-
-    def _took_plain_row(self, y: Any, row: Any) -> bool:
-        """Skip pandas for one clean row of numbers. Anything else takes the long way, with its messages."""
-        history = self._history
-        return (
-            isinstance(y, float)
-            and type(row) is np.ndarray
-            and history is not None
-            and row.shape == history.prior.shape
-            and row.dtype == np.float64
-            and y != 0
-            and math.hypot(y, *row.tolist()) < LARGEST
-            and self._tracks[MAIN].built_in
-            and history.labels.counted
-            and history.append_row(y, row)
-        )
 
     def _commit(self, history: History | None) -> None:
         if history is not None:

@@ -30,7 +30,7 @@ def best_linear(
     if basis.size:
         columns = (basis.T @ design.T).T
         shrink = basis[:size].T @ basis[:size]
-        solution: Floats = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns)
+        solution = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns).astype(float)
         if loss.name != "square":
             solution = _refit(columns, solution, target, y, loss, 2 * penalty * shrink if penalty else None)
         origin += basis @ solution
