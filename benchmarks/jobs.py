@@ -72,6 +72,7 @@ def one_more_row(y, forecasts, call):
     mix, row, observation = Mixture(y, forecasts), forecasts.iloc[-1], y.dropna().iloc[-1]
     times = pd.date_range(y.index[-1], periods=2100, freq="30min")[1:]
     rows = itertools.cycle([row.rename(time) for time in times])
+    call(mix, observation, next(rows))  # the first call catches up with the history
     return lambda: call(mix, observation, next(rows))
 
 

@@ -84,7 +84,7 @@ def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
 
 
 def drafted(history: History, data: Data) -> tuple[History, Ints]:
-    """A draft with rows to predict, and where each lies. Rows that were issued as they stand keep their place."""
+    """A draft with rows to predict, and where each lies. Rows that are already issued keep their place."""
     draft = history.draft()
     try:
         rows = add_forecasts(draft, data, revise=False)
@@ -118,8 +118,8 @@ def add_observations(history: History, y: Any, loss: Loss, revise: bool) -> None
         start = start if len(values) <= history.size - start else history.frontier
         if len(values) > history.size - start:
             raise ValueError(
-                f"y has {len(values)} values, and {history.size - start} rows await theirs. Add the forecasts "
-                "first, or pass a Series whose index says which rows these are."
+                f"y has {len(values)} values, and {history.size - start} rows await theirs. Add the "
+                "forecasts first, or pass a Series whose index says which rows these are."
             )
         rows = np.arange(start, start + len(values))
         history.answered = start + len(values)
@@ -153,7 +153,8 @@ def _columns(history: History, given: pd.Index) -> Ints:
         if vanished:
             raise ValueError(
                 f"{list(newcomers)} appeared while {vanished} vanished, which looks like a misspelling. Mend "
-                f"the name or, if one expert does replace another, pass {vanished[0]!r} once more as a column of NaN."
+                f"the name or, if one expert does replace another, pass {vanished[0]!r} once more as a "
+                "column of NaN."
             )
         history.admit(newcomers)
     return history.names.get_indexer(given)

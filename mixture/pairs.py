@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture.bands.levelwise import Layout
-from mixture.inputs import require_names, as_frame
+from mixture.inputs import as_frame, require_names
 from mixture.losses import read_level
 
 _DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are

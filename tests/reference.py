@@ -1,4 +1,4 @@
-"""Cases with outside answers. The synthetic ones ship with the tests, and the rest lie beside the checkout."""
+"""Cases with outside answers. The synthetic ones ship with the tests; the rest lie beside the checkout."""
 
 import json
 from pathlib import Path

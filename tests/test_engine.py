@@ -50,7 +50,7 @@ def allocate(size):
 
 def test_reference_counting_is_off():
     """The flag is private to numba. While it works, compiled code cannot allocate."""
-    with pytest.raises(Exception, match="NRT|Only accept returning of array"):
+    with pytest.raises(Exception, match=r"NRT|Only accept returning of array"):
         compiled(allocate)(3)
 
 
