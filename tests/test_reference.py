@@ -2,16 +2,15 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 from tests.reference import DATA, cases, mixture_for, outside_cases
 
 
 def check_exact(case, inputs):
     mix = mixture_for(case, inputs)
-    np.testing.assert_allclose(mix.predictions, case["predictions"], rtol=1e-9, err_msg=case["name"])
-    np.testing.assert_allclose(
-        mix.coefficients, case["coefficients"], rtol=0, atol=1e-9, err_msg=case["name"]
-    )
+    assert_allclose(mix.predictions, case["predictions"], rtol=1e-9, err_msg=case["name"])
+    assert_allclose(mix.coefficients, case["coefficients"], rtol=0, atol=1e-9, err_msg=case["name"])
 
 
 @pytest.mark.parametrize("case", cases(DATA / "exact.jsonl"), ids=lambda case: case["name"])
