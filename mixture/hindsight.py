@@ -128,33 +128,35 @@ def oracle_of(
 ) -> Oracle:
     """`oracle` for data that are already checked. The result keeps `data`, and does not copy it."""
     model = _read_options(model, switches, intercept, penalty)
-    everything = Forecasts.of(data.experts, data.awake)
-    scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
-    if everything.awake is not None:
-        scored &= everything.awake.max(axis=1) > 0
-        present = scored @ everything.awake > 0
-    if not scored.any():
-        raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
-    y, forecasts = data.y[scored], everything.select(scored, present)
+    # A path may use any expert that is awake at all.
+    awake = np.ceil(data.awake) if model == "shifting" and data.awake is not None else data.awake
+    scored, present, forecasts = _scored(data._replace(awake=awake))
+    rows: Any = slice(None) if scored.all() else scored
+    y = data.y[rows]
 
     weights, constant, path, losses = np.zeros(len(present)), 0.0, None, None
-    if model == "convex":
-        weights[present] = best_convex(y, forecasts, loss)
-        predictions = everything.mixed(weights)
-    elif model == "shifting":
+    if model == "shifting":
         steps, losses = best_path(y, forecasts, loss, None if switches is None else int(switches))
         path = np.flatnonzero(present)[steps][np.maximum(scored.cumsum() - 1, 0)]
-        weights = np.bincount(path[scored], minlength=len(present)) / len(y)
-        predictions = everything.along(path)
+        weights = np.bincount(path[rows], minlength=len(present)) / len(y)
+        predictions = _along(data, path)
     else:
-        if model == "expert":
+        if model == "convex":
+            weights[present] = best_convex(y, forecasts, loss)
+        elif model == "expert":
             weights[present] = best_expert(y, forecasts, loss)
         else:
             weights[present], constant = best_linear(y, forecasts, loss, bool(intercept), float(penalty))
-        predictions = everything.combined(weights) + constant
+        predict = Forecasts.mixed if model == "convex" else Forecasts.combined
+        predictions = fitted = predict(forecasts, weights[present])
+        if len(y) < len(scored):
+            predictions = np.empty(len(scored))
+            predictions[scored] = fitted
+            predictions[~scored] = predict(Forecasts.of(data.experts, data.awake, ~scored), weights)
+        predictions += constant
     return Oracle(
         model,
-        float(loss(predictions[scored], y).mean()),
+        float(loss(predictions[rows], y).mean()),
         loss,
         intercept=constant,
         local=model == "convex" and forecasts.uneven(),
@@ -165,6 +167,28 @@ def oracle_of(
         _path=path,
         _losses=losses,
     )
+
+
+def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, Forecasts]:
+    """The rows with an observation and an awake expert, the experts awake on any, and their forecasts."""
+    scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
+    forecasts = Forecasts.of(data.experts, data.awake, scored)
+    if forecasts.awake is not None:
+        attended, present = forecasts.awake.any(axis=1), forecasts.awake.any(axis=0)
+        scored[scored.copy()] = attended
+    if not scored.any():
+        raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
+    return scored, present, forecasts if forecasts.awake is None else forecasts.select(attended, present)
+
+
+def _along(data: Data, path: Ints) -> Floats:
+    """The forecast of one expert on each row. Where it sleeps, the mean of the awake ones."""
+    cells = np.arange(len(path)), path
+    predictions = data.experts[cells]
+    asleep = np.isnan(predictions) | (data.awake is not None and data.awake[cells] == 0)
+    if asleep.any():
+        predictions[asleep] = Forecasts.of(data.experts, data.awake, asleep).mean()
+    return predictions
 
 
 def _read_options(model: Any, switches: Any, intercept: Any, penalty: Any) -> str:

@@ -1,4 +1,4 @@
-"""The numbers of the tables and figures: errors on the same rows for all, and whether a gain is real."""
+"""The numbers of the tables and figures: errors on the same rows for all."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from mixture.losses import Loss
 from mixture.oracles.forecasts import Forecasts
 from mixture.period import part_of, rows_of
 from mixture.schedule import ONE_STEP, Schedule
+from mixture.significance import diebold_mariano
 
 ORACLES = ("convex", "linear")  # the expert oracle is in every table already, as the best expert
 SIGNIFICANCE = 0.05
@@ -49,7 +50,7 @@ class Contest(NamedTuple):
         scored = ~np.isnan(y)
         shares = np.ones(len(data.names))
         if experts.awake is not None and scored.any():
-            shares = scored @ experts.awake / scored.sum()
+            shares = experts.awake.mean(axis=0, where=scored[:, None])
         names = data.names.to_flat_index()
 
         def own(name: str) -> str:
@@ -59,6 +60,8 @@ class Contest(NamedTuple):
         entries.append(Entry(own("plain average"), "average", average))
         for name, values, share in zip(names, experts.filled().T, shares, strict=True):
             entries.append(Entry(name, "expert", values if share else np.full(len(y), np.nan), share))
+        if experts.awake is None:
+            data = data._replace(experts=experts.values)  # stored by column, so the oracles need no copy
         for model in oracles if scored.any() else ():
             best = oracle_of(data._replace(y=y), model, loss)
             entries.append(Entry(own(f"{model} oracle"), "oracle", best._predictions))
@@ -87,8 +90,8 @@ class Contest(NamedTuple):
         scored = ~np.isnan(self.y)
         rows: Any = slice(None) if scored.all() else scored
         y = self.y[rows]
-        sizes = np.where(y == 0, np.nan, np.abs(y))
-        means = [_mean(self.losses(entry)) for entry in self.entries]
+        per_cent = 100 / np.where(y == 0, np.nan, np.abs(y))
+        means = [_mean(self.loss(entry.values[rows], y)) for entry in self.entries]
         places = [place for place, entry in enumerate(self.entries) if entry.kind == "expert"]
         ranked = [places[rank] for rank in np.argsort([means[place] for place in places], kind="stable")]
         best = ranked[0]
@@ -100,15 +103,17 @@ class Contest(NamedTuple):
             entry = self.entries[place]
             values = entry.values[rows]
             errors = values - y
+            bias = _mean(errors)
+            np.abs(errors, out=errors)
             tested = entry.kind != "oracle" and place != best  # an oracle was fitted to these very rows
             p_value = diebold_mariano(benchmark - self.loss(values, y), horizon) if tested else np.nan
             records.append(
                 {
                     "kind": entry.kind,
-                    "RMSE": math.sqrt(_mean(errors**2)),
-                    "MAE": _mean(np.abs(errors)),
-                    "MAPE": 100 * float(np.mean(np.abs(errors) / sizes)) if len(y) else np.nan,
-                    "bias": _mean(errors),
+                    "RMSE": math.sqrt(errors @ errors / len(y)) if len(y) else np.nan,
+                    "MAE": _mean(errors),
+                    "MAPE": errors @ per_cent / len(y) if len(y) else np.nan,
+                    "bias": bias,
                     "loss": means[place],
                     "gain": 100 * (1 - means[place] / means[best]) if means[best] > 0 else np.nan,
                     "p_value": p_value,
@@ -188,34 +193,6 @@ def shares_below(y: Floats, quantiles: Floats) -> Floats:
     return np.array([_mean(column) for column in np.where(np.isnan(gaps), np.nan, gaps >= 0).T])
 
 
-def diebold_mariano(differences: Floats, horizon: int = 1) -> float:
-    """The two-sided p-value for a mean of zero, in a series of loss differences that may be autocorrelated.
-
-    The long-run variance is Newey and West's. Its window is the longest of 1.3√T (Lazarus, Lewis, Stock and
-    Watson, 2018), Andrews's (1991) choice and twice the horizon. So long a window makes the variance noisy,
-    which Student's t allows for. The result is NaN where the rows do not fill two windows.
-    """
-    from scipy.special import stdtr
-
-    size = len(differences)
-    if size < 8 or np.isnan(mean := differences.mean()):
-        return np.nan
-    if np.ptp(differences) == 0:
-        return float(mean == 0)
-    scale = np.abs(differences).max()
-    mean, centred = mean / scale, (differences - mean) / scale
-    rho = np.clip(centred[1:] @ centred[:-1] / (centred @ centred), 0, 0.999)
-    andrews = min(1.1447 * (size * (2 * rho / (1 - rho**2)) ** 2) ** (1 / 3), size // 2)
-    window = math.ceil(max(1.3 * math.sqrt(size), andrews, 2 * horizon))
-    if size < 2 * window:
-        return np.nan
-    # Bartlett's weights on the autocovariances come to the mean square of the moving sums.
-    totals = np.pad(centred, window).cumsum()
-    sums, share = totals[window:] - totals[:-window], window / size
-    variance = sums @ sums / (window * size) / (1 - share + share**2 / 3)
-    return float(2 * stdtr(1.5 / share, -abs(mean) / math.sqrt(variance / size)))
-
-
 def in_unit(loss: Loss, mean: Any) -> Any:
     """A mean loss as people quote it, which `error_name` names."""
     name = error_name(loss)
@@ -241,5 +218,7 @@ def running_mean(values: Floats, window: int | None = None) -> Floats:
 
 
 def _mean(values: Floats) -> float:
+    if len(values) and not math.isnan(total := values.sum()):
+        return float(total / len(values))
     known = ~np.isnan(values)
     return float(values.mean(where=known)) if known.any() else np.nan

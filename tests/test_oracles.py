@@ -270,3 +270,36 @@ def test_errors_name_the_cause(options, message):
 def test_a_hopeless_shifting_request_is_refused(rows):
     with pytest.raises(ValueError, match="limit"):
         oracle(np.ones(rows), np.zeros((rows, 3)), "shifting", switches=rows)
+
+
+@pytest.mark.parametrize("loss", NAMES)
+def test_only_the_ratios_of_a_rows_activations_matter_to_the_convex_oracle(loss):
+    y, experts = sample()
+    awake = np.random.default_rng(1).random(experts.shape)
+    expected = oracle(y, experts, loss=loss, awake=awake).loss
+    awake[::7] *= 1e-100
+    assert oracle(y, experts, loss=loss, awake=awake).loss == pytest.approx(expected)
+
+
+def test_shifting_may_use_an_expert_that_is_barely_awake():
+    y, experts = sample()
+    awake = np.exp(-np.random.default_rng(1).uniform(0, 744, experts.shape))
+    expected = oracle(y, experts, "shifting").losses
+    np.testing.assert_array_equal(oracle(y, experts, "shifting", awake=awake).losses, expected)
+
+
+@pytest.mark.parametrize("model", ["expert", "convex", "linear"])
+@pytest.mark.parametrize("loss", ["square", "absolute"])
+@pytest.mark.parametrize("kind", ["clean", "gappy", "fractional", "twins"])
+def test_rows_repeated_over_many_blocks_have_the_same_oracle(model, loss, kind):
+    y, experts = sample(holes=0.2 * (kind == "gappy"))
+    awake = np.random.default_rng(1).random(experts.shape) if kind == "fractional" else None
+    if kind != "clean":
+        y[::9] = np.nan
+    if kind == "twins":
+        experts[:, 1] = experts[:, 0]
+    options = {"model": model, "loss": loss, "intercept": model == "linear"}
+    expected, rows = oracle(y, experts, awake=awake, **options), np.arange(len(y)).repeat(200)
+    result = oracle(y[rows], experts[rows], awake=None if awake is None else awake[rows], **options)
+    assert result.loss == pytest.approx(expected.loss)
+    np.testing.assert_allclose(result.predictions, expected.predictions[rows], rtol=1e-5)

@@ -12,7 +12,7 @@ from statsmodels.api import OLS
 from benchmarks.data import synthetic
 from mixture import Mixture, Schedule, oracle
 from mixture.quantile import QuantileMixture
-from mixture.scores import diebold_mariano
+from mixture.significance import diebold_mariano
 
 HOSTILE = ["<b>bold", "$_{", "<script>alert(1)</script>"]
 

@@ -1,11 +1,14 @@
 """The best fixed convex mix."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from mixture.arrays import Floats, require_memory
 from mixture.losses import Loss
 from mixture.oracles.expert import best_expert
-from mixture.oracles.forecasts import Forecasts
+from mixture.oracles.forecasts import Block, Forecasts
 from mixture.oracles.numerical import search
 from mixture.oracles.quadratic import minimise_on_simplex
 from mixture.oracles.quantile import as_programme, regress
@@ -20,7 +23,10 @@ def best_convex(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
     if size == 1:
         return np.ones(1)
     if forecasts.awake is None and loss.function is None:
-        return _exact(forecasts.values, y, y, loss)
+        return _exact(lambda rows, block: block.values - y[rows, None], y, forecasts, loss)[0]
+    if forecasts.awake is not None and (peak := forecasts.awake.max(axis=1)[:, None]).min() < 1e-6:
+        # Only the ratios within a row count, and a faint row must not pass for one without weight.
+        forecasts = Forecasts(forecasts.values / peak, forecasts.awake / peak)
 
     def total(weights: Floats) -> float:
         return loss(forecasts.mixed(weights), y).sum()
@@ -33,47 +39,72 @@ def best_convex(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
     return min(single, descend(0.999 * single + 0.001 / size, y, forecasts, loss), key=total)
 
 
-def _exact(table: Floats, target: Floats, y: Floats, loss: Loss, guess: Floats | None = None) -> Floats:
-    """The best convex mix of a table's columns. Weights sum to one, so only their errors matter."""
+def _exact(
+    errors: Callable[[slice, Block], Floats],
+    y: Floats,
+    forecasts: Forecasts,
+    loss: Loss,
+    guess: Floats | None = None,
+) -> tuple[Floats, float]:
+    """The best convex mix and its total loss. Weights sum to one, so only the experts' errors matter."""
     if loss.name != "square":
-        return regress(as_programme(table - target[:, None], np.zeros(len(y)), y, loss, simplex=True), guess)
-    gram = np.zeros((table.shape[1], table.shape[1]))
-    for rows, part in Forecasts(table, None).blocks():
-        errors = part.values - target[rows, None]
-        gram += errors.T @ errors
-    return minimise_on_simplex(gram)
+        programme = as_programme(forecasts.gathered(errors), np.zeros(len(y)), y, loss, simplex=True)
+        weights = regress(programme, guess)
+        return weights, programme.pinball(programme.design @ weights)
+    gram = np.zeros((forecasts.values.shape[1],) * 2)
+    for rows, block in forecasts.blocks():
+        part = errors(rows, block)
+        gram += part.T @ part
+    weights = minimise_on_simplex(gram)
+    return weights, float(weights @ gram @ weights)
 
 
-def _linearised(weights: Floats, forecasts: Forecasts) -> tuple[Floats, Floats]:
-    """The predictions, and their derivatives in the weights. Every row must have some weight awake."""
-    predictions = forecasts.mixed(weights)
-    jacobian = forecasts.values - predictions[:, None]
-    if forecasts.awake is not None:
-        jacobian *= forecasts.awake
-        jacobian /= (forecasts.awake @ weights)[:, None]
-    return predictions, jacobian
+def _jacobian(weights: Floats, predictions: Floats, block: Block) -> Floats:
+    """The derivatives of the predictions in the weights. Every row must have some weight awake."""
+    if block.awake is None:
+        return block.values - predictions[:, None]
+    jacobian = block.awake * -predictions[:, None]
+    jacobian += block.values
+    jacobian /= (block.awake @ weights)[:, None]
+    return jacobian
+
+
+def _linearised(weights: Floats, y: Floats, rows: slice, block: Block) -> Floats:
+    """Errors whose mix by other weights is about theirs, since jacobian·weights is zero."""
+    predictions = block.mixed(weights)
+    errors = _jacobian(weights, predictions, block)
+    errors += (predictions - y[rows])[:, None]
+    return errors
+
+
+def _total(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> float:
+    """The total loss; infinite where a row has next to no weight awake, since no step could follow."""
+    total = 0.0
+    for rows, block in forecasts.blocks():
+        assert block.awake is not None
+        mass = block.awake @ weights
+        if mass.min() < 1e-30:
+            return np.inf
+        total += loss(block.values @ weights / mass, y[rows]).sum()
+    return total
 
 
 def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
     """Gauss and Newton's method: solve the linearised problem exactly, and move towards its answer."""
-    assert forecasts.awake is not None
-    guess, negligible = None, 1e-16 * loss(forecasts.mean(), y).sum()
+    guess, lowest = None, _total(weights, y, forecasts, loss)
+    negligible = 1e-16 * lowest
     for _ in range(100):
-        predictions, jacobian = _linearised(weights, forecasts)
-        current = loss(predictions, y).sum()
-        if current <= negligible:
+        if (current := lowest) <= negligible:
             break
-        # jacobian·weights is zero, so other weights w predict about predictions + jacobian·w.
-        goal = _exact(jacobian, y - predictions, y, loss, guess)
-        promised = current - loss(predictions + jacobian @ goal, y).sum()
+        goal, hoped = _exact(partial(_linearised, weights, y), y, forecasts, loss, guess)
+        promised = current - hoped
         if promised <= _SETTLED * current:
             break
-        start, lowest = weights, current
+        start = weights
         for step in (1, 0.9, *0.5 ** np.arange(1, 20)):
             trial = start + step * (goal - start)
-            if (forecasts.awake @ trial).min() < 1e-30:
+            if (reached := _total(trial, y, forecasts, loss)) == np.inf:
                 continue
-            reached = loss(forecasts.mixed(trial), y).sum()
             if reached < lowest:
                 weights, lowest = trial, reached
             if lowest < min(reached, current) or current - lowest > 0.75 * step * promised:
@@ -85,4 +116,8 @@ def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Fl
 
 
 def _search(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
-    return search(lambda trial: _linearised(trial, forecasts), weights, y, loss, simplex=True)
+    def model(trial: Floats) -> tuple[Floats, Floats]:
+        predictions = forecasts.mixed(trial)
+        return predictions, forecasts.gathered(lambda rows, block: _jacobian(trial, predictions[rows], block))
+
+    return search(model, weights, y, loss, simplex=True)

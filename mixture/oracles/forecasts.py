@@ -1,31 +1,50 @@
-"""The experts' forecasts, and what they amount to where some of them sleep."""
+"""The experts' forecasts, and what they amount to where some of them sleep.
+
+Long tables are worked on in blocks of rows: a temporary as large as the table costs more than the sums on it.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from mixture.arrays import Floats, Ints
+from mixture.arrays import Floats
 
 
 class Forecasts(NamedTuple):
-    """Rows by experts, stored by column. Missing values are zero, and `awake` is None if nobody sleeps."""
+    """Rows by experts, stored by column. `values` are the forecasts times their activations, `awake`.
+
+    `awake` is None if nobody sleeps, and boolean if only missing forecasts do.
+    """
 
     values: Floats
-    awake: Floats | None
+    awake: np.ndarray | None
 
     @classmethod
-    def of(cls, experts: Floats, awake: Floats | None) -> Forecasts:
-        values = np.asfortranarray(experts)
-        missing = np.isnan(values)
-        if awake is None and not missing.any():
-            return cls(values, None)
-        activations = (~missing).astype(np.float64)
-        if awake is not None:
-            activations *= awake
-        return cls(np.where(missing, 0.0, values), activations)
+    def of(cls, experts: Floats, awake: Floats | None, kept: np.ndarray | None = None) -> Forecasts:
+        """The forecasts on every row, or on those that a mask keeps. `values` may be `experts` itself."""
+        kept = None if kept is None or kept.all() else kept
+        complete = awake is None and not np.isnan(experts.min(initial=0))
+        if complete and kept is None and experts.flags.f_contiguous:
+            return cls(experts, None)
+        shape = len(experts) if kept is None else np.count_nonzero(kept), experts.shape[1]
+        values, stop = np.empty(shape, order="F"), 0
+        activations = None if complete else np.empty(shape, bool if awake is None else float, order="F")
+        for rows in _runs(experts):
+            picked = slice(None) if kept is None else kept[rows]
+            given = experts[rows][picked]
+            into = slice(stop, stop := stop + len(given))
+            values[into] = given
+            if activations is not None:
+                missing = np.isnan(values[into])
+                np.copyto(values[into], 0, where=missing)
+                activations[into] = ~missing
+                if awake is not None:
+                    activations[into] *= awake[rows][picked]
+                    values[into] *= activations[into]
+        return cls(values, activations)
 
     def select(self, rows: np.ndarray, columns: np.ndarray) -> Forecasts:
         """The part that two masks keep."""
@@ -37,19 +56,59 @@ class Forecasts(NamedTuple):
         awake = None if self.awake is None else cut(self.awake)
         return Forecasts(cut(self.values), None if awake is None or awake.min() == 1 else awake)
 
-    def blocks(self) -> Iterator[tuple[slice, Forecasts]]:
-        """Runs of rows whose temporary arrays stay in the processor's cache."""
-        size = max(4096, 2**16 // self.values.shape[1])
-        for start in range(0, len(self.values), size):
-            rows = slice(start, start + size)
-            yield rows, Forecasts(self.values[rows], None if self.awake is None else self.awake[rows])
+    def blocks(self) -> Iterator[tuple[slice, Block]]:
+        for rows in _runs(self.values):
+            awake = None if self.awake is None else self.awake[rows].astype(np.float64, copy=False)
+            yield rows, Block(self.values[rows], awake)
+
+    def gathered(self, compute: Callable[[slice, Block], Floats]) -> Floats:
+        """What `compute` gives for each block, end to end."""
+        for rows, block in self.blocks():
+            part = compute(rows, block)
+            if len(part) == len(self.values):
+                return part
+            if rows.start == 0:
+                whole = np.empty((len(self.values), *part.shape[1:]), order="F")
+            whole[rows] = part
+        return whole
+
+    def mean(self) -> Floats:
+        return self.gathered(lambda _, block: block.mean())
+
+    def filled(self) -> Floats:
+        return self.values if self.awake is None else self.gathered(lambda _, block: block.filled())
+
+    def combined(self, weights: Floats) -> Floats:
+        """A linear mix of the filled forecasts."""
+        return self.gathered(lambda _, block: block.filled() @ weights)
+
+    def mixed(self, weights: Floats) -> Floats:
+        return self.gathered(lambda _, block: block.mixed(weights))
+
+    def uneven(self) -> bool:
+        """Whether some expert is ever more awake than another."""
+        return self.awake is not None and bool((self.awake != self.awake[:, :1]).any())
+
+
+class Block(NamedTuple):
+    """A run of rows of `Forecasts`, whose temporary arrays stay in the processor's cache."""
+
+    values: Floats
+    awake: Floats | None
 
     def mean(self) -> Floats:
         """The mean of the awake experts, weighted by their activations; NaN where there is none."""
         if self.awake is None:
             return self.values.mean(axis=1)
         with np.errstate(invalid="ignore"):
-            return np.einsum("tk,tk->t", self.awake, self.values) / self.awake.sum(axis=1)
+            return self.values.sum(axis=1) / self.awake.sum(axis=1)
+
+    def own(self) -> Floats:
+        """The forecasts of the experts that are awake at all; NaN for the others."""
+        if self.awake is None:
+            return self.values
+        with np.errstate(invalid="ignore"):
+            return self.values / self.awake
 
     def filled(self) -> Floats:
         """The forecasts, with the mean of the awake experts standing in as far as each one sleeps."""
@@ -57,28 +116,19 @@ class Forecasts(NamedTuple):
             return self.values
         filled = 1 - self.awake
         filled *= self.mean()[:, None]
-        filled += self.awake * self.values
+        filled += self.values
         return filled
-
-    def combined(self, weights: Floats) -> Floats:
-        """A linear mix of the filled forecasts."""
-        return np.concatenate([part.filled() @ weights for _, part in self.blocks()])
 
     def mixed(self, weights: Floats) -> Floats:
         """A convex mix, shared out among the awake experts. Where none of them has weight, their mean."""
+        total = self.values @ weights
         if self.awake is None:
-            return self.values @ weights
+            return total
         mass = self.awake @ weights
-        total = np.einsum("tk,tk,k->t", self.awake, self.values, weights)
         return total / mass if mass.all() else np.divide(total, mass, out=self.mean(), where=mass > 0)
 
-    def along(self, path: Ints) -> Floats:
-        """The forecast of one expert on each row. Where it sleeps, the mean of the awake ones."""
-        cells = np.arange(len(path)), path
-        if self.awake is None:
-            return self.values[cells]
-        return np.where(self.awake[cells] > 0, self.values[cells], self.mean())
 
-    def uneven(self) -> bool:
-        """Whether some expert is ever more awake than another."""
-        return self.awake is not None and bool((self.awake != self.awake[:, :1]).any())
+def _runs(table: Floats) -> list[slice]:
+    """The rows of each block. An empty table has one, so that results keep their shape."""
+    size = max(4096, 2**16 // table.shape[1])
+    return [slice(start, start + size) for start in range(0, len(table) or 1, size)]

@@ -1,11 +1,13 @@
 """The best fixed linear mix."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mixture.arrays import Floats, require_memory
 from mixture.losses import Loss
 from mixture.oracles.expert import losses_of
-from mixture.oracles.forecasts import Forecasts
+from mixture.oracles.forecasts import Block, Forecasts
 from mixture.oracles.numerical import search
 from mixture.oracles.quantile import as_programme, regress
 
@@ -14,24 +16,33 @@ def best_linear(
     y: Floats, forecasts: Forecasts, loss: Loss, intercept: bool, penalty: float
 ) -> tuple[Floats, float]:
     """The weights w and the intercept that minimise Σ loss + penalty ‖w − 1/K‖²."""
-    design = forecasts.filled()
-    rows, size = design.shape
+    size = forecasts.values.shape[1]
     require_memory(64 * size**2, f"The linear oracle of {size:,} experts", "Keep fewer experts.")
-    origin = np.full(size + intercept, 1 / size if penalty else 0.0)
-    if intercept:
-        design, origin[size] = np.vstack([design.T, np.ones(rows)]).T, 0
-    target = y - design @ origin
+
+    def design(block: Block) -> Floats:
+        filled = block.filled()
+        return np.vstack([filled.T, np.ones(len(filled))]).T if intercept else filled
+
+    origin, target = np.zeros(size + intercept), y
+    if penalty:
+        origin[:size], target = 1 / size, y - forecasts.mean()
 
     # The penalty in squared units. It is the true one under the square loss, and a guide under the others.
     ridge = penalty
     if penalty and loss.name != "square":
         ridge *= float(target @ target) / float(abs(loss(y - target, y).sum()) or 1)
-    basis = _orthonormal_basis(design, np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept))
+    extra = np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept)
+    basis = _orthonormal_basis(forecasts, design, extra)
     if basis.size:
-        columns = (basis.T @ design.T).T
         shrink = basis[:size].T @ basis[:size]
-        solution = np.linalg.solve(columns.T @ columns + ridge * shrink, target @ columns).astype(float)
+        gram, moments = ridge * shrink, np.zeros(len(shrink))
+        for rows, block in forecasts.blocks():
+            part = basis.T @ design(block).T
+            gram += part @ part.T
+            moments += part @ target[rows]
+        solution = np.linalg.solve(gram, moments).astype(float)
         if loss.name != "square":
+            columns = forecasts.gathered(lambda _, block: (basis.T @ design(block).T).T)
             solution = _refit(columns, solution, target, y, loss, 2 * penalty * shrink if penalty else None)
         origin += basis @ solution
     return origin[:size], float(origin[size]) if intercept else 0.0
@@ -57,16 +68,21 @@ def _refit(
     )
 
 
-def _orthonormal_basis(design: Floats, extra: Floats) -> Floats:
+def _orthonormal_basis(forecasts: Forecasts, design: Callable[[Block], Floats], extra: Floats) -> Floats:
     """Mixes that make the design, with the extra rows under it, orthonormal. Redundant ones are left out."""
-    gram = design.T @ design + extra.T @ extra
+    gram = extra.T @ extra
+    for _, block in forecasts.blocks():
+        part = design(block)
+        gram += part.T @ part
     norms = np.sqrt(gram.diagonal())
     scale = np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)
     squares, directions = np.linalg.eigh(gram * scale * scale[:, None])
     if squares[0] > 1e-11 * squares[-1]:
         return scale[:, None] * directions / np.sqrt(squares)
     # Squaring has lost the small directions to rounding, so find them the slower way.
-    triangle = np.vstack([np.linalg.qr(design, mode="r"), extra])
+    triangle = extra
+    for _, block in forecasts.blocks():
+        triangle = np.linalg.qr(np.hstack([design(block).T, triangle.T]).T, mode="r")
     _, lengths, directions = np.linalg.svd(triangle * scale, full_matrices=False)
     kept = lengths > 1e-12 * lengths[0]
     return scale[:, None] * directions[kept].T / lengths[kept]

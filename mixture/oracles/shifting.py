@@ -41,12 +41,10 @@ def best_path(y: Floats, forecasts: Forecasts, loss: Loss, switches: int | None)
             f"Allow at most {least + int(WORK_LIMIT / rows / size):,} switches."
         )
 
-    if forecasts.awake is None:
-        losses = losses_of(forecasts.values, y, loss)
-    else:
-        losses = losses_of(np.where(forecasts.awake > 0, forecasts.values, np.nan), y, loss)
-        losses[np.isnan(losses)] = np.inf
-    path, totals = _solve(np.ascontiguousarray(losses), forced, spare, stride)
+    losses = np.empty((rows, size))
+    for run, block in forecasts.blocks():
+        np.fmin(losses_of(block.own(), y[run], loss), np.inf, out=losses[run])  # infinite where asleep
+    path, totals = _solve(losses, forced, spare, stride)
     return path, np.concatenate([np.full(least, np.nan), totals / rows])
 
 
