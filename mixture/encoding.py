@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 from mixture.losses import Loss, read_loss
 from mixture.rules import RULES, Rule
@@ -82,8 +83,9 @@ def _encode_index(index: pd.Index) -> Any:
     if isinstance(index, pd.PeriodIndex):
         return {"periods": [index.asi8.tolist(), index.freqstr, name]}
     if isinstance(index, pd.DatetimeIndex):
-        # Custom calendars and composite offsets have no name that pandas reads back.
-        step = index.freqstr if index.freq and index.freqstr[0] not in "<C" else None
+        step = None
+        with suppress(ValueError):  # custom calendars and offsets with options have no name that reads back
+            step = index.freqstr if index.freq and to_offset(index.freqstr) == index.freq else None
         return {"times": [index.asi8.tolist(), index.unit, _zone(index.tz), step, name]}
     # Text gets whichever type the pandas that opens the file gives it.
     kind = None if pd.api.types.is_string_dtype(index) and index.dtype != "category" else str(index.dtype)

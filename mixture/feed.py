@@ -10,8 +10,17 @@ from mixture.arrays import Floats, Ints
 from mixture.clock import TIME_INDEXES
 from mixture.columns import numbers
 from mixture.history import Conflict, History
-from mixture.inputs import Data, as_series, check_observations, column_names, read, time_order
-from mixture.losses import Loss
+from mixture.inputs import (
+    Data,
+    as_series,
+    check_observations,
+    column_names,
+    read,
+    refuse_target_as_expert,
+    time_order,
+    with_times,
+)
+from mixture.losses import OBSERVATION_NAMES, Loss
 
 
 def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
@@ -22,8 +31,8 @@ def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
         return {name: np.atleast_1d(value) if np.ndim(value) == 0 else value for name, value in table.items()}
     if not isinstance(table, pd.Series):
         one_column = np.ndim(y) > 0 if names is None else len(names) == 1
-        return [table] if np.ndim(table) == (0 if one_column else 1) else table
-    if isinstance(table.index, TIME_INDEXES):
+        return np.asanyarray(table)[None] if np.ndim(table) == (0 if one_column else 1) else table
+    if isinstance(with_times(table).index, TIME_INDEXES):
         return table
     if np.ndim(y) > 0 if names is None else len(names) == 1 and list(table.index) != list(names):
         return table  # one column
@@ -54,6 +63,8 @@ def read_rows(history: History, y: Any, experts: Any, awake: Any, context: Any, 
 def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
     """Put the rows in a draft, as new rows or as repeats, and return where each lies."""
     count, size = len(data.index), history.size
+    if not count:
+        return np.empty(0, np.int64)
     index = data.index if data.labelled else history.labels.following(count, size)
     rows = history.labels.find(index, size, "experts") if data.labelled else np.full(count, -1)
     new = rows < 0
@@ -85,6 +96,12 @@ def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
 
 def drafted(history: History, data: Data) -> tuple[History, Ints]:
     """A draft with rows to predict, and where each lies. Rows that are already issued keep their place."""
+    for name in data.names if not data.names.equals(history.names) else ():
+        if name not in history.names:
+            raise ValueError(
+                f"Column {name!r} is none of the mixture's experts, {list(history.names)}. Drop it, mend a "
+                "misspelling, or let it join through update."
+            )
     draft = history.draft()
     try:
         rows = add_forecasts(draft, data, revise=False)
@@ -105,26 +122,23 @@ def add_observations(history: History, y: Any, loss: Loss, revise: bool) -> None
     """Put observations in a draft: a Series by its labels, and anything else on the oldest rows that wait."""
     series = as_series(y)
     values = numbers(series, "y")
-    if isinstance(y, pd.Series | pd.DataFrame):
-        time_order(series.index, "y")
-        rows = history.labels.find(series.index, history.size, "y")
-        found = rows >= 0
-        if not found.all():
-            _refuse_strays(history, series.index, found)
-            rows, values, series = rows[found], values[found], series[found]
-    else:
-        # Rows that came with a missing y are passed over, unless the observations need their place.
-        start = max(history.answered, history.frontier)
-        start = start if len(values) <= history.size - start else history.frontier
-        if len(values) > history.size - start:
-            raise ValueError(
-                f"y has {len(values)} values, and {history.size - start} rows await theirs. Add the "
-                "forecasts first, or pass a Series whose index says which rows these are."
-            )
-        rows = np.arange(start, start + len(values))
-        history.answered = start + len(values)
+    if not len(values):
+        return
+    if not isinstance(y, pd.Series | pd.DataFrame):
+        check_observations(values, series.index, loss)
+        history.observe_next(values)
+        return
+    time_order(series.index, "y")
+    rows = history.labels.find(series.index, history.size, "y")
+    found = rows >= 0
+    if not found.all():
+        _refuse_strays(history, series.index, found)
+        rows, values, series = rows[found], values[found], series[found]
     check_observations(values, series.index, loss)
+    beside = history.table["experts"][rows]
+    refuse_target_as_expert(Data(series.index, history.names, values, beside, target=series.name))
     history.observe(rows, values, revise)
+    history.target = series.name if history.target is None else history.target
 
 
 def _refuse_strays(history: History, index: pd.Index, found: np.ndarray) -> None:
@@ -145,10 +159,9 @@ def _columns(history: History, given: pd.Index) -> Ints:
         return np.arange(len(given))
     newcomers = given[[name not in history.names for name in given]]
     if len(newcomers):
-        if history.target is not None and history.target in newcomers:
-            raise ValueError(
-                f"Column {history.target!r} of experts is the target. Drop it, or pass y={history.target!r}."
-            )
+        for name in newcomers:
+            if name in OBSERVATION_NAMES or (name is not None and name == history.target):
+                raise ValueError(f"Column {name!r} of experts is the target. Drop it, or pass y={name!r}.")
         vanished = [name for name in history.roster if name not in given]
         if vanished:
             raise ValueError(

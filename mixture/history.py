@@ -151,6 +151,22 @@ class History:
             self.table["y"][rows[fresh]] = y[fresh]
             self.frontier = stop
 
+    def observe_next(self, y: Floats) -> None:
+        """Take observations with no labels, missing ones too, for the oldest rows that wait."""
+        waiting = self.size - self.frontier
+        mend = "Pass a Series whose index says which rows these are."
+        if len(y) > waiting:
+            raise ValueError(
+                f"y has {len(y)} values, and {waiting} rows await theirs. Add the forecasts first. {mend}"
+            )
+        if len(y) < waiting and self.frontier < self.answered < self.size:
+            raise ValueError(
+                f"y has {len(y)} values, which may be for the rows that came with a missing y, "
+                f"or for later ones. {mend}"
+            )
+        self.table["y"][self.frontier : self.frontier + len(y)] = y
+        self.frontier += len(y)
+
     def amend(self, name: str, rows: Ints, values: Floats, revise: bool, columns: Ints | None = None) -> None:
         """Compare values with those held. A late observation is taken; any other change needs `revise`."""
         if name == "awake":

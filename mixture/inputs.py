@@ -1,10 +1,13 @@
 """The user's frames, checked and lined up as plain arrays."""
 
+import math
+import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
 from mixture.arrays import Floats
 from mixture.clock import TIME_INDEXES
@@ -30,6 +33,7 @@ class Data(NamedTuple):
 
 def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
     """Line everything up with the rows of `experts`. Without `y`, nothing is observed yet."""
+    y, experts = as_labelled(y), with_times(experts)
     labelled = isinstance(experts, pd.DataFrame | pd.Series | Mapping)
     frame = as_frame(experts, "experts")
     if (not labelled or isinstance(experts, Mapping)) and isinstance(frame.index, pd.RangeIndex):
@@ -51,10 +55,11 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
         observed, target = _on_rows(numbers(series, "y"), y, index, labelled, "y"), series.name
     data = Data(index, names, observed, forecasts, None, None, None, target, labelled)
     if y is not None:
-        _refuse_target_as_expert(data)
+        refuse_target_as_expert(data)
     if awake is not None:
-        data = data._replace(awake=_read_awake(awake, data))
+        data = data._replace(awake=_read_awake(with_times(awake), data))
     if context is not None:
+        context = with_times(context)
         table = as_frame(context, "context")
         values = _on_rows(numbers(table, "context"), context, index, labelled, "context")
         data = data._replace(context=values, context_names=table.columns)
@@ -62,6 +67,18 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
         return data
     rows = ("index", "y", "experts", "awake", "context")
     return data._replace(**{key: part[order] for key in rows if (part := getattr(data, key)) is not None})
+
+
+def with_times(table: Any) -> Any:
+    """Times that pandas keeps in Arrow's types do not make a time index by themselves."""
+    if isinstance(table, pd.Series | pd.DataFrame) and type(index := table.index) is pd.Index:
+        return table.set_axis(pd.DatetimeIndex(index)) if index.dtype.kind == "M" else table
+    return table
+
+
+def as_labelled(y: Any) -> Any:
+    """Observations that come with labels, as pandas. Others as they are."""
+    return pd.Series(y) if isinstance(y, dict) else with_times(y)
 
 
 def column_names(value: Any) -> bool:
@@ -97,7 +114,7 @@ def as_series(y: Any) -> pd.Series:
 def time_order(index: pd.Index, role: str) -> np.ndarray | None:
     """The order that sorts a time index, or None if there is nothing to sort."""
     if not isinstance(index, TIME_INDEXES):
-        if index.dtype.kind in "OU" and len(index) > 1:
+        if index.dtype.kind in "OUm" and len(index) > 1:
             _check_unparsed_dates(index, role)
         return None
     stamps = index.asi8
@@ -108,15 +125,18 @@ def time_order(index: pd.Index, role: str) -> np.ndarray | None:
             f"{role} has no timestamp (NaT) on row {index.isna().argmax()}. Drop or mend that row."
         )
     if not index.is_unique:
-        repeated = index[index.duplicated()]
         mend = "Keep one row for each time. For many series in one frame, use panel."
-        if _looks_like_clock_change(repeated):
-            mend = (
-                "That looks like a clock change: give the index its zone, as in "
-                "tz_localize('Europe/Paris', ambiguous='infer')."
-            )
-        raise ValueError(f"{role} has the duplicate timestamp {repeated[0]}. {mend}")
+        raise duplicate_time(index[index.duplicated()], role, mend)
     return np.argsort(stamps)
+
+
+def duplicate_time(repeated: pd.Index, role: str, mend: str) -> ValueError:
+    if _looks_like_clock_change(repeated):
+        mend = (
+            "That looks like a clock change: give the times their zone, as in "
+            "tz_localize('Europe/Paris', ambiguous='infer')."
+        )
+    return ValueError(f"{role} has the duplicate timestamp {repeated[0]}. {mend}")
 
 
 def require_comparable(first: pd.Index, second: pd.Index, roles: tuple[str, str]) -> None:
@@ -222,9 +242,10 @@ def require_names(given: pd.Index, names: pd.Index, role: str) -> None:
         raise ValueError(f"{role} must name each expert once. Missing: {missing}; unknown: {unknown}.")
 
 
-def _refuse_target_as_expert(data: Data) -> None:
+def refuse_target_as_expert(data: Data) -> None:
     """A perfect expert is allowed, unless its name shows that it is the target itself."""
-    if not len(data.y) or (data.y[0] == data.y[0] and data.y.item(0) not in data.experts[0].tolist()):
+    first = [data.y.item(0), *data.experts[0].tolist()] if len(data.y) else [0.0]
+    if first.count(first[0]) == 1 and not math.isnan(sum(first)):
         return  # the first row rules it out
     for column, name in enumerate(data.names.tolist()):
         if name == data.target or name in OBSERVATION_NAMES:
@@ -237,16 +258,25 @@ def _refuse_target_as_expert(data: Data) -> None:
 
 def _check_unparsed_dates(index: pd.Index, role: str) -> None:
     """Dates left as text or objects are plain labels, which is safe only if they are all dates, in order."""
-    if not DATE.match(str(index[0])):
+    if index.dtype.kind == "m":
+        readings = [index]
+    elif DATE.match(str(index[0])):
+        text = index.astype(str)
+        dates = np.asarray(text.str.match(DATE.pattern), bool)
+        if not dates.all():
+            raise ValueError(f"{role} has the row {index[dates.argmin()]!r} among its dates. Drop that row.")
+        with warnings.catch_warnings(
+            action="ignore"
+        ):  # pandas warns where only one order of day and month fits
+            forms = {"ISO8601", *(guess_datetime_format(text[0], dayfirst) for dayfirst in (True, False))}
+        readings = [pd.to_datetime(text, format=form, utc=True, errors="coerce") for form in forms if form]
+    else:
         return
-    text = index.astype(str)
-    dates = np.asarray(text.str.match(DATE.pattern), bool)
-    if not dates.all():
-        raise ValueError(f"{role} has the row {index[dates.argmin()]!r} among its dates. Drop that row.")
-    times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-    if not times.hasnans and not times.is_monotonic_increasing:
+    in_order = [times.is_monotonic_increasing for times in readings if not times.hasnans]
+    if in_order and not any(in_order):
         raise ValueError(
-            f"The dates of {role} are out of order, and are not a time index. Use pd.to_datetime."
+            f"The dates of {role} are out of order, and are not a time index. Sort the rows, "
+            "or use pd.to_datetime."
         )
 
 

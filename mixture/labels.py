@@ -10,7 +10,7 @@ import pandas as pd
 from mixture.arrays import Ints
 from mixture.clock import TIME_INDEXES
 from mixture.engine.table import Table
-from mixture.inputs import require_comparable
+from mixture.inputs import require_comparable, time_order
 
 
 class Labels(NamedTuple):
@@ -80,7 +80,9 @@ class Labels(NamedTuple):
             return self
         if self.counted and index.equals(self.following(len(index), size)):
             return self
-        return Labels(self.between(0, size).append(index).set_names(self.head.names))
+        joined = self.between(0, size).append(index).set_names(self.head.names)
+        time_order(joined[size - 1 :], "experts")
+        return Labels(joined)
 
     def takes_next(self, label: Hashable, size: int) -> bool:
         """Give the next row this label, if it plainly follows the last one."""
@@ -121,7 +123,13 @@ class Labels(NamedTuple):
     def _keys(self, index: pd.Index, role: str) -> Ints:
         require_comparable(index, self.head, (role, "the mixture"))
         if isinstance(index, pd.DatetimeIndex) and index.unit != self.head.unit:
-            return index.as_unit(self.head.unit, round_ok=False).asi8
+            converted = index.as_unit(self.head.unit)
+            if not (converted == index).all():
+                raise ValueError(
+                    f"The time {index[converted != index][0]} of {role} is finer than the mixture's own, "
+                    f"which count in {self.head.unit!r}. Round it with index.round."
+                )
+            return converted.asi8
         return index.asi8
 
 

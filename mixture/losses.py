@@ -6,7 +6,7 @@ import ctypes
 import inspect
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -89,7 +89,9 @@ class Loss:
         """Addresses at which compiled code can call the user's function and its derivative."""
         assert self.function is not None
         function = _prediction_first(self.function)
-        derivative = _prediction_first(self.derivative) if self.derivative else _difference(function)
+        derivative = (
+            _prediction_first(self.derivative, self.function) if self.derivative else _difference(function)
+        )
         failures: list[BaseException] = []
         pointers = [_CALLBACK(_guarded(each, failures)) for each in (function, derivative)]
         first, second = (ctypes.cast(pointer, ctypes.c_void_p).value or 0 for pointer in pointers)
@@ -128,10 +130,14 @@ def read_level(level: Any, name: str = "level") -> float:
     return number
 
 
-def _prediction_first(function: Function) -> Function:
-    names = list(inspect.signature(function).parameters) if inspect.isfunction(function) else []
-    if names and names[0] in OBSERVATION_NAMES:
-        return lambda prediction, y: function(y, prediction)
+def _prediction_first(*functions: Function) -> Function:
+    """The first function, taking (prediction, y). The first whose argument names show an order decides."""
+    function = functions[0]
+    for each in functions:
+        with suppress(ValueError):  # some built-in functions have no signature
+            observed = [name in OBSERVATION_NAMES for name in inspect.signature(each).parameters][:2]
+            if any(observed):
+                return (lambda prediction, y: function(y, prediction)) if observed[0] else function
     return function
 
 

@@ -15,7 +15,7 @@ from mixture.arrays import Floats, Ints
 from mixture.engine.table import Table
 from mixture.engine.track import Track
 from mixture.history import Conflict, History
-from mixture.inputs import Data, check_observations, read, read_prior
+from mixture.inputs import Data, as_labelled, check_observations, read, read_prior
 from mixture.losses import Loss
 from mixture.one_row import took_clean_row
 from mixture.rules import Rule
@@ -135,7 +135,8 @@ class Online:
                 raise ValueError("There are observations but no forecasts. Pass experts too.")
             return None
         data = read(y, experts, awake, context)
-        return self._history_of(data, schedule_for(experts, self._settings["schedule"]), y is not None)
+        stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
+        return self._history_of(data, schedule_for(experts, self._settings["schedule"]), not stops_short)
 
     def _history_of(self, data: Data, schedule: Schedule, observed: bool) -> History | None:
         check_observations(data.y, data.index, self._loss)
@@ -148,7 +149,7 @@ class Online:
         return self
 
     def _feed(self, history: History, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
-        start = history.size
+        start, y = history.size, as_labelled(y)
         if experts is not None:
             # Labelled observations may belong to earlier rows than the forecasts that come with them.
             apart = isinstance(y, pd.Series | pd.DataFrame) and isinstance(experts, pd.Series | pd.DataFrame)

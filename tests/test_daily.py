@@ -46,6 +46,8 @@ ROWS = {
     "dicts": lambda t: (Y.iloc[t], EXPERTS.iloc[t, ::-1].to_dict()),
     "series": lambda t: (Y.iloc[t], EXPERTS.iloc[t, ::-1]),
     "frames": lambda t: (Y.iloc[[t]], EXPERTS.iloc[[t], ::-1]),
+    "another unit": lambda t: (Y.iloc[t], EXPERTS.iloc[[t]].set_axis(Y.index[[t]].as_unit("s"))),
+    "a dict for y": lambda t: (Y.iloc[t - 1 : t + 1].to_dict(), EXPERTS.iloc[[t]]),
     "a column": lambda t: ("load", EXPERTS.assign(load=Y).iloc[[t]]),
 }
 
@@ -72,7 +74,15 @@ def test_plain_arrays_from_the_first_row(apart, schedule):
 
 
 def test_an_array_of_observations_fills_the_oldest_rows_that_wait():
-    mix = Mixture(Y[:50], EXPERTS[:70]).update(Y.to_numpy()[50:60]).update(Y.to_numpy()[60:70])
+    unsure = Mixture(Y[:60].where(np.arange(60) < 50), EXPERTS[:60]).update(experts=EXPERTS[60:70])
+    with pytest.raises(ValueError, match="or for later ones"):
+        unsure.update(Y.to_numpy()[50:60])
+    mix = (
+        Mixture(Y[:50], EXPERTS[:60])
+        .update(experts=EXPERTS[60:70])
+        .update(Y.to_numpy()[50:60])
+        .update(Y.to_numpy()[60:70])
+    )
     assert_series_equal(mix.y, Y[:70])
     with pytest.raises(ValueError, match="0 rows await"):
         mix.update([1.0])
@@ -81,7 +91,9 @@ def test_an_array_of_observations_fills_the_oldest_rows_that_wait():
 def test_repeating_an_update_changes_nothing():
     mix = begun()
     for _ in range(2):
-        mix.update(Y[40:], EXPERTS[40:]).update(Y).update(experts=EXPERTS[:10] * (1 + 1e-15))
+        mix.update(Y[40:], EXPERTS[40:]).update(Y).update([], EXPERTS[:0]).update(
+            experts=EXPERTS[:10] * (1 + 1e-15)
+        )
     assert_frame_equal(mix.to_frame(), WHOLE.to_frame())
 
 
@@ -126,12 +138,12 @@ def test_a_revision_can_withdraw_an_observation():
 @pytest.mark.parametrize("model", ["MLpol", "BOA", rules.EWA(0.1)], ids=str)
 def test_experts_join_and_retire_by_name(model):
     mix = Mixture(Y[:40], EXPERTS[:40][["a", "b", "c"]], model)
-    tomorrow = mix.predict(EXPERTS[40:41])
+    with pytest.raises(ValueError, match="'d' is none of the mixture's experts"):
+        mix.predict(EXPERTS[40:41])
     mix.update(Y[40:80], EXPERTS[40:80]).update(Y[80:], EXPERTS[80:][["d", "b", "c"]])
     sleeping = EXPERTS.copy()
     sleeping.iloc[:40, 3] = sleeping.iloc[80:, 0] = np.nan
     assert_frame_equal(mix.weights, Mixture(Y, sleeping, model).weights)
-    assert tomorrow.item() == mix.predictions.iloc[40]
 
 
 def test_a_replacement_is_taken_once_the_old_name_comes_with_it():
@@ -149,6 +161,7 @@ REFUSED = {
     "has a time index": {"experts": EXPERTS[60:].reset_index(drop=True)},
     "3 columns, and the mixture has 4": {"experts": EXPERTS.to_numpy()[60:, :3]},
     "is the target": {"experts": EXPERTS[60:].assign(load=Y)},
+    "'actual' of experts is the target": {"y": Y, "experts": EXPERTS[60:].assign(actual=Y)},
     "without a context": {"experts": EXPERTS[60:], "context": Y[60:]},
 }
 
@@ -185,7 +198,7 @@ def test_an_interrupted_update_leaves_the_mixture_as_it_was(monkeypatch):
 def test_predicting_changes_nothing():
     mix = Mixture(Y[:55], EXPERTS[:60], "EWA")
     before = mix.to_frame()
-    mix.predict(EXPERTS[60:] * 2), mix.predict_band(EXPERTS[70:].assign(new=1.0)), mix.coefficients
+    mix.predict(EXPERTS[60:] * 2), mix.predict_band(EXPERTS[70:]), mix.coefficients
     assert_series_equal(mix.predict(EXPERTS[50:60]), mix.predictions[50:])
     assert_frame_equal(mix.to_frame(), before)
     with pytest.raises(ValueError, match="already issued"):
@@ -219,3 +232,14 @@ def test_copies_go_their_own_way(duplicate):
     mix.update(Y, EXPERTS)
     assert_allclose(mix.weights[60:], WHOLE.weights[60:])
     assert_series_equal(other.y, pd.concat([Y[:55], Y[55:] * 2]))
+
+
+def test_the_target_is_found_among_forecasts_that_came_first():
+    with pytest.raises(ValueError, match="'load' of experts is the target itself"):
+        Mixture(experts=EXPERTS.assign(load=Y)).update(Y)
+
+
+def test_dates_left_as_labels_are_issued_in_order():
+    y, experts = (part.set_axis(pd.date_range("2024", periods=120).date) for part in (Y, EXPERTS))
+    with pytest.raises(ValueError, match="out of order"):
+        Mixture(y[20:30], experts[20:30]).update(y[:10], experts[:10])

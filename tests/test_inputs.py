@@ -25,6 +25,7 @@ SAME = {
     "objects": lambda: (Y.astype(object), EXPERTS.astype(object)),
     "a one-column frame": lambda: (Y.to_frame(), EXPERTS),
     "a dict of columns": lambda: (Y, dict(EXPERTS.items())),
+    "a dict for y": lambda: (Y[::-1].to_dict(), EXPERTS),
     "a list for y": lambda: (Y.tolist(), EXPERTS),
     "an array of experts": lambda: (Y, EXPERTS.to_numpy()),
 }
@@ -33,6 +34,13 @@ SAME = {
 @pytest.mark.parametrize("form", SAME)
 def test_other_forms_give_the_same_forecasts(form):
     assert_series_equal(Mixture(*SAME[form]()).predictions, Mixture(Y, EXPERTS).predictions, check_freq=False)
+
+
+def test_times_in_arrow_types_are_times():
+    pytest.importorskip("pyarrow")
+    frame = EXPERTS.assign(y=Y).reset_index()[::-1].convert_dtypes(dtype_backend="pyarrow").set_index("time")
+    mix = Mixture(frame["y"], frame.drop(columns="y")[30:]).update(frame["y"], frame.drop(columns="y"))
+    np.testing.assert_allclose(mix.predictions, Mixture(Y, EXPERTS).predictions)
 
 
 def with_value(frame, value):
@@ -63,6 +71,8 @@ REFUSED = {
     "y='laod' names no column": ("laod", EXPERTS),
     "the row 'Total' among its dates": ("a", EXPERTS.set_axis([*Y.index[1:].astype(str), "Total"])),
     "dates of experts are out of order": ("a", EXPERTS.set_axis(Y.index[::-1].astype(str))),
+    "out of order, and are not": ("a", EXPERTS.set_axis(Y.index[::-1].strftime("%d/%m/%Y %H:%M"))),
+    "Sort the rows": ("a", EXPERTS.set_axis((Y.index - Y.index[0])[::-1])),
     "no columns": (Y, EXPERTS[[]]),
     "y must be one column": (EXPERTS, EXPERTS),
 }

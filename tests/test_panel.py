@@ -46,6 +46,13 @@ def test_each_series_gets_what_its_own_mixture_gives():
         assert 0.6 < summary.loc[name, "coverage-80"] <= summary.loc[name, "coverage-90"]
 
 
+def test_the_schedule_that_the_frame_carries_is_used():
+    frame = long_frame()[1]
+    expected = panel(frame, schedule=Schedule.day_ahead())
+    frame.attrs["schedule"] = Schedule.day_ahead().to_dict()
+    assert_frame_equal(panel(frame), expected)
+
+
 def test_cutoffs_say_what_was_known_and_intervals_are_no_experts():
     frame = statsforecast("blocks")
     result = panel(frame.sample(frac=1, random_state=0), model="auto", level=0.9).sort_index()
@@ -103,7 +110,10 @@ def spoiled(column, value):
         (spoiled("y", 0), {"loss": "percentage"}, "Series 'south': y is 0"),
         (spoiled("ds", pd.NaT), {}, "Series 'south' has no ds"),
         (spoiled("cutoff", pd.Timestamp("2025")), {}, "Series 'south'.*cutoff"),
-        (spoiled("ds", pd.Timestamp("2024-06-12")), {}, "Series 'south'.*twice"),
+        (spoiled("ds", pd.Timestamp("2024-06-12")), {}, "'south'.*duplicate timestamp"),
+        (spoiled("cutoff", pd.Timestamp("2020")), {}, "Series 'south'.*goes back"),
+        (spoiled("y", 0), {"loss": "percentage", "shared": True}, "y is 0 at row .'south'"),
+        (statsforecast("blocks").eval("actual = y"), {}, "'actual' of experts is the target"),
         (
             spoiled("ds", pd.Timestamp("2024-06-12")).drop(columns="cutoff"),
             {},

@@ -1,6 +1,7 @@
 """Each rule against a closed form, another library, or the figures of its source."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -201,7 +202,8 @@ def test_a_users_loss_gives_the_built_in_numbers(gradient):
         return max(0.8 * (y_true - y_pred), 0.2 * (y_pred - y_true))
 
     expected = Mixture(Y, EXPERTS, "EWA", "pinball", tau=0.8, gradient=gradient)
-    for loss in (pinball, Loss(pinball, lambda p, y: (y < p) - 0.8)):
+    derivatives = [lambda p, y: (y < p) - 0.8, lambda a, b: (a < b) - 0.8]
+    for loss in (pinball, partial(pinball), *(Loss(pinball, each) for each in derivatives)):
         mix = Mixture(Y, EXPERTS, "EWA", loss, gradient=gradient)
         assert_allclose(mix.predictions, expected.predictions)
         assert mix.loss == pytest.approx(expected.loss)

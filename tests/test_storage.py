@@ -43,6 +43,7 @@ INDEXES = [
     pd.date_range("2001", periods=100, freq="W-MON", unit="s"),
     pd.date_range("2001-01-01", periods=100, freq="C"),
     pd.date_range("2001", periods=100, freq=pd.DateOffset(months=1)),
+    pd.date_range("2001", periods=100, freq=pd.offsets.BusinessHour(start="07:00")),
     Y.index.tz_convert("UTC"),
     Y.index.tz_convert("dateutil/America/New_York"),
     Y.index.tz_convert(datetime.timezone(datetime.timedelta(hours=5.5))),

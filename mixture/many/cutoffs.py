@@ -24,14 +24,19 @@ class Listed(Schedule):
         return None if self._block == 1 else self._places[first : first + len(index)] / self._block
 
 
-def from_cutoffs(times: pd.Index, cutoffs: pd.Index) -> Listed:
-    """Each row knows the rows up to its cutoff, that one included."""
+def from_cutoffs(times: pd.Index, cutoffs: pd.Index, several: bool) -> Listed:
+    """Each row knows the rows up to its cutoff, that one included. The rows may be of `several` series."""
     known = times.searchsorted(cutoffs, "right")
     late = known > np.arange(len(known))
     if late.any():
         raise ValueError(
             f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the "
             "last time that was known, so it comes before the row's own."
+        )
+    if not several and (back := np.diff(known) < 0).any():
+        raise ValueError(
+            f"the cutoff goes back at {times[back.argmax() + 1]}, to {cutoffs[back.argmax() + 1]}. "
+            "A later row cannot know less than an earlier one."
         )
     # A rule cannot unlearn, so no row may know more than a later one does.
     return Listed(np.minimum.accumulate(known[::-1])[::-1])

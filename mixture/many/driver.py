@@ -11,6 +11,7 @@ from mixture.inputs import read_prior
 from mixture.many.job import Job
 from mixture.many.layout import CUTOFF, Layout
 from mixture.mixture import Mixture
+from mixture.schedule import schedule_for
 
 
 def panel(
@@ -51,6 +52,7 @@ def panel(
     distributed = is_dask(frame)
     layout = Layout.of(frame.columns, (id, time, target), experts, context)
     _check_options(options, layout, CUTOFF in frame.columns)
+    options["schedule"] = schedule_for(getattr(frame, "_meta", frame), options.get("schedule"))
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
     job = Job(layout, options, levels, read_limits(limits), bool(weights))
     for name in job.outputs():

@@ -11,11 +11,10 @@ import pandas as pd
 from mixture.arrays import Floats, Ints
 from mixture.banded import ADAPTIVE
 from mixture.bands.levels import Limits, ends
-from mixture.inputs import Data, time_order
+from mixture.inputs import Data, check_observations, duplicate_time, refuse_target_as_expert
 from mixture.many.cutoffs import from_cutoffs, stacked
 from mixture.many.layout import CORRECTION, FORECAST, WEIGHT, Columns, Layout, gather
 from mixture.mixture import Mixture
-from mixture.schedule import schedule_for
 
 Results = dict[str, Floats]
 
@@ -41,9 +40,11 @@ class Job(NamedTuple):
         job = self
         if shared and len(frame):
             names = pd.Index(self.layout.experts)
+            labels = pd.MultiIndex.from_arrays([frame[self.layout.id], columns.times])
+            check_observations(columns.y, labels, Mixture(**self.options).loss_function)
             self._replace(levels=())._mix(columns, names, results, np.argsort(columns.series, kind="stable"))
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
-            options = {"schedule": self.options.get("schedule")}
+            options = {"schedule": self.options["schedule"]}
             job = Job(self.layout._replace(experts=[FORECAST]), options, self.levels, self.limits, False)
             columns = columns._replace(experts=[results[FORECAST].copy()], context=[])
         if self.levels or not shared:
@@ -89,13 +90,14 @@ class Job(NamedTuple):
                 self._mix(columns, names, results, part[np.argsort(columns.series[part], kind="stable")])
             return
 
-        schedule = schedule_for(None, self.options.get("schedule"))
+        schedule = self.options["schedule"]
         if columns.cutoffs is not None:
-            schedule = from_cutoffs(times, columns.cutoffs[rows])
+            schedule = from_cutoffs(times, columns.cutoffs[rows], several)
         elif several:
             schedule = stacked(schedule, times)
         context = gather(columns.context, rows) if columns.context else None
         data = Data(times, names, columns.y[rows], gather(columns.experts, rows), context=context)
+        refuse_target_as_expert(data)
         mix = Mixture(**{**self.options, "schedule": schedule})._given(data)
 
         issued = mix._results()
@@ -120,12 +122,9 @@ def _by_lead(columns: Columns, rows: Ints) -> list[Ints]:
     repeated = keys.duplicated()
     if repeated.any():
         first = keys[repeated].iloc[0]
-        own = keys["series"] == first["series"]
-        if columns.cutoffs is None:
-            time_order(pd.Index(keys["time"][own]), f"series {_plain(columns.ids[int(first['series'])])!r}")
-        raise ValueError(
-            f"the time {first['time']} comes twice. Keep one row for each series, time and cutoff."
-        )
+        own = repeated & (keys["series"] == first["series"])
+        name = f"series {_plain(columns.ids[int(first['series'])])!r}"
+        raise duplicate_time(pd.Index(keys["time"][own]), name, "Keep one row for each time and cutoff.")
     leads = keys.groupby(["series", "cutoff"]).cumcount()
     # Windows with rows missing may still clash within a lead.
     turns = keys.assign(lead=leads).groupby(["series", "time", "lead"]).cumcount()

@@ -82,6 +82,7 @@ class Columns(NamedTuple):
                 )
             if isinstance(times, pd.DatetimeIndex):
                 require_comparable(cutoffs, times, (CUTOFF, repr(layout.time)))
+                cutoffs = cutoffs.as_unit(times.unit)  # rounded down
         experts, context = ([values(name) for name in names] for names in (layout.experts, layout.context))
         small = series.astype(np.min_scalar_type(len(ids)))  # numpy sorts 16-bit keys in linear time
         return cls(ids, small, times, cutoffs, values(layout.target), experts, context)
