@@ -172,9 +172,8 @@ class Online:
     def _commit(self, history: History | None) -> None:
         if history is not None:
             tracks = self._tracks_for(history)
-            if not tracks[
-                MAIN
-            ].built_in:  # the first rows, or the user's own code: failures belong to this call
+            # With the first rows, or with the user's own code, failures belong to this call.
+            if not tracks[MAIN].built_in:
                 tracks = self._advanced(history, tracks, MAIN)
             self._history, self._tracks = history, tracks
 
@@ -220,11 +219,8 @@ class Online:
             history = self._begun(None, feed.as_rows(experts, None, None), awake, context)
             if history is None:
                 raise ValueError("experts has no rows to forecast.")
-            index, rows, tracks = (
-                history.index,
-                np.arange(history.size),
-                {MAIN: Track(self._tracks[MAIN].rule, Table())},
-            )
+            index, rows = history.index, np.arange(history.size)
+            tracks = {MAIN: Track(self._tracks[MAIN].rule, Table())}
         else:
             data = self._read(self._history, None, experts, awake, context)
             history, rows = feed.drafted(self._history, data)

@@ -45,7 +45,10 @@ INDEXES = [
     pd.date_range("2001", periods=100, freq=pd.DateOffset(months=1)),
     pd.date_range("2001", periods=100, freq=pd.offsets.BusinessHour(start="07:00")),
     Y.index.tz_convert("UTC"),
-    Y.index.tz_convert("dateutil/America/New_York"),
+    pytest.param(
+        Y.index.tz_convert("dateutil/America/New_York"),
+        marks=pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2.2 fails on some of dateutil's zones"),
+    ),
     Y.index.tz_convert(datetime.timezone(datetime.timedelta(hours=5.5))),
     pd.Index(pd.date_range("2001", periods=100).date),
     pd.timedelta_range("1h", periods=100, freq="h"),
