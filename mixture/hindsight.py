@@ -174,7 +174,7 @@ def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, Forecasts]:
     scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
     forecasts = Forecasts.of(data.experts, data.awake, scored)
     if forecasts.awake is not None:
-        attended, present = forecasts.awake.any(axis=1), forecasts.awake.any(axis=0)
+        attended, present = forecasts.awake.max(axis=1) > 0, forecasts.awake.max(axis=0, initial=0) > 0
         scored[scored.copy()] = attended
     if not scored.any():
         raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")

@@ -62,6 +62,7 @@ class Contest(NamedTuple):
             entries.append(Entry(name, "expert", values if share else np.full(len(y), np.nan), share))
         if experts.awake is None:
             data = data._replace(experts=experts.values)  # stored by column, so the oracles need no copy
+        del experts  # the oracles reuse its memory
         for model in oracles if scored.any() else ():
             best = oracle_of(data._replace(y=y), model, loss)
             entries.append(Entry(own(f"{model} oracle"), "oracle", best._predictions))

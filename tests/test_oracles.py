@@ -303,3 +303,20 @@ def test_rows_repeated_over_many_blocks_have_the_same_oracle(model, loss, kind):
     result = oracle(y[rows], experts[rows], awake=None if awake is None else awake[rows], **options)
     assert result.loss == pytest.approx(expected.loss)
     np.testing.assert_allclose(result.predictions, expected.predictions[rows], rtol=1e-5)
+
+
+@pytest.mark.parametrize("tau", [1e-6, 1e-3, 1 - 1e-6])
+def test_a_penalty_at_an_extreme_level_has_its_closed_form(tau):
+    for y, penalty in itertools.product([-3, 0.1, 0.5, 0.9, 2, 7], [0.01, 0.3, 1, 3, 30]):
+        expected = np.clip(y, 1 - (1 - tau) / (2 * penalty), 1 + tau / (2 * penalty))
+        result = oracle([y], [1.0], "linear", "pinball", tau=tau, penalty=penalty)
+        assert result.coefficients.item() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_size_of_an_outlier_does_not_move_an_extreme_quantile(seed):
+    y, experts = sample(30, 20, seed)
+    y[3] = 100
+    expected = oracle(y, experts, "linear", "pinball", tau=1e-6).loss + 1e-6 * 1e6 / len(y)
+    y[3] += 1e6
+    assert oracle(y, experts, "linear", "pinball", tau=1e-6).loss == pytest.approx(expected, rel=1e-7)

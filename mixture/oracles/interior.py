@@ -49,9 +49,10 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
     if simplex:
         primal, dual = np.append(primal, weights), np.append(dual, np.full(size, start))
 
+    total, cautious = np.inf, False
     for _ in range(500):
-        products = primal * dual
-        total = products.sum()
+        before, total = total, primal @ dual
+        cautious |= total > before  # under a penalty Mehrotra's steps can cycle, and plain ones take over
         if total <= gap * (primal[over].sum() * (1 - tau) + primal[under].sum() * tau) + 1e-15 * start:
             break
         ratios = primal / dual
@@ -64,12 +65,14 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
             normal += curvature
         system, scale = _equilibrated(normal, simplex)
 
-        # The dual equations hold but for rounding, which `drift` takes back.
+        # The equations hold but for rounding, which `slip` and `drift` take back. Only free weights
+        # can start so far from the answer that `slip` is more than noise.
+        slip = 0 if simplex else design @ weights - y - primal[over] + primal[under]
         drift = (dual[under] - tau) @ design
         drift += -dual[bounded] if simplex else 0 if curvature is None else curvature @ weights
-        wish = -primal
-        for corrector in (False, True):
-            pull = stiffness * (wish[under] - wish[over])
+        wish = 0.3 * total / len(primal) / dual - primal if cautious else -primal
+        for predictor in (False,) if cautious else (True, False):
+            pull = stiffness * (wish[under] - wish[over] + slip)
             force = -drift - pull @ design
             if simplex:
                 force += wish[bounded] / ratios[bounded]
@@ -83,7 +86,7 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
             primal_step, dual_step = _step(primal, primal_move), _step(dual, dual_move)
             if curvature is not None:
                 primal_step = dual_step = min(primal_step, dual_step)
-            if not corrector:
+            if predictor:
                 reached = (primal + primal_step * primal_move) @ (dual + dual_step * dual_move)
                 centre = (reached / total) ** 2 * total / len(primal)
                 wish = (centre - primal_step * dual_step * primal_move * dual_move) / dual - primal

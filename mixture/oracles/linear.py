@@ -30,7 +30,9 @@ def best_linear(
     # The penalty in squared units. It is the true one under the square loss, and a guide under the others.
     ridge = penalty
     if penalty and loss.name != "square":
-        ridge *= float(target @ target) / float(abs(loss(y - target, y).sum()) or 1)
+        losses = np.abs(loss(y - target, y))
+        if (erring := losses > 0).any():
+            ridge *= float(np.median(target[erring] ** 2 / losses[erring]))
     extra = np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept)
     basis = _orthonormal_basis(forecasts, design, extra)
     if basis.size:
@@ -82,7 +84,7 @@ def _orthonormal_basis(forecasts: Forecasts, design: Callable[[Block], Floats], 
     # Squaring has lost the small directions to rounding, so find them the slower way.
     triangle = extra
     for _, block in forecasts.blocks():
-        triangle = np.linalg.qr(np.hstack([design(block).T, triangle.T]).T, mode="r")
+        triangle = np.asarray(np.linalg.qr(np.hstack([design(block).T, triangle.T]).T, mode="r"))
     _, lengths, directions = np.linalg.svd(triangle * scale, full_matrices=False)
     kept = lengths > 1e-12 * lengths[0]
     return scale[:, None] * directions[kept].T / lengths[kept]
