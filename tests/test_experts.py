@@ -378,3 +378,38 @@ def test_victoria_beats_the_published_experts():
     # mgcv's GAMs reach 186 MW, and MLpol over the usual three experts 153.5, also fitted once.
     assert (rmse(forecasts, load["load"]) < 175).all()
     assert Mixture(load["load"], forecasts).loss ** 0.5 < 145
+
+
+@pytest.mark.parametrize("seen", [3, 7, 14])
+def test_a_covariate_that_begins_just_before_the_start_does_no_harm(seen):
+    data = synthetic("h", "2023-09-20", "2023-10-24")
+    data.loc[: data.index[data.index.get_loc(f"{START} 00:00") - seen - 1], "temperature"] = np.nan
+    assert rmse(build(data, builders=GAM()), data["load"]).item() < data["load"].std()
+
+
+def test_a_run_of_fill_values_in_a_slow_covariate_is_not_followed(data):
+    prices = np.linspace(50, 60, len(data))
+    given = data.assign(price=prices, load=data["load"] + 5 * prices)
+    given.loc["2023-10-25", "price"] = -9999
+    errors = build(given, builders=GAM(lags=False, correct=False))["gam"] - given["load"]
+    assert errors.abs().max() < 500
+
+
+def test_three_weeks_of_office_hours_are_enough(data):
+    office = data[data.index.day_of_week < 5].between_time("09:00", "18:00")
+    assert build(office["2023-09-29":], builders=GAM()).notna().all(axis=None)
+    with pytest.raises(ValueError, match=r"needs 60 observations \(21 days\), and has 56"):
+        build(office["2023-09-30":], builders=GAM())
+
+
+def test_a_target_that_rests_at_zero_gets_no_negative_forecast_until_one_is_known(data):
+    solar = data.assign(load=data["load"] * data.index.hour.isin([9, 12, 15]))
+    solar.loc["2023-11-01 00:00", "load"] = -1
+    forecasts = build(solar, builders=[GAM(), LightGBM(trees=15), Constant(-5)])
+    assert (forecasts.pop("constant") == -5).all()
+    assert forecasts[:"2023-11-01"].min(axis=None) == 0 > forecasts["2023-11-02":].min(axis=None)
+
+
+def test_a_gam_is_the_same_in_batches(data, clean, monkeypatch):
+    monkeypatch.setattr("mixture.experts.gam._BATCH", 130)
+    assert_frame_equal(build(data, builders=GAM()), clean[["gam"]])

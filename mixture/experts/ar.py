@@ -15,6 +15,7 @@ from mixture.experts.gam import GAM
 
 _MOST_LAGS = 1000
 _GAP_ROUNDS = 4
+_MOST_STEPS = 200_000  # the latest so many settle the coefficients, and Burg's passes over more are slow
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class AR(Builder):
     base: Builder | None = field(default_factory=lambda: GAM(lags=False))
     _: KW_ONLY
     correct: bool = True
+    floored = True
 
     def __post_init__(self) -> None:
         if self.order is not None and not (
@@ -46,7 +48,8 @@ class AR(Builder):
         base = self.base.fit(features, y) if self.base else None
         left = features.reliable(y, features.roles.weather) - base.predict(features) if base else y
         residuals = pd.Series(grid.spread(left, features.span))
-        residuals = residuals.loc[residuals.first_valid_index() : residuals.last_valid_index()]
+        residuals = residuals.loc[: residuals.last_valid_index()].iloc[-_MOST_STEPS:]
+        residuals = residuals.loc[residuals.first_valid_index() :]
         mean, scale = residuals.mean(), residuals.std()
         if not scale > 1e-12 * np.nanmax(np.abs(y)):
             return FittedAR(base, mean, np.zeros(1))

@@ -44,6 +44,7 @@ class LightGBM(Builder):
     trees: int | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     correct: bool = True
+    floored = True
 
     def __post_init__(self) -> None:
         levels = np.ravel(np.array(0.5 if self.quantiles is None else self.quantiles, object))

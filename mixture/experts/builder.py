@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import pandas as pd
 
@@ -26,6 +26,7 @@ class Builder(ABC):
 
     _: KW_ONLY
     correct: bool = False
+    floored: ClassVar[bool] = False  # whether it stays above zero for a target that rests there
 
     @property
     def name(self) -> str:

@@ -69,7 +69,7 @@ def _secondary(name: str, features: Features) -> Term:
     """A curve in a measurement that seldom retraces its steps would learn the date, and not an effect."""
     values = pd.Series(features.numbers(name)).dropna()
     crossings = np.count_nonzero(np.diff(values > values.mean()))
-    return Smooth(name, 4) if crossings >= 100 else Linear(name)
+    return Smooth(name, 4) if crossings >= 100 else Linear(name, reach=2)  # a -9999 must not be followed
 
 
 def _flag(name: str, features: Features, by: str | None = None) -> Term:

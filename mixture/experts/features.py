@@ -98,9 +98,9 @@ class Features:
     def between(self, start: int, stop: int) -> Features:
         return replace(self, span=slice(start, stop))
 
-    def numbers(self, name: Any) -> Floats:
+    def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
         """One feature as floats; categories give their codes."""
-        column = self._column(name).array[self.span]
+        column = self._column(name).array[self.span][rows]
         if isinstance(column, pd.Categorical):
             return np.where(column.codes < 0, np.nan, column.codes)
         return np.asarray(column, np.float64)

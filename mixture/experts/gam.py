@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _TUNING_MODELS = 8  # the smoothness is chosen on about this many, spread over the day
 _FEWEST_ROWS = 5  # a time of day with fewer borrows its neighbour's model
+_BATCH = 40_000  # rows whose columns are held at once
 _WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
 
 
@@ -42,6 +43,7 @@ class GAM(Builder):
     lags: bool = True
     by_time_of_day: bool = True
     correct: bool = True
+    floored = True
 
     def __post_init__(self) -> None:
         terms = () if self.terms is None else self.terms
@@ -65,13 +67,9 @@ class GAM(Builder):
         )
 
         scale = y[rows].std() or 1.0
-        table = np.column_stack([*(part.columns(features, rows) for part in parts), y[rows] / scale])
         present, counts = np.unique(groups[rows], return_counts=True)
-        pieces = np.split(table, np.cumsum(counts)[:-1])
-        means = np.array([piece.mean(axis=0) for piece in pieces])
-        squares = np.einsum("ij,ij->j", table, table)[:-1] / len(rows)
-        table -= np.repeat(means, counts, axis=0)
-        moments = np.array([piece.T @ piece for piece in pieces])
+        means, moments = _moments(parts, features, y / scale, np.split(rows, np.cumsum(counts)[:-1]))
+        squares = (np.einsum("gii->i", moments) + counts @ means**2)[:-1] / len(rows)
         usable = np.flatnonzero(counts >= min(_FEWEST_ROWS, counts.max()))
         slopes = np.zeros((len(present), 0))
         if parts:
@@ -103,12 +101,15 @@ class _Part(NamedTuple):
 
     def at(self, values: Floats) -> Floats:
         typical = self.basis.typical
-        return self.basis.at(np.where(np.isnan(values), typical, values)) - self.basis.at(np.array([typical]))
+        plain = np.isnan(values) | (values == typical)
+        columns = self.basis.at(np.where(plain, typical, values)) - self.basis.at(np.array([typical]))
+        columns[plain] = 0  # exactly, since the penalties have no unit and would let rounding be fitted
+        return columns
 
-    def columns(self, features: Features, rows: Ints | slice = slice(None)) -> Floats:
-        columns = self.at(features.numbers(self.term.feature)[rows])
+    def columns(self, features: Features, rows: Ints | slice) -> Floats:
+        columns = self.at(features.numbers(self.term.feature, rows))
         if self.term.by is not None:
-            columns *= np.nan_to_num(features.numbers(self.term.by)[rows, None])
+            columns *= np.nan_to_num(features.numbers(self.term.by, rows))[:, None]
         return columns
 
 
@@ -128,8 +129,10 @@ class FittedGAM:
     def predict(self, features: Features) -> Floats:
         groups = _groups(features, len(self.intercepts))
         forecasts = self.intercepts[groups]
-        for part, slopes in zip(self._parts, self._slopes, strict=True):
-            forecasts += np.einsum("ij,ij->i", part.columns(features), slopes[groups])
+        for start in range(0, len(features), _BATCH):
+            rows = slice(start, start + _BATCH)
+            for part, slopes in zip(self._parts, self._slopes, strict=True):
+                forecasts[rows] += np.einsum("ij,ij->i", part.columns(features, rows), slopes[groups[rows]])
         return forecasts
 
     def effect(self, term: Hashable) -> pd.DataFrame:
@@ -170,6 +173,20 @@ class FittedGAM:
     def __repr__(self) -> str:
         times = f" at each of {len(self.intercepts)} times of day" if len(self.intercepts) > 1 else ""
         return f"<GAM with {len(self._parts)} terms{times}>"
+
+
+def _moments(parts: list[_Part], features: Features, y: Floats, groups: list[Ints]) -> tuple[Floats, Floats]:
+    """The means and the centred cross-products of [X, y] on each group of rows."""
+    means, moments, together = [], [], max(_BATCH // max(map(len, groups)), 1)
+    for start in range(0, len(groups), together):
+        batch = groups[start : start + together]
+        rows = np.concatenate(batch)
+        table = np.column_stack([*(part.columns(features, rows) for part in parts), y[rows]])
+        for piece in np.split(table, np.cumsum([len(group) for group in batch])[:-1]):
+            means.append(piece.mean(axis=0))
+            piece -= means[-1]
+            moments.append(piece.T @ piece)
+    return np.array(means), np.array(moments)
 
 
 def _ranges(values: Floats, counts: Ints) -> Floats:

@@ -1,6 +1,7 @@
 """The regular wall-clock grid under a time index. Lags are counted on it, so gaps never shift them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,13 @@ class Grid:
     @property
     def enough(self) -> int:
         """The fewest rows worth a regression: three weeks, or 12 to 26 rows that are a week or more apart."""
-        return 3 * self.season if "week" in self.seasons else min(max(2 * self.season, 12), 26)
+        return 3 * self._per_week if "week" in self.seasons else min(max(2 * self.season, 12), 26)
+
+    @cached_property
+    def _per_week(self) -> int:
+        """The slots of the week that ever have a row: not all, on business days or in office hours."""
+        week = self.count(7)
+        return int(np.count_nonzero(np.bincount(self.slots % week))) if self.slots.max() >= 2 * week else week
 
     def spread(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
@@ -95,9 +102,9 @@ class Grid:
         ticks[self.slots] = self.clock
         return np.minimum(origins, schedule.known(pd.DatetimeIndex(ticks.view("datetime64[us]")))[self.slots])
 
-    def words(self, slots: float) -> str:
-        """A number of slots as a length of time."""
-        days = slots * self.days
+    def words(self, rows: int) -> str:
+        """A number of rows as a length of time."""
+        days = rows * (7 / self._per_week if "week" in self.seasons else self.days)
         unit, length = (
             ("months", YEAR / 12) if self.days > 27 else ("weeks", 7) if self.days > 6 else ("days", 1)
         )

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture.arrays import Floats
+from mixture.arrays import Floats, Ints
 from mixture.experts.ar import AR
 from mixture.experts.boosting import LightGBM
 from mixture.experts.builder import Builder, Fit
@@ -106,6 +106,8 @@ def backtest(
     for name, builder in named.items():
         if builder.correct:
             tables[name] = corrected(tables[name], y[first:], features.between(first, len(y)), schedule)
+        if builder.floored:
+            tables[name] = tables[name].clip(_floor(y, known[first:]), axis=0)
         tables[name] = builder.select(tables[name])
     forecasts = _side_by_side(tables, index[first:])
     forecasts.attrs["schedule"] = schedule.to_dict()
@@ -150,6 +152,12 @@ def _run(
     return results
 
 
+def _floor(y: Floats, known: Ints) -> Floats:
+    """Zero for the rows whose known past has often been zero and never less, as solar power is."""
+    zeros, negatives, seen = (np.append(0, each.cumsum())[known] for each in (y == 0, y < 0, y == y))
+    return np.where((zeros > seen / 20) & (negatives == 0), 0, -np.inf)
+
+
 def _named(builders: Any) -> dict[Hashable, Builder]:
     if builders is None:
         builders = [GAM, AR, LightGBM]
@@ -192,8 +200,8 @@ def _with_enough_history(
         if not kept and count < needed:
             raise ValueError(
                 f"Too little history: {name!r} needs {needed:,} observations ({grid.words(needed)}), and has "
-                f"{count:,} when {index[period.test.start]} is forecast. Give more history, a later start"
-                f"{' or a longer window' if period.train.start else ''}."
+                f"{count:,} when {index[period.test.start]} is forecast. "
+                f"Give {'a longer window' if period.train.start else 'more history, or a later start'}."
             )
         if count >= needed:
             kept.append(period)

@@ -32,12 +32,9 @@ def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
 def _without_wild_values(y: Floats, index: pd.Index) -> Floats:
     """One slip of units, or a -9999, would spoil every later fit. Each row is judged by those before it."""
     seen = pd.Series(y).dropna()
-    past = seen.shift().expanding(20)
-    middle, spread = past.median(), past.quantile(0.98) - past.quantile(0.02)
-    reach = np.maximum(5 * spread, 2 * middle.abs())
-    reach = reach.where(
-        past.quantile(0.9) > past.quantile(0.1)
-    )  # in a mostly flat series, spikes are the news
+    lowest, low, middle, high, highest = _earlier_quantiles(seen.to_numpy(), [0.02, 0.1, 0.5, 0.9, 0.98])
+    reach = np.maximum(5 * (highest - lowest), 2 * np.abs(middle))
+    reach[~(high > low)] = np.inf  # in a mostly flat series, spikes are the news
     lasting = (seen - seen.rolling(5).median()).abs() <= reach  # a new level is real, however far it lies
     wild = seen.index[((seen - middle).abs() > reach) & ~lasting]
     if len(wild):
@@ -49,6 +46,17 @@ def _without_wild_values(y: Floats, index: pd.Index) -> Floats:
     tame = y.copy()
     tame[wild] = np.nan
     return tame
+
+
+def _earlier_quantiles(values: Floats, levels: list[float]) -> Floats:
+    """Levels × rows, from the 21st row on. They are renewed as the past grows by 2%, at a linear cost."""
+    quantiles, past, known = np.full((len(levels), len(values)), np.nan), values[:0], 20
+    while known < len(values):
+        past = np.sort(np.append(past, values[len(past) : known]), kind="stable")  # a merge of sorted runs
+        stop = known + known // 50 + 1
+        quantiles[:, known:stop] = past[np.rint(np.multiply(levels, known - 1)).astype(int), None]
+        known = stop
+    return quantiles
 
 
 def refuse_target_as_covariate(y: Floats, covariates: pd.DataFrame) -> None:

@@ -49,12 +49,19 @@ class Term:
 
 @dataclass(frozen=True)
 class Linear(Term):
-    """A straight line, which goes on beyond the training range."""
+    """A straight line, which goes on beyond the training range: for `reach` times its width, or for ever."""
+
+    reach: float = np.inf
+
+    def __post_init__(self) -> None:
+        if not self.reach >= 0:
+            raise ValueError(f"reach must be a number from 0, not {self.reach!r}.")
 
     def _learn(self, values: Floats) -> Basis:
-        mean, spread = values.mean(), values.std()
+        mean, spread, low, high = values.mean(), values.std(), values.min(), values.max()
+        ends = low - self.reach * (high - low), high + self.reach * (high - low)
         return Basis(
-            lambda x: (x[:, None] - mean) / spread, (1,), mean, np.linspace(values.min(), values.max(), 100)
+            lambda x: (x[:, None].clip(*ends) - mean) / spread, (1,), mean, np.linspace(low, high, 100)
         )
 
 
