@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture.clock import TIME_INDEXES
 from mixture.grouping import groups
 from mixture.schedule import Schedule
+
+_CLOCKS = (*TIME_INDEXES, pd.TimedeltaIndex)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +73,10 @@ class Band:
         marks = self._marks()
         window = max(len(marks) // 10, 20) if window is None else window
         least = (window + 1) // 2 if isinstance(window, int | np.integer) else 1
+        if not isinstance(window, int | np.integer) and not isinstance(marks.index, _CLOCKS):
+            raise ValueError(
+                f"window={window!r} needs a time index, and the rows have none. Give a number of rows."
+            )
         if least < 1:
             raise ValueError(f"window must be at least one row, or a duration such as '30D', not {window}.")
         return marks.rolling(window, min_periods=least).mean()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mixture.clock import TIME_INDEXES
@@ -20,10 +21,14 @@ def groups(index: pd.Index, by: Any) -> Any:
     >>> days.groupby(groups(days.index, "weekday"), observed=True).sum().to_dict()
     {'Monday': 3, 'Saturday': 1, 'Sunday': 2}
     """
-    if isinstance(by, list) and len(by) != len(index):  # several groupings, not a label for each row
-        if any(pd.api.types.is_number(part) for part in by):
+    if isinstance(by, list | np.ndarray | pd.Index) and len(by) != len(index):
+        if not isinstance(by, list) or any(pd.api.types.is_number(part) for part in by):
             raise ValueError(f"by has {len(by)} labels for {len(index)} rows. Give one for each row.")
-        return [groups(index, part) for part in by]
+        return [groups(index, part) for part in by]  # several groupings
+    if isinstance(by, pd.Series) and not index.isin(by.index).any():
+        raise ValueError(
+            "by has no row in common with the results. Give it their index, or pass by.to_numpy()."
+        )
     if not isinstance(by, str):
         return by
     if not isinstance(index, TIME_INDEXES):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mixture import feed, pairs
-from mixture.arrays import Floats
+from mixture.arrays import Floats, Ints
 from mixture.band import Band, assembled
 from mixture.banded import read_limits
 from mixture.bands.levels import quantile, tails
@@ -136,16 +136,25 @@ class QuantileMixture(Online):
     def summary(self) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
 
-        It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`.
+        It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`. Where an
+        expert sleeps or leaves a level out it is charged the average, so that all are scored alike.
         """
         data, layout = self._data(), self._layout(self._started())
         issued = self._results()["predictions"]
-        lines, total, count = [self._line(issued)], np.zeros(issued.shape), np.zeros(issued.shape)
-        for columns in layout.columns.T:
-            own = np.where(columns < 0, np.nan, data.experts[:, columns])
-            lines.append(self._line(own))
+
+        def given(columns: Ints) -> Floats:
+            asleep = (columns < 0) | (data.awake is not None and data.awake[:, columns] == 0)
+            return np.where(asleep | np.isnan(issued), np.nan, data.experts[:, columns])
+
+        total, count = np.zeros(issued.shape), np.zeros(issued.shape)
+        for own in map(given, layout.columns.T):
             total, count = total + np.nan_to_num(own), count + ~np.isnan(own)
-        lines.append(self._line(total / np.where(count, count, np.nan)))
+        average = total / np.where(count, count, np.nan)
+        lines = [self._line(issued)]
+        for own in map(given, layout.columns.T):
+            blank = np.isnan(own)
+            lines.append(self._line(own if blank.all() else np.where(blank, average, own)))
+        lines.append(self._line(average))
         names = pd.Index(["mixture", *pairs.expert_names(data.names), "average"], tupleize_cols=False)
         table = pd.DataFrame(lines, names, ["rows", "crps", "calibration error"])
         return table.sort_values("crps", kind="stable")

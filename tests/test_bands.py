@@ -289,3 +289,11 @@ def test_groups_follow_the_wall_clock_and_periods():
 def test_mistakes_are_named(mix, call, error, words):
     with pytest.raises(error, match=words):
         call(mix)
+
+
+def test_groups_and_windows_that_do_not_fit_the_rows_are_refused(mix):
+    for by, words in [(pd.Series(np.arange(1500) % 2), "no row in common"), (np.arange(5), "5 labels")]:
+        with pytest.raises(ValueError, match=words):
+            mix.band().summary(by)
+    with pytest.raises(ValueError, match="needs a time index"):
+        around(np.ones(30)).band().rolling("2D")

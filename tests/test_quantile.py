@@ -163,3 +163,15 @@ def test_the_input_is_copied_once(joined):
 def test_mistakes_are_named(call, error, words):
     with pytest.raises(error, match=words):
         call(*normal())
+
+
+def test_an_expert_gains_no_rank_by_leaving_out_the_costly_levels_or_rows():
+    y, experts = normal(true=(0, 1), off=(0.7, 1), dozing=(0.7, 1))
+    y.iloc[100:] += np.resize([-9, 9], 200)
+    experts = experts.drop(columns=[("off", level) for level in DECILES[1:-1]])
+    awake = pd.DataFrame({"true": 1, "off": 1, "dozing": np.arange(300) < 100}, y.index)
+    table = QuantileMixture(y, experts, awake=awake).summary()
+    assert (table["rows"] == 300).all() and table["crps"].max() < 1.05 * table["crps"].min()
+    blanked = experts.copy()
+    blanked.iloc[100:, -9:] = np.nan
+    assert_same(QuantileMixture(y, blanked).summary(), table)
