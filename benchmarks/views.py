@@ -4,28 +4,23 @@ Run as `python -m benchmarks.views`. It redraws docs/img/overview.png.
 """
 
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
+from benchmarks.cpu import cpu_run, cpu_seconds
 from benchmarks.data import synthetic
+from benchmarks.measure import duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture.views import KINDS, view_of
-from mixture.views.style import DPI, png
+from mixture.views.figure import DPI, png
 
 FIGURE = Path(__file__).parents[1] / "docs" / "img" / "overview.png"
-
-
-def seconds(job):
-    start = time.process_time()
-    job()
-    return time.process_time() - start
 
 
 def figure_times(rows, count):
     mix = Mixture(*synthetic(rows, count), "EWA", schedule=Schedule.day_ahead())
     jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in KINDS["mixture"]}
-    return {kind: min(seconds(job) for _ in range(2)) for kind, job in jobs.items()}
+    return {kind: cpu_seconds(job, 2) for kind, job in jobs.items()}
 
 
 def explorer_times(mix):
@@ -35,7 +30,7 @@ def explorer_times(mix):
     changes += [("level", 0.8), ("experts", (0, 1)), ("period", (30, 200))]
 
     def timed(name, value):
-        return seconds(partial(setattr, mix.explore().controls[name], "value", value))
+        return cpu_seconds(partial(setattr, mix.explore().controls[name], "value", value))
 
     return {f"{name} {value}": min(timed(name, value) for _ in range(2)) for name, value in changes}
 
@@ -51,19 +46,17 @@ def main():
     mix = Mixture(load["load"], forecasts, model="BOA")
     FIGURE.write_bytes(png(view_of("mixture", "overview"), mix, 150))
 
-    print("| job | measured | target |\n|---|---|---|")
-    print(f"| a change in the explorer, 17,520 × 3 | {spread(explorer_times(mix))} | under 0.5 s |")
+    heading("Views, in CPU time", "job", "measured", "target")
+    line("a change in the explorer, 17,520 × 3", spread(explorer_times(mix)), "under 0.5 s")
     for rows, count, target in [(50_000, 3, "under 1 s"), (50_000, 65, "under 1 s"), (500_000, 3, "linear")]:
-        print(f"| a figure as PNG, {rows:,} × {count} | {spread(figure_times(rows, count))} | {target} |")
+        line(f"a figure as PNG, {rows:,} × {count}", spread(figure_times(rows, count)), target)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "load.html"
-        taken = seconds(partial(mix.report, path))
-        print(
-            f"| the report, 17,520 × 3 | {path.stat().st_size / 1e6:.1f} MB in {taken:.1f} s | under 5 MB |"
-        )
+        path, taken = cpu_run(partial(mix.report, Path(folder) / "load.html"))
+        size = path.stat().st_size / 1e6
+    line("the report, 17,520 × 3", f"{size:.1f} MB in {duration(taken)}", verdict("under 5 MB", size < 5))
     large = Mixture(*synthetic(1_000_000, 10))
-    print(f"| repr, 1,000,000 × 10 | {min(seconds(large.__repr__) for _ in range(2)):.2f} s | |")
-    print(f"| summary, 1,000,000 × 10 | {min(seconds(large.summary) for _ in range(2)):.2f} s | |")
+    for name, job in {"repr": large.__repr__, "summary": large.summary}.items():
+        line(f"{name}, 1,000,000 × 10", duration(cpu_seconds(job, 2)), "")
 
 
 if __name__ == "__main__":

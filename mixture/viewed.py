@@ -40,7 +40,10 @@ class Viewed:
     def rerun(self: Any, *, experts: Any = None, **changes: Any) -> Any:
         """A new mixture on the same rows, with only the `experts` named and the `changes` to its options."""
         data, options = self._data(), {**self._settings, "schedule": self.schedule}
-        chosen = list(data.names if experts is None else [experts] if isinstance(experts, str) else experts)
+        alone = not pd.api.types.is_list_like(experts) or (
+            isinstance(experts, tuple) and experts in list(data.names)
+        )
+        chosen = list(data.names if experts is None else [experts] if alone else experts)
         columns = data.names.get_indexer(chosen)
         if (columns < 0).any():
             raise ValueError(f"No expert is named {chosen[columns.argmin()]!r}. They are {list(data.names)}.")

@@ -14,7 +14,8 @@ TITLE = "</title><script>document.title = 'run'</script> $body"
 
 @pytest.fixture(scope="module")
 def reported(tmp_path_factory):
-    y, experts = synthetic(48 * 1040, 65)
+    y, experts = (1000 * part for part in synthetic(48 * 1040, 65))  # wide numbers, for the printed page
+    experts.iloc[:9, -1] = np.nan
     y.iloc[-48:] = np.nan
     experts.columns = [*HOSTILE, *experts.columns[3:]]
     experts[HOSTILE] = (experts[HOSTILE] + 9 * y.ffill().to_numpy()[:, None]) / 10

@@ -11,9 +11,15 @@ from benchmarks.data import synthetic
 from mixture import Mixture, Schedule
 from mixture.quantile import QuantileMixture
 from mixture.views import KINDS
-from mixture.views.style import MISS, OUTAGE
+from mixture.views.colours import MISS, OUTAGE
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning",
+    "error::RuntimeWarning",
+    # Old matplotlib calls pyparsing by names whose deprecation is a UserWarning too.
+    "ignore::DeprecationWarning:matplotlib",
+    "ignore::DeprecationWarning:pyparsing",
+)
 HOSTILE = ["<b>bold", "$_{ $", "_hidden"]
 
 
@@ -116,7 +122,17 @@ def test_a_long_series_keeps_its_peaks():
     y.iloc[[12_345, 40_001]] = 20_000, -3_000
     lines = draw(Mixture(y, experts), "forecast", level=None).lines
     values = np.concatenate([each.get_ydata() for each in lines])
-    assert len(values) < 2_000 and (values.max(), values.min()) == (20_000, -3_000)
+    assert len(values) < 2_000 and (np.nanmax(values), np.nanmin(values)) == (20_000, -3_000)
+
+
+def test_a_day_seen_only_at_night_is_no_collapse_and_the_unit_is_said_once():
+    y, experts = synthetic(48 * 40 + 2, 2)
+    y["1975-01-20 01:00":"1975-01-21 22:00"] = np.nan
+    y["1975-01-21 23:00"] = 9_000
+    ax = draw(Mixture(y.rename("load [MW]"), experts), "forecast", level=None, unit="MW")
+    highs = ax.lines[1].get_ydata()
+    assert np.nanmin(highs) > 5_700 and np.nanmax(highs) == 9_000
+    assert ax.get_ylabel() == "load [MW]"
 
 
 def test_curves_end_on_the_numbers_of_the_tables(mix):
@@ -186,6 +202,7 @@ def test_signed_weights_are_lines():
         ({"kind": "weights", "level": 0.9}, TypeError, "no option 'level'"),
         ({"level": 90}, ValueError, "write 0.9"),
         ({"period": "2030"}, ValueError, "has no rows"),
+        ({"kind": "weights", "colours": ["red"]}, TypeError, "map names to colours"),
         ({"kind": "loss", "window": 0}, ValueError, "window"),
     ],
 )
@@ -193,3 +210,17 @@ def test_a_bad_call_says_why_and_leaves_no_figure(mix, options, error, words):
     with pytest.raises(error, match=words):
         mix.plot(**options)
     assert not pyplot.get_fignums()
+
+
+def test_one_level_or_one_expert_needs_no_list(mix):
+    assert "5–95%" in legend(draw(mix, "fan", levels=0.9))
+    y, experts = synthetic(20, 2)
+    for names in ([3, 4], [("a", 1), ("a", 2)]):
+        alone = Mixture(y, experts.set_axis(names, axis=1)).rerun(experts=names[1])
+        np.testing.assert_allclose(alone.predictions, experts["expert1"])
+
+
+def test_an_empty_context_column_is_named():
+    y, experts = synthetic(20, 2)
+    with pytest.raises(ValueError, match="'wind' of the context is empty"):
+        draw(Mixture(y, experts, context=pd.DataFrame({"wind": y * np.nan})), "learned")

@@ -10,8 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from mixture.arrays import Floats
+from mixture.views.colours import BAND, INK, MISS, MIXTURE
+from mixture.views.figure import view
 from mixture.views.scene import UNOBSERVED, Legend, finish, outages, target_of
-from mixture.views.style import BAND, INK, MISS, MIXTURE, heading, measure, notice, view
+from mixture.views.style import heading, measure, notice
 from mixture.views.timeline import Timeline, name_groups
 from mixture.views.words import count, level_of, percent
 

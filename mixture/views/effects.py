@@ -9,18 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.lines import Line2D
 
-from mixture.views.style import (
-    EXPERTS,
-    MISS,
-    MIXTURE,
-    heading,
-    literal,
-    measure,
-    short,
-    split,
-    view,
-    zero_line,
-)
+from mixture.views.colours import EXPERTS, MISS, MIXTURE
+from mixture.views.figure import view
+from mixture.views.style import heading, literal, measure, short, split, zero_line
 
 _NIGHT, _DAWN, _NOON, _DUSK = EXPERTS[3], EXPERTS[1], EXPERTS[0], MISS
 _CLOCK = LinearSegmentedColormap.from_list("clock", [_NIGHT, _DAWN, _NOON, _DUSK, _NIGHT])

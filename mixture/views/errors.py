@@ -12,8 +12,10 @@ from matplotlib.axes import Axes
 from mixture.arrays import Floats
 from mixture.hindsight import MODELS, oracle_of
 from mixture.scores import Contest, Entry, error_name
+from mixture.views.colours import INK, MUTED, OTHERS, Palette
+from mixture.views.figure import view
 from mixture.views.scene import UNOBSERVED, Colours, Legend, Scene, coloured
-from mixture.views.style import INK, MUTED, OTHERS, Palette, measure, measure_error, notice, view, zero_line
+from mixture.views.style import measure, measure_error, notice, zero_line
 from mixture.views.words import capital, count
 
 if TYPE_CHECKING:

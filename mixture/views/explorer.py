@@ -15,7 +15,8 @@ from mixture.losses import NAMES
 from mixture.rules import RULES
 from mixture.views import KINDS, tables, view_of
 from mixture.views.cards import inert
-from mixture.views.style import DPI, palette_of, png
+from mixture.views.colours import palette_of
+from mixture.views.figure import DPI, png
 from mixture.views.words import name_of
 
 if TYPE_CHECKING:

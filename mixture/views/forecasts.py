@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
-from mixture.losses import read_level
+from mixture.banded import read_levels
+from mixture.bands.levels import tails
 from mixture.views import bands
-from mixture.views.style import view
+from mixture.views.figure import view
 from mixture.views.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0
 @view()
 def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = (0.5, 0.8, 0.95)) -> None:
     """Nested bands. Without a period, a long series shows its latest rows."""
-    taus = sorted({round((1 + side * read_level(level)) / 2, 12) for level in levels for side in (-1, 1)})
+    taus = sorted({tau for level in read_levels(levels, "levels") for tau in tails(level)})
     time = Timeline(mix.y.index, period)
     if period is None:
         time = Timeline(mix.y.index, time.latest())

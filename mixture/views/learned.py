@@ -10,9 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from mixture.scores import group_means
+from mixture.views.colours import INK, MIXTURE, OTHERS
+from mixture.views.figure import view
 from mixture.views.scene import Colours, Scene, target_of
 from mixture.views.seasons import cycles
-from mixture.views.style import INK, MIXTURE, OTHERS, heading, measure, split, view, zero_line
+from mixture.views.style import heading, measure, split, zero_line
 from mixture.views.timeline import name_groups
 from mixture.views.weights import weights
 
@@ -58,6 +60,8 @@ def learned(
     if by is None:
         by = context.columns[0] if context.shape[1] else cycles(scene.time)[0]
     if pd.api.types.is_hashable(by) and by in context:
+        if context[by].iloc[scene.time.rows].isna().all():
+            raise ValueError(f"Column {by!r} of the context is empty in this period. Choose another `by`.")
         by = _binned(context[by])
     above, below = split(ax, 2, hspace=0.06)
     weights(mix, above, period=period, by=by, colours=colours)

@@ -11,9 +11,11 @@ from mixture.hindsight import Oracle, oracle_of
 from mixture.period import part_of, rows_of
 from mixture.scores import Contest
 from mixture.views.bands import draw_forecast
+from mixture.views.colours import INK, MUTED, OTHERS, Palette
+from mixture.views.figure import view
 from mixture.views.rankings import draw_ranking, draw_switches
 from mixture.views.scene import UNOBSERVED, Colours, finish, outages
-from mixture.views.style import INK, MUTED, OTHERS, Palette, heading, measure, name_rows, notice, view
+from mixture.views.style import heading, measure, name_rows, notice
 from mixture.views.timeline import Timeline
 from mixture.views.words import capital, count
 

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
+from mixture.views.figure import view
 from mixture.views.forecasts import forecast
 from mixture.views.rankings import ranking
 from mixture.views.scene import Colours
-from mixture.views.style import split, view
+from mixture.views.style import split
 from mixture.views.timeline import Timeline
 from mixture.views.weights import weights
 

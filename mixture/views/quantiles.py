@@ -10,8 +10,10 @@ from matplotlib.axes import Axes
 from mixture.period import rows_of
 from mixture.scores import shares_below
 from mixture.views.bands import draw_fan
+from mixture.views.colours import GRID, INK, MIXTURE, Palette
+from mixture.views.figure import view
 from mixture.views.scene import UNOBSERVED, Colours
-from mixture.views.style import GRID, INK, MIXTURE, Palette, heading, measure, notice, view
+from mixture.views.style import heading, measure, notice
 from mixture.views.timeline import Timeline, name_groups
 from mixture.views.weights import draw_by_group, label_weights
 from mixture.views.words import level_of

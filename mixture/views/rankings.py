@@ -11,22 +11,11 @@ from matplotlib.ticker import MaxNLocator
 
 from mixture.hindsight import Oracle, oracle_of
 from mixture.scores import ORACLES, Contest, error_name, in_unit
+from mixture.views.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture.views.errors import FAR
+from mixture.views.figure import view
 from mixture.views.scene import UNOBSERVED, Colours, Legend, Scene, coloured
-from mixture.views.style import (
-    FONT,
-    INK,
-    MIXTURE,
-    MUTED,
-    OTHERS,
-    Palette,
-    heading,
-    inches,
-    measure_error,
-    name_rows,
-    notice,
-    view,
-)
+from mixture.views.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture.views.words import count, number
 
 if TYPE_CHECKING:

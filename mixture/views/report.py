@@ -15,8 +15,8 @@ import pandas as pd
 from mixture.scores import error_name, in_unit
 from mixture.views import tables, view_of
 from mixture.views.cards import Card
+from mixture.views.figure import png
 from mixture.views.seasons import cycles
-from mixture.views.style import png
 from mixture.views.timeline import Timeline
 from mixture.views.words import capital, count, level_of, name_of, number, percent
 
@@ -54,7 +54,7 @@ def write_report(
     if mix.correction.fillna(0).any():
         sections["Weights"].append(figure("correction"))
     if observed := summary["rows"].iloc[0] > 0:
-        sections["Accuracy"] = [tables.summary_card(summary, 19)._replace(facts={}).html()]
+        sections["Accuracy"] = [_scores(summary)]
         sections["Accuracy"] += [figure("ranking", top=7), figure("loss")]
         sections["Accuracy"] += [figure("errors")] if time.timed else []
         sections[f"Coverage of the {level_of(level)} band"] = [
@@ -92,6 +92,14 @@ def _headline(mix: Mixture, summary: pd.DataFrame, band: Band, unit: str | None)
         (percent(band.coverage), f"of the observations fell inside the {level_of(band.level)} band"),
     ]
     return "".join(f"<div><b>{escape(value)}</b>{escape(words)}</div>" for value, words in tiles)
+
+
+def _scores(summary: pd.DataFrame) -> str:
+    """A page cannot scroll, so it goes without the column `kind`, and without a MAPE that has no value."""
+    card = tables.summary_card(summary.drop(columns=["MAPE"] * bool(summary["MAPE"].isna().all())), 19)
+    assert card.table is not None
+    header, *rows = ([name, *rest] for name, _, *rest in [card.table.header, *card.table.rows])
+    return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
 
 
 def _coming(band: Band, unit: str | None) -> list[str]:

@@ -12,7 +12,8 @@ from matplotlib.axes import Axes
 from mixture.arrays import Floats
 from mixture.period import part_of
 from mixture.scores import Contest, Entry
-from mixture.views.style import INK, MIXTURE, MUTED, OTHERS, Palette, heading, palette_of
+from mixture.views.colours import INK, MIXTURE, MUTED, OTHERS, Palette, palette_of
+from mixture.views.style import heading
 from mixture.views.timeline import Timeline
 
 if TYPE_CHECKING:

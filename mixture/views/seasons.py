@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 
 from mixture.arrays import Floats
 from mixture.scores import error_name, group_means, in_unit
+from mixture.views.colours import OTHERS
 from mixture.views.errors import draw_rivals
+from mixture.views.figure import view
 from mixture.views.scene import UNOBSERVED, Colours, Scene
-from mixture.views.style import OTHERS, heading, measure_error, notice, split, view
+from mixture.views.style import heading, measure_error, notice, split
 from mixture.views.timeline import Timeline, name_groups
 from mixture.views.weights import weights
 from mixture.views.words import capital

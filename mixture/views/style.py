@@ -1,116 +1,23 @@
-"""What every figure shares: the colours, the frame, the titles and the legend.
-
-A view is a function (subject, ax, **options) under `@view`. Nothing here touches matplotlib's settings.
-"""
+"""How a panel is dressed: its frame, title, legend and axes. Nothing here touches matplotlib's settings."""
 
 from __future__ import annotations
 
-import functools
-import inspect
-import io
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-import matplotlib
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import Formatter, MaxNLocator
 
-from mixture.arrays import Floats
 from mixture.losses import Loss
-from mixture.scores import Contest, error_name
+from mixture.scores import error_name
+from mixture.views.colours import GRID, INK, MUTED, OTHERS
 from mixture.views.words import name_of
 
-# From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
-MIXTURE, MISS = "#0072B2", "#D55E00"
-EXPERTS = ("#E69F00", "#009E73", "#CC79A7", "#332288", "#56B4E9", "#882255", "#999933")
-BAND, OTHERS, OUTAGE = "#BBD9EC", "#C3C8CE", "#FBF3E0"
-INK, MUTED, GRID = "#22262B", "#656C74", "#E4E7EA"
-SIZE, DPI, FONT = (9.0, 3.7), 110, 9.0
+FONT = 9.0
 _LONGEST_NAME = 34
-
-
-class Sheet(Figure):
-    """A figure that a notebook shows once, whether or not it is the value of the cell."""
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        from matplotlib import pyplot
-
-        if "inline" in matplotlib.get_backend():
-            pyplot.close(self)  # it is being shown now, and pyplot would show it again when the cell ends
-        return {}
-
-
-def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Give a drawing function the options `ax`, `title` and `unit`.
-
-    The view returns its new figure, or the `ax` that it was given. A function that calls `split` returns its
-    panels, which then stand in for that `ax`.
-    """
-
-    def decorate(draw: Callable[..., Any]) -> Callable[..., Any]:
-        own = list(inspect.signature(draw).parameters)[2:]
-
-        @functools.wraps(draw)
-        def drawn(
-            subject: Any,
-            ax: Axes | None = None,
-            *,
-            title: str | None = None,
-            unit: str | None = None,
-            **options: Any,
-        ) -> Any:
-            if unknown := [name for name in options if name not in own]:
-                known = ", ".join(["ax", "title", "unit", *own])
-                raise TypeError(f"This figure has no option {unknown[0]!r}. Its options are {known}.")
-            if ax is not None:
-                if not isinstance(ax, Axes):
-                    raise TypeError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
-                return _finish(draw(subject, frame(ax), **options) or ax, title, unit)
-            from matplotlib import pyplot
-
-            figure = pyplot.figure(FigureClass=Sheet, **paper(size))
-            try:
-                drawn(subject, figure.add_subplot(), title=title, unit=unit, **options)
-            except BaseException:
-                pyplot.close(figure)
-                raise
-            return figure
-
-        vars(drawn).update(size=size, options=own)
-        return drawn
-
-    return decorate
-
-
-def paper(size: tuple[float, float], dpi: int = DPI) -> dict[str, Any]:
-    layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
-    return {"figsize": size, "dpi": dpi, "layout": layout, "facecolor": "white"}
-
-
-def png(draw: Callable[..., Any], subject: Any, dpi: int, size: Any = None, **options: Any) -> bytes:
-    """A view as an image. pyplot never sees it, so a notebook shows nothing."""
-    figure, file = Figure(**paper(size or vars(draw)["size"], dpi)), io.BytesIO()
-    draw(subject, figure.add_subplot(), **options)
-    FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 2})
-    return file.getvalue()
-
-
-def _finish(drawn: Any, title: str | None, unit: str | None) -> Any:
-    panels = drawn if isinstance(drawn, list) else [drawn]
-    if title is not None:
-        # Through the text itself, which keeps the room that was left for the legend.
-        panels[0]._left_title.set_text(literal(title))
-    for label in (axis.label for panel in panels for axis in (panel.xaxis, panel.yaxis)):
-        if unit and label.get_gid() == "in-unit":
-            label.set_text(f"{label.get_text()} ({literal(unit)})")
-    return drawn
 
 
 def frame(ax: Axes) -> Axes:
@@ -249,55 +156,3 @@ def notice(ax: Axes, title: str, text: str) -> None:
     heading(ax, title)
     ax.set(xticks=[], yticks=[])
     ax.text(0.5, 0.5, literal(text), ha="center", va="center", color=MUTED, transform=ax.transAxes)
-
-
-class Palette(NamedTuple):
-    """The experts that get a colour of their own, by column number. The rest are "others"."""
-
-    names: pd.Index
-    colours: dict[int, str]
-
-    @classmethod
-    def of(
-        cls, names: pd.Index, importance: Floats | None = None, given: Mapping[Hashable, str] | None = None
-    ) -> Palette:
-        """Colours go by column, or to the most important where there are too many. `given` ones are kept."""
-        names, given = names.to_flat_index(), given or {}
-        leaders: Any = range(len(names))
-        if len(names) > len(EXPERTS):
-            leaders = [] if importance is None else np.argsort(-importance, kind="stable")[: len(EXPERTS)]
-        kept = {given.get(names[column]) for column in leaders}
-        free = iter(sorted((each for each in EXPERTS if each not in kept), key=list(given.values()).count))
-        return cls(names, {int(column): given.get(names[column]) or next(free) for column in leaders})
-
-    def by_name(self) -> dict[Hashable, str]:
-        return {self.names[column]: colour for column, colour in self.colours.items()}
-
-    @property
-    def others(self) -> str:
-        rest = len(self.names) - len(self.colours)
-        return f"{rest} others" if rest > 1 else "1 other"
-
-    def folded(self, table: Floats) -> list[tuple[Hashable, str, Floats]]:
-        """The name, colour and column of each leader, and then the sum of the other columns."""
-        parts = [(self.names[column], colour, table[:, column]) for column, colour in self.colours.items()]
-        if len(parts) < len(self.names):
-            lesser = ~np.isin(np.arange(len(self.names)), list(self.colours))
-            parts.append((self.others, OTHERS, table @ lesser.astype(float)))
-        return parts
-
-
-def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette:
-    """A mixture's colours. They rest on its whole history, so every figure and period has the same.
-
-    Among many experts, they go to the most accurate one and to those with the most weight.
-    """
-    data = mix._data()
-    if len(data.names) <= len(EXPERTS):
-        return Palette.of(data.names, given=given)
-    importance = np.nansum(np.abs(mix._results()["weights"]), axis=0)
-    contest = Contest.of(data, mix.loss_function, {})
-    errors = [contest.error(entry) for entry in contest.entries if entry.kind == "expert"]
-    if not np.isnan(errors).all():
-        importance[np.nanargmin(errors)] = np.inf
-    return Palette.of(data.names, importance, given)

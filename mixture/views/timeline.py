@@ -17,7 +17,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from mixture.arrays import Floats, Ints
 from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
 from mixture.period import Rows, rows_of
-from mixture.views.style import OUTAGE, inches, literal, short
+from mixture.views.colours import OUTAGE
+from mixture.views.style import inches, literal, short
 from mixture.views.words import count, labels_of, name_of
 
 MOST_ROWS = 1500  # more than this cannot be told apart across a page
@@ -109,11 +110,12 @@ class Timeline:
         if self.long:
             x = (x[starts] + x[np.append(starts[1:], len(x)) - 1]) / 2
             x[[0, -1]] = self.x[[0, -1]]
+            counts = np.add.reduceat(~np.isnan(values), starts, dtype=float)
             if how == "mean":
-                counts = np.add.reduceat(~np.isnan(values), starts, dtype=float)
                 values = np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
             else:
-                values = {"min": np.fmin, "max": np.fmax}[how].reduceat(values, starts)
+                sign = {"min": -1, "max": 1}[how]
+                values = sign * _without_false_dips(np.fmax.reduceat(sign * values, starts), counts)
         holes = starts.searchsorted(self._resumes)
         return np.insert(x, holes, x[holes]), np.insert(values, holes, np.nan)
 
@@ -161,6 +163,15 @@ class Timeline:
         shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), **style)
         ax.add_collection(shading, autolim=False)
         return shading
+
+
+def _without_false_dips(highs: Floats, counts: Floats) -> Floats:
+    """A day that was seen only at night has no high worth drawing. Its peak stays, if it has one."""
+    if not counts.any():
+        return highs
+    partial = counts < 0.6 * np.median(counts[counts > 0])
+    whole = pd.Series(highs).mask(partial)
+    return np.where(partial & (highs < np.fmin(whole.ffill(), whole.bfill())), np.nan, highs)
 
 
 def name_groups(ax: Axes, groups: pd.Index) -> str:

@@ -12,20 +12,10 @@ from matplotlib.ticker import NullFormatter
 
 from mixture.arrays import Floats
 from mixture.scores import group_means
+from mixture.views.colours import INK, MIXTURE, MUTED, OTHERS
+from mixture.views.figure import view
 from mixture.views.scene import Colours, Legend, Scene
-from mixture.views.style import (
-    INK,
-    MIXTURE,
-    MUTED,
-    OTHERS,
-    heading,
-    measure,
-    name_rows,
-    notice,
-    split,
-    view,
-    zero_line,
-)
+from mixture.views.style import heading, measure, name_rows, notice, split, zero_line
 from mixture.views.timeline import name_groups
 
 if TYPE_CHECKING:
