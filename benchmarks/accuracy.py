@@ -4,13 +4,14 @@ Run as `python -m benchmarks.accuracy`.
 """
 
 import itertools
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.cpu import cpu_seconds
 from benchmarks.data import SHARED, panels, synthetic
+from benchmarks.measure import duration, heading, line, verdict
 from mixture import Mixture, rules
 
 GRID = [
@@ -20,10 +21,8 @@ GRID = [
 TRIALS, SETTLED = 20, 100
 
 
-def table(title, head, rows):
-    print(f"\n## {title}\n")
-    for row in [head, ["---"] * len(head), *rows]:
-        print("|", " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
+def decimals(values):
+    return [f"{value:.3f}" for value in values]
 
 
 def rmse(y, experts, model, **options):
@@ -48,17 +47,16 @@ def accuracy(real):
     chosen = {name: logs.drop(name).mean().idxmin() for name in logs.index}
     scores["held out"] = [np.exp(logs.at[name, rule]) for name, rule in chosen.items()]
     head = ["chaining", "chaining, local weights", "auto", "auto, constants chosen on the other panels"]
-    rows = [[name, *row, f"`{chosen[name]}`"] for name, row in scores.iterrows()]
-    table("RMSE over MLpol's", ["panel", *head, "those constants"], rows)
+    heading("RMSE over MLpol's", "panel", *head, "those constants")
+    for name, row in scores.iterrows():
+        line(name, *decimals(row), f"`{chosen[name]}`")
     print(f"\nOf the {len(GRID)} candidates, the best on all the panels is `{logs.mean().idxmin()}`.")
 
     load = np.exp(np.log(scores.filter(like="load", axis=0)).mean())
-    rows = [
-        ["geometric mean of the load panels", *load, "auto at most 0.93"],
-        ["median", *scores.median(), "auto at most 0.97"],
-        ["worst", *scores.max(), "at most 1.01"],
-    ]
-    table("Against the targets", ["", *head, "target"], rows)
+    heading("Against the targets", "", *head, "target")
+    line("geometric mean of the load panels", *decimals(load), "auto at most 0.93")
+    line("median", *decimals(scores.median()), "auto at most 0.97")
+    line("worst", *decimals(scores.max()), "at most 1.01")
 
 
 def weekly_context(index):
@@ -72,11 +70,9 @@ def weekly_context(index):
 
 def weekly(_, y, experts, schedule):
     context = weekly_context(y.index)
-    rows = [
-        [model, f"{rmse(y, experts, model, schedule=schedule, context=context):,.0f}", target]
-        for model, target in [("chaining", "at most 1,380"), ("auto", "")]
-    ]
-    table("The weekly example, with temperature and week as context", ["rule", "RMSE", "target"], rows)
+    heading("The weekly example, with temperature and week as context", "rule", "RMSE", "target")
+    for model, target in [("chaining", "at most 1,380"), ("auto", "")]:
+        line(model, f"{rmse(y, experts, model, schedule=schedule, context=context):,.0f}", target)
 
 
 def outliers(name, y, experts, schedule):
@@ -94,17 +90,14 @@ def outliers(name, y, experts, schedule):
         later = [np.linalg.norm(each.iloc[row + SETTLED :]) for each in [errors, *spoiled]]
         move = abs(spoiled[0] - errors).iloc[row] / clean.loss**0.5
         effects.append([move, 100 * (later[1] / later[0] - 1), 100 * (later[2] / later[0] - 1)])
-    return [name, len(y), *(max(column, key=abs) for column in np.transpose(effects))]
+    return [name, len(y), *decimals(max(column, key=abs) for column in np.transpose(effects))]
 
 
 def speed():
     y, experts = synthetic(17_520, 10)
-    seconds = []
-    for _ in range(6):
-        start = time.process_time()
-        _ = Mixture(y, experts, "auto").weights
-        seconds.append(time.process_time() - start)
-    table("Speed", ["job", "CPU seconds", "target"], [["auto, 17,520 × 10", min(seconds), "under 0.28"]])
+    taken = cpu_seconds(lambda: Mixture(y, experts, "auto").weights, 6)
+    heading("Speed", "job", "CPU time", "target")
+    line("auto, 17,520 × 10", duration(taken), verdict("under 280 ms", taken < 0.28))
 
 
 def main():
@@ -118,8 +111,10 @@ def main():
             "wild expert: later RMSE, % change",
             "wild y: the same",
         ]
-        rows = [*(outliers(*panel) for panel in real), ["target", "", "under 3", *["within 2"] * 2]]
-        table(f"One value 1,000 times too large, against auto's clean run: the worst of {TRIALS}", head, rows)
+        heading(f"One value 1,000 times too large, against auto's clean run: the worst of {TRIALS}", *head)
+        for panel in real:
+            line(*outliers(*panel))
+        line("target", "", "under 3", *["within 2"] * 2)
     speed()
 
 

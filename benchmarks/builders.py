@@ -3,14 +3,16 @@
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.cpu import cpu_seconds
 from benchmarks.data import SHARED, read, synthetic
+from benchmarks.measure import heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture.experts import GAM, Categorical, Cyclic, Linear, SeasonalNaive, Smooth
 
 DAY_AHEAD = Schedule.day_ahead()
+COLUMNS = "job", "measured", "target"
 SMOOTHS = ["temperature", "temperature smoothed 12h", "last_day", "last_week"]
 TERMS = [
     *(Smooth(name, 7) for name in SMOOTHS),
@@ -30,25 +32,8 @@ cat(min(replicate(3, sum(system.time(lapply(hours, fit))[1:2]))))
 """
 
 
-def row(job, measured, target="", met=None):
-    print(f"| {job} | {measured} | {target} | {'' if met is None else 'yes' if met else 'NO'} |")
-
-
-def header(title):
-    print(f"\n| {title} | measured | target | met |\n|---|---|---|---|")
-
-
 def at_most(job, value, limit, target="at most"):
-    row(job, f"{value:,.1f}", f"{target} {limit:,.1f}", value <= limit)
-
-
-def cpu_time(job, repeats=3):
-    times = []
-    for _ in range(repeats):
-        began = time.process_time()
-        job()
-        times.append(time.process_time() - began)
-    return min(times)
+    line(job, f"{value:,.1f}", verdict(f"{target} {limit:,.1f}", value <= limit))
 
 
 def build(data, start, schedule=DAY_AHEAD, **options):
@@ -66,12 +51,12 @@ def mixed(y, forecasts, model="MLpol"):
 def victoria_accuracy(load):
     y, forecasts = load["load"], build(load, "2014")
     errors, average = rmse(forecasts, y), rmse(forecasts.mean(axis=1), y)
-    header("Victoria 2014, day ahead: RMSE, MW")
+    heading("Victoria 2014, day ahead: RMSE, MW", *COLUMNS)
     at_most("gam", errors["gam"], 175)
     for name in ("ar", "lightgbm"):
-        row(name, f"{errors[name]:,.1f}")
+        line(name, f"{errors[name]:,.1f}", "")
     alone = build(load, "2014", builders=GAM(correct=False), refit=None)
-    row("gam, fitted once and not corrected", f"{rmse(alone, y)['gam']:,.1f}")
+    line("gam, fitted once and not corrected", f"{rmse(alone, y)['gam']:,.1f}", "")
     at_most("plain average", average, 175)
     at_most("MLpol", mixed(y, forecasts), 140)
     for model in ("EWA", "BOA", "chaining"):
@@ -88,7 +73,7 @@ def other_accuracy():
     ):
         y, forecasts = data["load"], build(data, start)
         errors, naive = rmse(forecasts, y), rmse(build(data, start, builders=SeasonalNaive()), y).item()
-        header(f"{title}, day ahead: RMSE")
+        heading(f"{title}, day ahead: RMSE", *COLUMNS)
         for name, error in errors.items():
             at_most(name, error, naive, "under last week's load,")
         at_most("MLpol", mixed(y, forecasts), errors.min(), "under the best builder,")
@@ -97,9 +82,9 @@ def other_accuracy():
         shutil.copy(SHARED / "data/load/electric_load.RData", folder)
         weekly = datasets.france_weekly(folder)
     forecasts = build(weekly, weekly.index[-112], Schedule())
-    header("France, the last 112 weeks, one step ahead: RMSE, MW")
+    heading("France, the last 112 weeks, one step ahead: RMSE, MW", *COLUMNS)
     for name, error in rmse(forecasts, weekly["load"]).items():
-        row(name, f"{error:,.1f}")
+        line(name, f"{error:,.1f}", "")
     at_most("MLpol", mixed(weekly["load"], forecasts), 1400)
 
 
@@ -120,28 +105,27 @@ def mgcv_time(load):
 
 
 def speed(load):
-    header("CPU seconds, best of three")
-    at_most("default build, Victoria 2014", cpu_time(lambda: build(load, "2014", threads=1)), 30)
+    heading("CPU seconds, best of three", *COLUMNS)
+    at_most("default build, Victoria 2014", cpu_seconds(lambda: build(load, "2014", threads=1), 3), 30)
     peer = mgcv_time(load)
-    row("48 GAMs in mgcv, 8 terms", f"{peer:.2f}" if peer else "skipped: Rscript with mgcv is not installed")
+    line(
+        "48 GAMs in mgcv, 8 terms",
+        f"{peer:.2f}" if peer else "skipped: Rscript with mgcv is not installed",
+        "",
+    )
     first_day = load.loc[:"2014-01-01"]
     for title, terms in (("the same terms", TERMS), ("the default terms", None)):
         gam = GAM(terms, correct=False)
-        own = cpu_time(lambda gam=gam: build(first_day, "2014", builders=gam, threads=1))
-        if peer:
-            row(
-                f"48 GAMs with their features, {title}",
-                f"{own:.2f} ({peer / own:.1f}×)",
-                "2× mgcv",
-                peer > 2 * own,
-            )
-        else:
-            row(f"48 GAMs with their features, {title}", f"{own:.2f}")
+        own = cpu_seconds(lambda gam=gam: build(first_day, "2014", builders=gam, threads=1), 3)
+        ratio, target = (f" ({peer / own:.1f}×)", verdict("2× mgcv", peer > 2 * own)) if peer else ("", "")
+        line(f"48 GAMs with their features, {title}", f"{own:.2f}{ratio}", target)
     for rows in (35_000, 350_000):
         y, noisy = synthetic(rows, 1)
         data = noisy.assign(load=y)
-        once = cpu_time(lambda data=data: build(data, data.index[-len(data) // 10], refit=None, threads=1))
-        row(f"one fit of each default builder, {rows:,} rows", f"{once:.2f}")
+        once = cpu_seconds(
+            lambda data=data: build(data, data.index[-len(data) // 10], refit=None, threads=1), 3
+        )
+        line(f"one fit of each default builder, {rows:,} rows", f"{once:.2f}", "")
 
 
 if __name__ == "__main__":

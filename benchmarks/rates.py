@@ -4,13 +4,14 @@ Run as `python -m benchmarks.rates`. It redraws docs/img/rates.png.
 """
 
 import math
-import time
-import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from benchmarks.cpu import cpu_run
+from benchmarks.measure import heading, line, peak_bytes, verdict
 from mixture.regressors import dyadic_chaining, holder_chaining, net_ewa
 from mixture.regressors.examples import rough, sample, smooth
 
@@ -40,31 +41,22 @@ def measure(regress, target, rows):
     regrets, seconds = [], []
     for seed in range(3 if rows <= 10**4 else 1):
         y, x = sample(target, rows, seed)
-        start = time.process_time()
-        predictions = regress(y, x)
-        seconds.append(time.process_time() - start)
+        predictions, taken = cpu_run(partial(regress, y, x))
+        seconds.append(taken)
         regrets.append(np.sum((predictions - target(x)) ** 2))
     return np.mean(regrets), min(seconds) / rows
-
-
-def peak_memory(y, x):
-    tracemalloc.start()
-    dyadic_chaining(y, x)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 def main():
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
-    print("| regret at T = | 10³ | 10⁴ | 10⁵ | 10⁶ | exponent | target | µs a row, at the largest T |")
-    print("|---" * 8 + "|")
+    columns = "10³", "10⁴", "10⁵", "10⁶", "exponent", "target", "µs a row, at the largest T"
+    heading("Growth of the regret", "regret at T =", *columns)
     for name, regress, target, sizes, expected in RUNS:
         regrets, seconds = zip(*(measure(regress, target, rows) for rows in sizes), strict=True)
         exponent = np.polyfit(np.log(sizes), np.log(regrets), 1)[0]
         cells = [f"{regret:.1f}" for regret in regrets] + ["not run"] * (len(SIZES) - len(sizes))
-        print(f"| {name} | {' | '.join(cells)} | {exponent:.2f} | {expected} | {seconds[-1] * 1e6:.1f} |")
+        line(name, *cells, f"{exponent:.2f}", expected, f"{seconds[-1] * 1e6:.1f}")
         axes.loglog(
             sizes, regrets, "o-" if target is rough else "o--", label=f"{name}: $T^{{{exponent:.2f}}}$"
         )
@@ -77,9 +69,10 @@ def main():
     figure.savefig(FIGURE, dpi=120)
 
     y, x = sample(rough, SIZES[-1])
-    print("\n| Dyadic Chaining, a million rows | peak memory allocated | target |\n|---|---|---|")
+    heading("Dyadic Chaining, a million rows", "data", "peak memory allocated", "target")
     for name, covariate in {"x uniform": x, "all of x in one cell": x / 100}.items():
-        print(f"| {name} | {peak_memory(y, covariate) / 1e6:.0f} MB | under 1,000 MB |")
+        peak = peak_bytes(partial(dyadic_chaining, y, covariate)) / 1e6
+        line(name, f"{peak:.0f} MB", verdict("under 1,000 MB", peak < 1000))
 
 
 if __name__ == "__main__":
