@@ -33,8 +33,8 @@ class Forecasts(NamedTuple):
         values, stop = np.empty(shape, order="F"), 0
         activations = None if complete else np.empty(shape, bool if awake is None else float, order="F")
         for rows in _runs(experts):
-            picked = slice(None) if kept is None else kept[rows]
-            given = experts[rows][picked]
+            picked = None if kept is None else kept[rows]
+            given = _kept(experts[rows], picked)
             into = slice(stop, stop := stop + len(given))
             values[into] = given
             if activations is not None:
@@ -42,7 +42,7 @@ class Forecasts(NamedTuple):
                 np.copyto(values[into], 0, where=missing)
                 activations[into] = ~missing
                 if awake is not None:
-                    activations[into] *= awake[rows][picked]
+                    activations[into] *= _kept(awake[rows], picked)
                     values[into] *= activations[into]
         return cls(values, activations)
 
@@ -51,7 +51,7 @@ class Forecasts(NamedTuple):
 
         def cut(table: Floats) -> Floats:
             table = table if columns.all() else table.T[columns].T
-            return table if rows.all() else table.T.compress(rows, axis=1).T
+            return table if rows.all() else _kept(table, rows)
 
         awake = None if self.awake is None else cut(self.awake)
         return Forecasts(cut(self.values), None if awake is None or awake.min() == 1 else awake)
@@ -126,6 +126,10 @@ class Block(NamedTuple):
             return total
         mass = self.awake @ weights
         return total / mass if mass.all() else np.divide(total, mass, out=self.mean(), where=mass > 0)
+
+
+def _kept(table: Floats, rows: np.ndarray | None) -> Floats:
+    return table if rows is None else table.T.compress(rows, axis=1).T  # stays stored by column
 
 
 def _runs(table: Floats) -> list[slice]:
