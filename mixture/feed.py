@@ -10,17 +10,9 @@ from mixture.arrays import Floats, Ints
 from mixture.clock import TIME_INDEXES
 from mixture.columns import numbers
 from mixture.history import Conflict, History
-from mixture.inputs import (
-    Data,
-    as_series,
-    check_observations,
-    column_names,
-    read,
-    refuse_target_as_expert,
-    time_order,
-    with_times,
-)
+from mixture.inputs import Data, as_series, check_observations, column_names, read, refuse_target_as_expert
 from mixture.losses import OBSERVATION_NAMES, Loss
+from mixture.times import time_order, with_times
 
 
 def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:

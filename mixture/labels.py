@@ -10,7 +10,7 @@ import pandas as pd
 from mixture.arrays import Ints
 from mixture.clock import TIME_INDEXES
 from mixture.engine.table import Table
-from mixture.inputs import require_comparable, time_order
+from mixture.times import require_comparable, time_order
 
 
 class Labels(NamedTuple):

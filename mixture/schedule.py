@@ -141,16 +141,22 @@ def _span(value: Span, name: str, least: int) -> int:
     problem = f"{name} must be a whole number of rows from {least}, or a duration such as '1D' or '12h'"
     if isinstance(value, bool) or not isinstance(value, Integral | str | datetime.timedelta | np.timedelta64):
         raise TypeError(f"{problem}, not {value!r}.")
-    try:
-        if isinstance(value, str) and not value[:1].isdigit():
-            value = f"1{value}"
-        size = int(value) if isinstance(value, Integral) else pd.Timedelta(value) // pd.Timedelta(1, "us")
-    except ValueError:
-        size = -1
-    # pandas would read "48" as nanoseconds, and "MS" as milliseconds.
-    if size < least or (isinstance(value, str) and (value.isdigit() or value.endswith("MS"))):
+    size = int(value) if isinstance(value, Integral) else _microseconds(value)
+    if size < least:
         raise ValueError(f"{problem}, not {value!r}.")
     return size
+
+
+def _microseconds(duration: Any) -> int:
+    """Negative for what is no duration."""
+    if isinstance(duration, str):
+        if duration.isdigit() or duration.endswith("MS"):  # pandas would read nanoseconds, and milliseconds
+            return -1
+        duration = duration if duration[:1].isdigit() else f"1{duration}"
+    try:
+        return pd.Timedelta(duration) // pd.Timedelta(1, "us")
+    except ValueError:
+        return -1
 
 
 def _unit(span: int) -> str:

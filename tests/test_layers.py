@@ -10,7 +10,7 @@ LAYERS = [
     "rules",
     "engine",
     "oracles bands",
-    "columns inputs labels history feed one_row encoding storage grouping period pairs",
+    "columns times inputs labels history feed one_row encoding storage grouping period pairs",
     "online hindsight scores significance band banded viewed mixture quantile",
     "experts datasets many regressors comparison testing",
     "views __init__ __main__",

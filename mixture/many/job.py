@@ -11,10 +11,11 @@ import pandas as pd
 from mixture.arrays import Floats, Ints
 from mixture.banded import ADAPTIVE
 from mixture.bands.levels import Limits, ends
-from mixture.inputs import Data, check_observations, duplicate_time, refuse_target_as_expert
+from mixture.inputs import Data, check_observations, refuse_target_as_expert
 from mixture.many.cutoffs import from_cutoffs, stacked
 from mixture.many.layout import CORRECTION, FORECAST, WEIGHT, Columns, Layout, gather
 from mixture.mixture import Mixture
+from mixture.times import duplicate_time
 
 Results = dict[str, Floats]
 

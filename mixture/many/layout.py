@@ -9,7 +9,8 @@ import pandas as pd
 
 from mixture.arrays import Floats, Ints
 from mixture.columns import numbers
-from mixture.inputs import as_frame, require_comparable
+from mixture.inputs import as_frame
+from mixture.times import require_comparable
 
 CUTOFF, FORECAST, CORRECTION, WEIGHT = "cutoff", "forecast", "correction", "weight_"
 INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")
