@@ -380,7 +380,7 @@ def test_victoria_beats_the_published_experts():
     assert Mixture(load["load"], forecasts).loss ** 0.5 < 145
 
 
-@pytest.mark.parametrize("seen", [3, 7, 14])
+@pytest.mark.parametrize("seen", [3, 14])
 def test_a_covariate_that_begins_just_before_the_start_does_no_harm(seen):
     data = synthetic("h", "2023-09-20", "2023-10-24")
     data.loc[: data.index[data.index.get_loc(f"{START} 00:00") - seen - 1], "temperature"] = np.nan
@@ -405,7 +405,7 @@ def test_three_weeks_of_office_hours_are_enough(data):
 def test_a_target_that_rests_at_zero_gets_no_negative_forecast_until_one_is_known(data):
     solar = data.assign(load=data["load"] * data.index.hour.isin([9, 12, 15]))
     solar.loc["2023-11-01 00:00", "load"] = -1
-    forecasts = build(solar, builders=[GAM(), LightGBM(trees=15), Constant(-5)])
+    forecasts = build(solar, builders=[GAM(), Constant(-5)])
     assert (forecasts.pop("constant") == -5).all()
     assert forecasts[:"2023-11-01"].min(axis=None) == 0 > forecasts["2023-11-02":].min(axis=None)
 

@@ -135,7 +135,8 @@ def test_the_effects_plot():
     from matplotlib import pyplot
 
     fit = backtest(synthetic().rename(columns={"temperature": "$T_{"}), GAM(correct=False))["gam"]
-    assert len(fit.plot().axes) == 9
+    titles = [ax.get_title("left") for ax in fit.plot().axes]
+    assert titles[:3] == [r"\$T_{", "weekday", "holiday"] and len(titles) < 9  # no term that was shrunk away
     figure = fit.plot("$T_{", "weekday", unit="MW")
     figure.canvas.draw()
     curves, days = figure.axes

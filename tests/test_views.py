@@ -110,9 +110,8 @@ def awkward():
 @pytest.mark.parametrize(("y", "experts"), list(awkward()))
 def test_awkward_data_is_drawn(y, experts):
     mix = Mixture(y, experts)
-    for kind in [
-        kind for kind in KINDS["mixture"] if kind not in ("errors", "calendar", "learned", "overview")
-    ]:
+    panels = {"overview", "forecast", "weights", "ranking"}  # the overview draws the other three
+    for kind in sorted(set(KINDS["mixture"]) - panels - {"errors", "calendar", "learned"}):
         assert draw(mix, kind).get_title("left")
     figure_of(draw(mix, "overview")).draw_without_rendering()
 

@@ -157,7 +157,7 @@ class FittedGAM:
         return pd.DataFrame(effect, shown.rename(str(term)), hours)
 
     def plot(self, *terms: Hashable, **options: Any) -> Figure:
-        """The effects of the named terms, or of the nine largest, with a line for each time of day.
+        """The effects of the named terms, or the large ones up to nine, with a line for each time of day.
 
         The options are those of every figure: `ax`, `title` and `unit`.
         """
@@ -167,7 +167,8 @@ class FittedGAM:
         if not effects:
             raise ValueError("The GAM has no effect to plot: none of its features varied in training.")
         if not terms:
-            effects = sorted(effects, key=lambda effect: -(effect.max() - effect.min()).mean())[:9]
+            sizes = pd.Series([(effect.max() - effect.min()).mean() for effect in effects])
+            effects = [effects[place] for place in sizes[sizes >= sizes.max() / 100].nlargest(9).index]
         return draw(effects, **options)
 
     def __repr__(self) -> str:
