@@ -9,9 +9,8 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from benchmarks.cpu import cpu_seconds
 from benchmarks.data import SHARED, panels, synthetic
-from benchmarks.measure import duration, heading, line, verdict
+from benchmarks.measure import cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, rules
 
 GRID = [

@@ -5,9 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.cpu import cpu_seconds
 from benchmarks.data import SHARED, read, synthetic
-from benchmarks.measure import heading, line, verdict
+from benchmarks.measure import cpu_seconds, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture.experts import GAM, Categorical, Cyclic, Linear, SeasonalNaive, Smooth
 

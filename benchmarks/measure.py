@@ -14,6 +14,17 @@ def seconds(job, budget=0.5, compiled=False):
     return min(times)
 
 
+def cpu_run(job):
+    """The job's result, and its processor seconds, which other work disturbs less than wall time."""
+    start = time.process_time()
+    return job(), time.process_time() - start
+
+
+def cpu_seconds(job, repeats=1):
+    """The best of that many runs."""
+    return min(cpu_run(job)[1] for _ in range(repeats))
+
+
 def peak_bytes(job):
     """The most memory that the job held at once, in numpy arrays and Python objects."""
     tracemalloc.start()

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.cpu import cpu_run
-from benchmarks.measure import heading, line, peak_bytes, verdict
+from benchmarks.measure import cpu_run, heading, line, peak_bytes, verdict
 from mixture.regressors import dyadic_chaining, holder_chaining, net_ewa
 from mixture.regressors.examples import rough, sample, smooth
 

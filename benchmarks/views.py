@@ -7,9 +7,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.cpu import cpu_run, cpu_seconds
 from benchmarks.data import synthetic
-from benchmarks.measure import duration, heading, line, verdict
+from benchmarks.measure import cpu_run, cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture.views import KINDS, view_of
 from mixture.views.figure import DPI, png

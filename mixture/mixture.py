@@ -113,7 +113,7 @@ class Mixture(Banded, Viewed):
         """The weights after everything observed so far, with every expert awake."""
         with self._lock:
             history = self._started().with_blank_row()
-            track = self._advanced(history, self._caught_up(history, (MAIN,)), MAIN)[MAIN]
+            track = self._advanced(history, self._caught_up(MAIN), MAIN)[MAIN]
             return pd.Series(
                 track.results["weights"][history.size - 1], history.names.view(), name="weight", copy=True
             )

@@ -225,16 +225,16 @@ class Online:
             data = self._read(self._history, None, experts, awake, context)
             history, rows = feed.drafted(self._history, data)
             index = data.index if data.labelled else history.labels.between(self._history.size, history.size)
-            tracks = self._caught_up(history, keys)
+            tracks = self._caught_up(*keys)
         for key in keys:
             tracks = self._advanced(history, tracks, key)
         return index, history, rows, tracks
 
-    def _caught_up(self, draft: History, keys: tuple[str, ...]) -> Tracks:
-        """The tracks for a draft, with the work on the real rows kept, so that it is done only once."""
+    def _caught_up(self, *keys: str) -> Tracks:
+        """Bring the states up to the last real row, so that drafts start from there and never repeat it."""
         for key in keys:
             self._tracks = self._advanced(self._started(), self._tracks, key)
-        return self._tracks_for(draft)
+        return self._tracks
 
     def _started(self) -> History:
         if self._history is None:

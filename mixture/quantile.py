@@ -101,7 +101,7 @@ class QuantileMixture(Online):
         """The weights after everything observed so far: a row for each level, a column for each expert."""
         with self._lock:
             history = self._started().with_blank_row()
-            track, layout = self._caught_up(history, (MAIN,))[MAIN], self._layout(history)
+            track, layout = self._caught_up(MAIN)[MAIN], self._layout(history)
             rows = history.rows(self._loss, self._gradient, None, track.learned, history.size)
             weights = self._levelwise(history, WEIGHTS).forecast(rows, Runner(track.memories)).weights
         assert weights is not None

@@ -1,6 +1,7 @@
 """Run a rule's kernels over one stretch of rows, from the states that the last stretch left."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from mixture.arrays import Floats, Ints, require_memory
 from mixture.engine.loop import ISSUED, compiled_loop, plain_loop
 from mixture.losses import NAMES, PINBALL
-from mixture.rules.kernel import APART, Kernel
+from mixture.rules.kernel import Kernel, vector_room
 from mixture.rules.rows import Lanes, Rows
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
@@ -59,11 +60,12 @@ class Runner:
         predictions, readings = np.empty((count + 1, lanes)), np.empty((count + 1, lanes))
         weights = np.empty((count + 1, lanes, width))
         cursor = np.zeros(3, np.int64)
-        memory = next(self._before, None)
+        memory, allocate = next(self._before, None), _aligned if count * size > 5000 else np.empty
         if memory is None:
-            states = _copies(start(rows.prior), lanes, slot_count)
+            states = _copies(start(rows.prior), lanes, slot_count, allocate)
         else:
-            states = memory.states.copy()
+            states = allocate(memory.states.shape)
+            states[:] = memory.states
             cursor[ISSUED] = done = len(memory.pending.predictions)
             predictions[:done], weights[:done], readings[:done] = memory.pending
 
@@ -71,7 +73,7 @@ class Runner:
         context = np.empty((count, 0)) if rows.context is None else _plain(rows.context)
         given = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
         settings = parameters, relative, taus, rows.gradient
-        work = states, np.empty((3, max(size, APART))), predictions, weights, readings
+        work = states, allocate((3, vector_room(size))), predictions, weights, readings
         fast = compiled_loop(kernel)
         loop = fast or plain_loop(*kernel)
         while cursor[ISSUED] < count:
@@ -100,12 +102,19 @@ def _plain(values: Floats) -> Floats:
     return values if values.flags.carray and values.dtype.char == "d" else np.array(values, float, order="C")
 
 
-def _copies(state: Floats, lanes: int, slots: int) -> Floats:
+def _aligned(shape: tuple[int, ...]) -> Floats:
+    """An array that starts on a cache line, since vectors that straddle two are slower."""
+    room = np.empty(math.prod(shape) + 8)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start - 8].reshape(shape)
+
+
+def _copies(state: Floats, lanes: int, slots: int, allocate: Callable[..., Floats]) -> Floats:
     if state.ndim != 2:
         raise ValueError(f"A rule's state must be a 2-D array, as rules.blank makes, not {state.ndim}-D.")
     require_memory(
         2 * state.nbytes * lanes * slots, "This rule's state", "Use fewer experts, or fix its parameters."
     )
-    states = np.empty((lanes, slots, *state.shape))
+    states = allocate((lanes, slots, *state.shape))
     states[:] = state
     return states

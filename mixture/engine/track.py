@@ -55,6 +55,7 @@ class Track(NamedTuple):
                 if self.stored or end < stop:
                     results.write(name, self.stored, values[self.stored - rows.first :], stop)
                 else:
+                    # One stretch holds it all, so there is no need to copy.
                     results[name] = np.ascontiguousarray(values)
         return Track(
             self.rule,

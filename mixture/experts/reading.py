@@ -10,12 +10,13 @@ import pandas as pd
 from mixture.arrays import Floats
 from mixture.clock import TIME_INDEXES
 from mixture.columns import numbers
-from mixture.inputs import as_frame, time_order
+from mixture.inputs import as_frame
+from mixture.times import time_order, with_times
 
 
 def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
     """The target and the other columns, in time order."""
-    frame = as_frame(data.rename(target) if isinstance(data, pd.Series) else data, "data")
+    frame = with_times(as_frame(data.rename(target) if isinstance(data, pd.Series) else data, "data"))
     if not isinstance(frame.index, TIME_INDEXES):
         raise TypeError(
             f"data needs a time index, and its index holds {frame.index.dtype}. Set one, as in "

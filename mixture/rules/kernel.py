@@ -10,7 +10,6 @@ from mixture.arrays import Floats, require_memory
 NUMBERS = -1  # the state's last row holds its single numbers; the loop records the first on every row
 # Differences this small are rounding. Rules that normalise their regrets would blow them up into weights.
 ROUNDING = 1e-13
-APART = 40  # compiled loops use vector instructions only on rows that start this many entries apart
 
 
 class Row(NamedTuple):
@@ -58,3 +57,8 @@ def blank(vectors: int, size: int) -> Floats:
     """A zeroed state: a row for each vector of `size` entries, and a last row for up to eight numbers."""
     require_memory(8 * vectors * size, "This rule's state", "Use fewer experts, or another rule.")
     return np.zeros((vectors + 1, max(size, 8)))
+
+
+def vector_room(size: int) -> int:
+    """A length of row that suits vector instructions: whole cache lines, and over 256 bytes."""
+    return max((size + 7) // 8 * 8, 40) if size > 8 else 8

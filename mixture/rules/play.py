@@ -3,7 +3,7 @@
 import math
 
 from mixture.arrays import Floats
-from mixture.rules.kernel import APART, Row, blank
+from mixture.rules.kernel import Row, blank, vector_room
 from mixture.rules.maths import decay, larger
 
 SCORE = 0  # every rule keeps its scores, or its linear weights, in the state's first row
@@ -13,7 +13,7 @@ UNDERFLOW = 1e-200
 
 def at_prior(vectors: int, prior: Floats) -> Floats:
     """A state whose scores are the prior, and whose other vectors are zero. Its rows may be longer."""
-    state = blank(vectors, max(len(prior), APART) if len(prior) > 8 else len(prior))
+    state = blank(vectors, vector_room(len(prior)))
     state[SCORE, : len(prior)] = prior
     return state
 
