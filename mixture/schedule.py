@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture.arrays import Floats, Ints
-from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture.clock import DAY, MONDAY, TIME_INDEXES, never_backwards, wall_clock
 
 Span = int | str | datetime.timedelta
 _UNITS = {"D": DAY, "h": DAY // 24, "min": 60_000_000, "s": 1_000_000, "us": 1}
@@ -75,8 +75,7 @@ class Schedule:
         if not self.timed or not len(index):
             known = self.known_at(np.arange(first, first + len(index)))
             return np.maximum(known, 0) if self._delay else known
-        # The running maximum holds the clock still through a repeated hour, so that order is kept.
-        clock = np.maximum.accumulate(self._clock(index))
+        clock = never_backwards(self._clock(index))
         if not self._block:
             return first + clock.searchsorted(clock - self._delay)
         blocks = (clock - MONDAY) // self._block

@@ -122,18 +122,20 @@ def _leave_out(predictions: Floats, weights: Floats, lane: int) -> None:
 def _judge(
     row: Row, prediction: float, y: float, loss_code: int, slope_code: int, gradient: bool, regret: Floats
 ) -> Outcome:
-    noise = ROUNDING * (abs(prediction) + abs(y))
-    if abs(prediction - y) <= noise:
-        prediction = y
-    steepness = slope(slope_code, row.tau, prediction, y)
+    played = y if abs(prediction - y) <= ROUNDING * abs(y) else prediction
+    steepness = slope(slope_code, row.tau, played, y)
     if gradient:
         for k in range(regret.size):
-            gap = prediction - row.experts[k]
-            regret[k] = row.awake[k] * steepness * (gap if abs(gap) > noise else 0.0)
+            regret[k] = steepness * (row.awake[k] * _gap(prediction, row.experts[k], y))
     else:
-        suffered = value(loss_code, row.tau, prediction, y)
+        suffered = value(loss_code, row.tau, played, y)
         for k in range(regret.size):
             regret[k] = 0.0
-            if row.awake[k] > 0 and abs(prediction - row.experts[k]) > noise:
+            if row.awake[k] > 0 and _gap(prediction, row.experts[k], y) != 0:
                 regret[k] = row.awake[k] * (suffered - value(loss_code, row.tau, row.experts[k], y))
-    return Outcome(y, prediction, steepness, regret)
+    return Outcome(y, played, steepness, regret)
+
+
+def _gap(prediction: float, forecast: float, y: float) -> float:
+    gap = prediction - forecast
+    return gap if abs(gap) > ROUNDING * (abs(forecast) + abs(y)) else 0.0
