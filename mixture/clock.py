@@ -19,6 +19,11 @@ def wall_clock(index: pd.Index) -> Ints:
     return index.tz_localize(None).to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
 
 
+def weekday(clock: Ints) -> Ints:
+    """Monday is 0."""
+    return (clock - MONDAY) // DAY % 7
+
+
 def never_backwards(clock: Ints) -> Ints:
     """The running maximum, which holds the clock still through a repeated hour."""
     steps = np.flatnonzero(clock[1:] < clock[:-1]).tolist()

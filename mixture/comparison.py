@@ -7,7 +7,7 @@ import pandas as pd
 
 from mixture import scores
 from mixture.inputs import check_observations, read
-from mixture.losses import Function, Loss, read_loss
+from mixture.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture.mixture import Mixture
 from mixture.rules import Rule, read_rule
 from mixture.schedule import Schedule, schedule_for
@@ -61,16 +61,15 @@ def compare(
     if not len(data.y):
         raise ValueError("experts has no rows to compare.")
     if models is None:
-        square = loss.name == "square" and loss.function is None and len(data.names) <= MOST_FOR_MATRICES
+        square = loss == SQUARE_LOSS and len(data.names) <= MOST_FOR_MATRICES
         models = [name for name in MODELS if square or not read_rule(name).square_only]
     if not isinstance(models, Mapping):
         listed = [models] if isinstance(models, str | Rule) else models
         models = {model if isinstance(model, str) else repr(model): model for model in listed}
 
     options = {"loss": loss, "gradient": gradient, "prior": prior, "schedule": schedule}
-    waiting = {
-        label: Mixture(model=model, **options) for label, model in models.items()
-    }  # fail before the work
+    # All are made first, so that a bad model fails before any work; each is dropped once it has run.
+    waiting = {label: Mixture(model=model, **options) for label, model in models.items()}
     forecasts = {label: waiting.pop(label)._given(data).predictions.to_numpy() for label in list(waiting)}
     oracles = [oracles] if isinstance(oracles, str) else oracles
     table = scores.summary(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)

@@ -101,6 +101,7 @@ class Loss:
 
 
 _PLAIN = {name: Loss(None, name=name) for name in NAMES[:PINBALL]}
+SQUARE_LOSS = _PLAIN["square"]
 
 
 def read_loss(loss: str | Loss | Function, tau: float | None = None) -> Loss:

@@ -16,7 +16,7 @@ from mixture.history import History
 def took_clean_row(history: History, y: Any, row: Any) -> bool:
     """Append the row in place, or return False and leave the history as it was."""
     size, table = history.size, history.table
-    if history.frontier != size or len(table) != 3 or history.schedule.timed:
+    if history.frontier != size or "awake" in table or "context" in table or history.schedule.timed:
         return False
     if type(row) is np.ndarray:
         fits = history.labels.counted

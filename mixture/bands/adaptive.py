@@ -14,7 +14,7 @@ from mixture.bands.memory import DAILY, WEEKLY, Mean, Memory
 from mixture.bands.regression import fitted
 from mixture.bands.scene import Scene, filled, scene_of, within
 from mixture.bands.trust import verdict
-from mixture.losses import read_loss
+from mixture.losses import SQUARE_LOSS
 from mixture.rules import Rule
 from mixture.rules.kernel import ROUNDING
 from mixture.rules.rows import Forecast, Rows, Run
@@ -35,7 +35,7 @@ class Adaptive(Rule):
         gaps = rows.experts - forecasts[:, None]
         if rows.awake is not None:
             gaps[rows.awake == 0] = np.nan
-        rows = rows.over(forecasts[:, None])._replace(loss=read_loss("square"))
+        rows = rows.over(forecasts[:, None])._replace(loss=SQUARE_LOSS)
         with np.errstate(all="ignore"):  # what is not known yet is NaN
             memory = Memory.of(rows, run)
             scene = scene_of(forecasts, gaps, memory)

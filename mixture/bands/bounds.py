@@ -7,7 +7,7 @@ import numpy as np
 from mixture.arrays import Floats
 from mixture.bands.levels import tails
 from mixture.bands.trust import overdue, verdict
-from mixture.losses import read_loss
+from mixture.losses import SQUARE_LOSS, read_loss
 from mixture.rules import BOA, Rule
 from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
 from mixture.rules.rows import Forecast, Rows, Run
@@ -38,7 +38,7 @@ class Bounds(Rule):
 
     def forecast(self, rows: Rows, run: Run) -> Forecast:
         assert rows.issued is not None
-        plain = rows.over(rows.issued[:, None])._replace(loss=read_loss("square"))
+        plain = rows.over(rows.issued[:, None])._replace(loss=SQUARE_LOSS)
         known = run(Kernel(play, learn), lambda prior: blank(0, 0), plain, width=4).weights[:, 0]
         # The forecast counts among the extremes, so that there are bounds before any observation.
         bounds = np.minimum(known[:, LEAST], rows.issued), np.maximum(known[:, GREATEST], rows.issued)

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from mixture import clock
 from mixture.arrays import Floats
-from mixture.clock import DAY, MONDAY
+from mixture.clock import DAY
 from mixture.experts.grid import YEAR, Grid
 
 YEAR_END = 24  # days from 17 December, when load changes faster than a yearly curve can
@@ -24,7 +25,7 @@ def calendar(grid: Grid, history: Floats) -> dict[str, Floats]:
     if grid.per_day > 1:
         columns["time_of_day"] = grid.clock % DAY / (DAY / 24)
     if "week" in grid.seasons:
-        weekday = (grid.clock - MONDAY) // DAY % 7.0
+        weekday = clock.weekday(grid.clock).astype(float)
         means = pd.Series(history).groupby(weekday[: len(history)]).mean()
         apart = (means - means.median()).abs()
         columns |= {

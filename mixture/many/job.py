@@ -40,10 +40,12 @@ class Job(NamedTuple):
         results = {name: np.empty(len(frame)) for name in self.outputs()}
         job = self
         if shared and len(frame):
-            names = pd.Index(self.layout.experts)
-            labels = pd.MultiIndex.from_arrays([frame[self.layout.id], columns.times])
-            check_observations(columns.y, labels, Mixture(**self.options).loss_function)
-            self._replace(levels=())._mix(columns, names, results, np.argsort(columns.series, kind="stable"))
+            if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
+                labels = pd.MultiIndex.from_arrays([frame[self.layout.id], columns.times])
+                check_observations(columns.y, labels, Mixture(**self.options).loss_function)
+            self._replace(levels=())._mix(
+                columns, self._names(), results, np.argsort(columns.series, kind="stable")
+            )
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
             options = {"schedule": self.options["schedule"]}
             job = Job(self.layout._replace(experts=[FORECAST]), options, self.levels, self.limits, False)
@@ -51,6 +53,9 @@ class Job(NamedTuple):
         if self.levels or not shared:
             job._each_series(columns, results, workers, progress)
         return pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
+
+    def _names(self) -> pd.Index:
+        return pd.Index(self.layout.experts, dtype=object, tupleize_cols=False)
 
     def _each_series(self, columns: Columns, results: Results, workers: int, progress: bool) -> None:
         from tqdm.auto import tqdm
@@ -67,7 +72,7 @@ class Job(NamedTuple):
             pool.shutdown(wait=False, cancel_futures=True)
 
     def _mix_batch(self, columns: Columns, results: Results, batch: list[Ints]) -> int:
-        names = pd.Index(self.layout.experts, dtype=object, tupleize_cols=False)
+        names = self._names()
         for rows in batch:
             try:
                 self._mix(columns, names, results, rows)

@@ -11,12 +11,11 @@ import pandas as pd
 
 from mixture.arrays import Floats, Ints
 from mixture.inputs import Data, check_observations, read
-from mixture.losses import Loss, read_loss
+from mixture.losses import SQUARE_LOSS, Loss
 from mixture.rules.rows import Rows
 from mixture.schedule import Schedule, schedule_for
 
 Range = tuple[float, float]
-_SQUARE = read_loss("square")
 
 
 class Problem(NamedTuple):
@@ -28,7 +27,7 @@ class Problem(NamedTuple):
     loss: Loss
 
     @classmethod
-    def of(cls, y: Any, x: Any, schedule: Schedule | None, loss: Loss = _SQUARE) -> Problem:
+    def of(cls, y: Any, x: Any, schedule: Schedule | None, loss: Loss = SQUARE_LOSS) -> Problem:
         try:
             data = read(y, x)
         except (TypeError, ValueError) as error:

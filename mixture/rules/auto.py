@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixture.arrays import Floats
+from mixture.losses import SQUARE_LOSS
 from mixture.rules import local, tree
 from mixture.rules.base import Rule, positive
 from mixture.rules.boa import BOA
@@ -15,7 +16,6 @@ from mixture.rules.mlpol import MLpol
 from mixture.rules.residuals import Seasons, regression, usual_error
 from mixture.rules.rows import Forecast, Rows, Run
 from mixture.rules.screen import screened
-from mixture.rules.watch import SQUARE
 
 DEPTH = 6
 BASE_PRIOR = 0.5
@@ -57,7 +57,7 @@ class Auto(Rule):
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)
         corrected = self._filtered(base.predictions, seasons, context, rows, run)
-        if rows.loss != SQUARE:
+        if rows.loss != SQUARE_LOSS:
             corrected = _aimed(np.column_stack([base.predictions, corrected]), seasons, rows, run)
 
         level = positions(base.predictions[:, None], rows, run)
@@ -91,6 +91,6 @@ def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
 
 def _aimed(means: Floats, seasons: Seasons, rows: Rows, run: Run) -> Floats:
     """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of rungs around it."""
-    mean = guard(means, rows._replace(loss=SQUARE), run).predictions
+    mean = guard(means, rows._replace(loss=SQUARE_LOSS), run).predictions
     _, scale = usual_error(mean[:, 0], seasons, rows, run)
     return guard(mean + np.nan_to_num(scale) * LADDER, rows, run).predictions

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mixture.arrays import Floats
-from mixture.losses import Loss
+from mixture.losses import SQUARE_LOSS, Loss
 from mixture.rules import tuning
 from mixture.rules.kernel import Kernel
 from mixture.rules.rows import Forecast, Lanes, Rows, Run
@@ -28,7 +28,7 @@ class Rule:
 
     def check(self, loss: Loss) -> None:
         """Refuse a loss that the rule cannot use."""
-        if self.square_only and (loss.name != "square" or loss.function is not None):
+        if self.square_only and loss != SQUARE_LOSS:
             raise ValueError(
                 f"{self!r} works with the square loss only, not the {loss} loss. "
                 "MLpol, BOA, EWA and OGD take any loss."

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mixture.arrays import Floats
-from mixture.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture.clock import DAY, TIME_INDEXES, wall_clock, weekday
 from mixture.rules.rows import Rows
 
 YEAR = round(365.2425 * DAY)
@@ -18,8 +18,7 @@ def calendar(rows: Rows) -> Floats:
     index = rows.labels()
     if isinstance(index, TIME_INDEXES):
         clock = wall_clock(index)
-        weekday = (clock - MONDAY) // DAY % 7
-        return np.column_stack([clock % DAY / DAY, weekday / 7, (clock - NEW_YEAR) % YEAR / YEAR])
+        return np.column_stack([clock % DAY / DAY, weekday(clock) / 7, (clock - NEW_YEAR) % YEAR / YEAR])
     phase = rows.schedule.phase(index, rows.first)
     if phase is None:
         return np.empty((len(index), 0))

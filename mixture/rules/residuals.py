@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture.arrays import Floats, Ints
+from mixture.losses import SQUARE_LOSS
 from mixture.rules.cells import NUDGE
 from mixture.rules.kalman import Kalman
 from mixture.rules.recall import recall
 from mixture.rules.rows import Rows, Run
-from mixture.rules.watch import SQUARE
 
 QUARTERS = 96  # of an hour, in a day
 # Shares of the past that a mean drops on each row.
@@ -50,7 +50,7 @@ class Regression(NamedTuple):
         features = self.features if hours is None else self.features[:, : self.shared]
         size = features.shape[1]
         noise = 1 / (doubt * size)  # the rule starts from a variance of 1/size, and only the ratios matter
-        problem = rows.over(features, np.zeros(size))._replace(y=self.target, loss=SQUARE)
+        problem = rows.over(features, np.zeros(size))._replace(y=self.target, loss=SQUARE_LOSS)
         slots = {} if hours is None else {"slots": hours, "slot_count": 24}
         return np.nan_to_num(
             self.scale * Kalman(drift * noise, noise).lanes(problem, run, **slots).predictions

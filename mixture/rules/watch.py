@@ -3,11 +3,9 @@
 from typing import Any
 
 from mixture.arrays import Floats
-from mixture.losses import read_loss
+from mixture.losses import SQUARE_LOSS
 from mixture.rules.kernel import Kernel
 from mixture.rules.rows import Lanes, Rows, Run
-
-SQUARE = read_loss("square")
 
 
 def watch(kernel: Kernel, state: Floats, values: Floats, rows: Rows, run: Run, **options: Any) -> Lanes:
@@ -16,4 +14,4 @@ def watch(kernel: Kernel, state: Floats, values: Floats, rows: Rows, run: Run, *
     The user's loss is kept out, since it may be slow, or undefined for what such a kernel returns.
     """
     options.setdefault("width", values.shape[1])
-    return run(kernel, lambda prior: state, rows._replace(context=values, loss=SQUARE), **options)
+    return run(kernel, lambda prior: state, rows._replace(context=values, loss=SQUARE_LOSS), **options)
