@@ -7,12 +7,10 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from mixture import Mixture, Schedule, rules
 from mixture.testing import sample
-from tests.reference import DATA
 from tests.test_rules import Humble
 
 Y, EXPERTS = sample(100, holes=True)
@@ -131,16 +129,6 @@ def test_newer_and_inconsistent_files_are_refused(file):
         Mixture.load(rewritten(file, {"version": 2}))
     with pytest.raises(ValueError, match="do not fit together"):
         Mixture.load(rewritten(file, **{"rows/known": np.full(100, 10**9)}))
-
-
-def test_a_version_1_file_opens_whole():
-    """Both files were written together. Never write them again: later formats add files of their own."""
-    mix, expected = Mixture.load(DATA / "version_1.mix"), pd.read_csv(DATA / "version_1.csv", index_col=0)
-    assert (mix.model, mix.schedule) == (rules.EWA(forget=0.01), Schedule.day_ahead("12:00"))
-    assert mix.y.index.astype(str).tolist() == expected.index.tolist()
-    held = mix.to_frame().assign(lower=mix.band().lower, bound=mix.band(0.8, "bounds").upper)
-    assert_allclose(held[expected.columns], expected, 1e-9)
-    assert np.isfinite(mix.predict_band(mix.experts.tail(24).shift(24, "h")).upper).all()
 
 
 def save_for_ever(mix, file, started):

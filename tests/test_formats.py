@@ -1,0 +1,76 @@
+"""Files that earlier releases wrote. Never write them again: a later format adds files of its own."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from mixture import Mixture, QuantileMixture, Schedule, rules
+from mixture.encoding import decode
+from tests.reference import DATA
+
+
+def expected(name):
+    """The results, as the release that wrote the file gave them."""
+    return pd.read_csv(DATA / f"{name}.csv", index_col=0)
+
+
+def next_day(frame):
+    return frame.tail(24).shift(24, "h")
+
+
+def names_in(file):
+    with np.load(file) as archive:
+        header = json.loads(archive["header"].tobytes())
+        members = sorted(archive)
+    return (
+        header["kind"],
+        members,
+        [[key for key, _ in header[part]["dict"]] for part in ("settings", "history")],
+    )
+
+
+def test_a_version_1_mixture_opens_whole():
+    mix, held = Mixture.load(DATA / "version_1.mix"), expected("version_1")
+    assert (mix.model, mix.schedule) == (rules.EWA(forget=0.01), Schedule.day_ahead("12:00"))
+    assert mix.y.index.astype(str).tolist() == held.index.tolist()
+    frame = mix.to_frame().assign(lower=mix.band().lower, bound=mix.band(0.8, "bounds").upper)
+    assert_allclose(frame[held.columns], held, 1e-9)
+    assert np.isfinite(mix.predict_band(next_day(mix.experts)).upper).all()
+
+
+def test_a_version_1_auto_with_a_context_and_bands_opens_whole():
+    mix, held = Mixture.load(DATA / "version_1_auto.mix"), expected("version_1_auto")
+    assert (mix.model, str(mix.loss_function)) == (rules.Auto(clip=3), "pinball at 0.6")
+    band = mix.band()
+    frame = mix.to_frame().assign(
+        lower=band.lower, reliable=band.reliable, bound=mix.band(0.8, "bounds").upper
+    )
+    assert_allclose(frame[held.columns].astype(float), held, 1e-9)
+    assert np.isfinite(mix.predict_band(next_day(mix.experts).assign(temperature=5.0)).upper).all()
+
+
+def test_a_version_1_quantile_mixture_opens_whole():
+    mix = QuantileMixture.load(DATA / "version_1_quantiles.mix")
+    assert (mix.model, mix.schedule) == (rules.BOA(), Schedule(6, 2))
+    parts = mix.y, mix.predictions, mix.weights, mix.parameters, mix.band(0.8).upper
+    assert_allclose(np.column_stack(parts), expected("version_1_quantiles"), 1e-9)
+    assert np.isfinite(mix.predict(next_day(mix.experts).fillna(10))).all(axis=None)
+
+
+def test_every_rule_of_version_1_is_read():
+    lines = (DATA / "version_1_rules.jsonl").read_text("utf-8").splitlines()
+    assert len(lines) == 20
+    for saved in map(json.loads, lines):
+        assert decode(saved) == rules.RULES[saved["rule"][0]]()
+
+
+@pytest.mark.parametrize(
+    "kind, name",
+    [(Mixture, "version_1"), (Mixture, "version_1_auto"), (QuantileMixture, "version_1_quantiles")],
+)
+def test_saving_again_keeps_the_names_in_the_file(kind, name, tmp_path):
+    kind.load(DATA / f"{name}.mix").save(tmp_path / "again.mix")
+    assert names_in(tmp_path / "again.mix") == names_in(DATA / f"{name}.mix")
