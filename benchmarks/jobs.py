@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from mixture import Mixture, QuantileMixture, Schedule, compare, experts, oracle, panel, regressors, rules
-from mixture.views import KINDS
+from mixture._views import KINDS
 
 FOLDER = tempfile.TemporaryDirectory()
 FILE = Path(FOLDER.name) / "state"

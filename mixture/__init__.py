@@ -1,14 +1,14 @@
 """Online aggregation of expert forecasts."""
 
 from mixture import datasets, experts, regressors, rules
-from mixture.band import Band
-from mixture.comparison import compare
-from mixture.hindsight import Oracle, oracle
-from mixture.losses import Loss
-from mixture.many import panel, panel_summary
-from mixture.mixture import Mixture
-from mixture.quantile import QuantileMixture
-from mixture.schedule import Schedule
+from mixture._bands.result import Band
+from mixture._base.losses import Loss
+from mixture._base.schedule import Schedule
+from mixture._compare import compare
+from mixture._mixture import Mixture
+from mixture._oracles.result import Oracle, oracle
+from mixture._panel import panel, panel_summary
+from mixture._quantile_mixture import QuantileMixture
 
 __all__ = [
     "Band",

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mixture.mixture import Mixture
+from mixture._base.schedule import Schedule
+from mixture._mixture import Mixture
 from mixture.rules import Rule
-from mixture.schedule import Schedule
 
 Check = Callable[[Rule], None]
 CHECKS: list[Check] = []

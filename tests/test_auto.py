@@ -5,10 +5,10 @@ from numpy.testing import assert_allclose
 
 from benchmarks import accuracy, data
 from mixture import Mixture, Schedule, rules
-from mixture.engine.run import Runner
-from mixture.regressors.problem import Problem
-from mixture.rules.guard import guard
-from mixture.rules.recall import recall
+from mixture._engine.run import Runner
+from mixture._kernel.running import recall
+from mixture.regressors._inputs import Problem
+from mixture.rules._parts.block_boa import guard
 
 DAY_AHEAD = Schedule.day_ahead()
 

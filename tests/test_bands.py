@@ -8,8 +8,8 @@ from scipy import stats
 from benchmarks.bands import LEVELS, aci, judged, jump_coverage, outlier_trace, worst_hour
 from benchmarks.data import panels, synthetic
 from mixture import Band, Mixture, Schedule, rules
-from mixture.bands import levels
-from mixture.grouping import groups
+from mixture._bands import levels
+from mixture._inputs.grouping import groups
 
 METHODS = ["adaptive", "bounds"]
 SCHEDULES = [Schedule(), Schedule(7, 3), Schedule(1, 5), Schedule.day_ahead(), Schedule.day_ahead("12:00")]
@@ -222,7 +222,7 @@ def test_the_band_widens_past_the_schedule_when_errors_persist():
 
 @pytest.mark.parametrize("model", list(rules.RULES))
 def test_the_bounds_recipe_takes_any_rule_and_negative_data(model, monkeypatch):
-    monkeypatch.setattr("mixture.engine.run.compiled_loop", lambda kernel: None)  # spare the compiling
+    monkeypatch.setattr("mixture._engine.run.compiled_loop", lambda kernel: None)  # spare the compiling
     y, experts = synthetic(40, 2)
     band = Mixture(y - 5000, experts - 5000, model).band(method="bounds")
     assert (band.lower <= band.upper).all() and band.lower.min() < 0 < band.upper.max()

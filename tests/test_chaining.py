@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benchmarks import accuracy, data
 from mixture import Mixture, Schedule, rules, testing
-from mixture.engine.run import Runner
+from mixture._engine.run import Runner
+from mixture._views.plots.learned import learned
 from mixture.regressors import chaining_tree, tree_scales
+from mixture.regressors._inputs import Problem
 from mixture.regressors.examples import rough, sample
-from mixture.regressors.problem import Problem
-from mixture.rules import tree
-from mixture.rules.cells import Cells, positions
-from mixture.views.learned import learned
+from mixture.rules._parts import chaining_tree as tree
+from mixture.rules._parts.cells import Cells, positions
 
 LOCAL = rules.Chaining(local=True)
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal, assert_series_equal
 
 from mixture import Mixture, Schedule, rules
-from mixture.engine import track
+from mixture._engine import track
 from mixture.testing import sample
 
 Y, EXPERTS = sample(120)

@@ -11,9 +11,9 @@ from pandas.testing import assert_frame_equal
 
 import mixture
 from mixture import Mixture, Schedule, rules
-from mixture.engine import run, track
-from mixture.engine.jit import compiled
-from mixture.rules.maths import decay
+from mixture._engine import run, track
+from mixture._engine.jit import compiled
+from mixture._kernel.maths import decay
 from mixture.testing import sample
 
 
@@ -37,7 +37,7 @@ def test_the_disk_cache_is_used_and_never_stale(tmp_path):
     job = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, 'BOA').predictions[1])"
     first, second = (python(job, tmp_path, NUMBA_DEBUG_CACHE="1") for _ in range(2))
     assert "data saved" in first and "data saved" not in second and "data loaded" in second
-    helper = tmp_path / "mixture" / "rules" / "play.py"
+    helper = tmp_path / "mixture" / "_kernel" / "weights.py"
     helper.write_text(
         helper.read_text("utf-8").replace("weighted / divisor", "weighted / divisor + 1"), "utf-8"
     )

@@ -362,7 +362,7 @@ def test_a_mistyped_year_is_refused_before_the_grid_is_laid():
 
 
 def test_a_job_beyond_the_memory_limit_is_refused(data, monkeypatch):
-    monkeypatch.setattr("mixture.arrays.MEMORY_LIMIT", 1e5)
+    monkeypatch.setattr("mixture._base.arrays.MEMORY_LIMIT", 1e5)
     with pytest.raises(ValueError, match="Give less history"):
         build(data)
 
@@ -411,5 +411,5 @@ def test_a_target_that_rests_at_zero_gets_no_negative_forecast_until_one_is_know
 
 
 def test_a_gam_is_the_same_in_batches(data, clean, monkeypatch):
-    monkeypatch.setattr("mixture.experts.gam._BATCH", 130)
+    monkeypatch.setattr("mixture.experts.gam.model._BATCH", 130)
     assert_frame_equal(build(data, builders=GAM()), clean[["gam"]])

@@ -18,7 +18,7 @@ from mixture.experts import (
     SeasonalNaive,
     Smooth,
 )
-from mixture.experts.smoothing import choose_penalties, solve
+from mixture.experts.gam.reml import choose_penalties, solve
 from tests.test_experts import START, LeastSquares, backtest, build, rmse, synthetic
 
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mixture import Mixture, QuantileMixture, Schedule, rules
-from mixture.encoding import decode
+from mixture._state.encoding import decode
 from tests.reference import DATA
 
 
@@ -49,7 +49,7 @@ def test_a_version_1_auto_with_a_context_and_bands_opens_whole():
         lower=band.lower, reliable=band.reliable, bound=mix.band(0.8, "bounds").upper
     )
     assert_allclose(frame[held.columns].astype(float), held, 1e-9)
-    assert np.isfinite(mix.predict_band(next_day(mix.experts).assign(temperature=5.0)).upper).all()
+    assert np.isfinite(mix.predict_band(next_day(mix.experts).fillna(10).assign(temperature=5.0)).upper).all()
 
 
 def test_a_version_1_quantile_mixture_opens_whole():

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 from scipy.optimize import linprog, minimize, nnls
 
-from mixture.hindsight import MODELS, oracle
-from mixture.losses import NAMES, Loss, read_loss
+from mixture._base.losses import NAMES, Loss, read_loss
+from mixture._oracles.result import MODELS, oracle
 
 DATA = Path(__file__).parent / "data"
 

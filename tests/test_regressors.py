@@ -8,8 +8,8 @@ from scipy.optimize import linprog
 
 from mixture import Schedule
 from mixture.regressors import chaining_ewa, dyadic_chaining, holder_chaining, multivariable_eg, net_ewa
+from mixture.regressors._reference.nets import distances_of, nested_nets
 from mixture.regressors.examples import adversarial, line, lines, rough, sample, smooth
-from mixture.regressors.nets import distances_of, nested_nets
 
 
 def family(x):

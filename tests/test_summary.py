@@ -11,8 +11,8 @@ from statsmodels.api import OLS
 
 from benchmarks.data import synthetic
 from mixture import Mixture, Schedule, oracle
-from mixture.quantile import QuantileMixture
-from mixture.significance import diebold_mariano
+from mixture._quantile_mixture import QuantileMixture
+from mixture._scores.diebold_mariano import diebold_mariano
 
 HOSTILE = ["<b>bold", "$_{", "<script>alert(1)</script>"]
 

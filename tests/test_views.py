@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from benchmarks.data import synthetic
 from mixture import Mixture, Schedule
-from mixture.quantile import QuantileMixture
-from mixture.views import KINDS
-from mixture.views.colours import MISS, OUTAGE
+from mixture._quantile_mixture import QuantileMixture
+from mixture._views import KINDS
+from mixture._views.drawing.colours import MISS, OUTAGE
 
 pytestmark = pytest.mark.filterwarnings(
     "error::UserWarning",

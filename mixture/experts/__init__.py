@@ -1,13 +1,13 @@
 """Out-of-sample experts from a frame of load and covariates."""
 
+from mixture.experts._backtest.run import Backtest, backtest, build
 from mixture.experts.ar import AR
 from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
-from mixture.experts.boosting import LightGBM
 from mixture.experts.builder import Builder
-from mixture.experts.gam import GAM
-from mixture.experts.loop import Backtest, backtest, build
-from mixture.experts.regressor import Regressor
-from mixture.experts.terms import Categorical, Cyclic, Linear, Smooth
+from mixture.experts.gam.model import GAM
+from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
+from mixture.experts.lightgbm import LightGBM
+from mixture.experts.wrapped import Regressor
 
 __all__ = [
     "AR",

@@ -8,10 +8,10 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from mixture.arrays import Floats
+from mixture._base.arrays import Floats
+from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder, Fit
-from mixture.experts.features import Features
-from mixture.experts.gam import GAM
+from mixture.experts.gam.model import GAM
 
 _MOST_LAGS = 1000
 _GAP_ROUNDS = 4

@@ -8,10 +8,10 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from mixture.arrays import Floats
+from mixture._base.arrays import Floats
+from mixture.experts._features.grid import Grid
+from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder
-from mixture.experts.features import Features
-from mixture.experts.grid import Grid
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import ClassVar, Protocol
 
 import pandas as pd
 
-from mixture.arrays import Floats
-from mixture.experts.features import Features
-from mixture.experts.grid import Grid
+from mixture._base.arrays import Floats
+from mixture.experts._features.grid import Grid
+from mixture.experts._features.table import Features
 
 
 class Fit(Protocol):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from mixture.arrays import Floats
+from mixture._base.arrays import Floats
 
 
 def sample(target: Callable[[Floats], Floats], rows: int, seed: int = 0) -> tuple[Floats, Floats]:

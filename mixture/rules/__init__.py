@@ -1,9 +1,12 @@
 """The aggregation rules, and the parts to build your own from."""
 
+from mixture._kernel.contract import Kernel, blank
+from mixture._kernel.weights import at_prior, play_convex, play_linear
+from mixture.rules._parts.base import KernelRule, Rule
+from mixture.rules._parts.tuning import tunable
 from mixture.rules.adaptive_boa import AdaptiveBOA
 from mixture.rules.auto import Auto
 from mixture.rules.averaged import Averaged
-from mixture.rules.base import KernelRule, Rule
 from mixture.rules.boa import BOA
 from mixture.rules.bounded_ewa import BoundedEWA
 from mixture.rules.chaining import Chaining
@@ -13,17 +16,14 @@ from mixture.rules.fixed_boa import FixedBOA
 from mixture.rules.fixed_share import FixedShare
 from mixture.rules.ftrl import FTRL
 from mixture.rules.kalman import Kalman
-from mixture.rules.kernel import Kernel, blank
 from mixture.rules.metagrad import MetaGrad
 from mixture.rules.mlewa import MLewa
 from mixture.rules.mlpol import MLpol
 from mixture.rules.mlprod import MLprod
 from mixture.rules.ogd import OGD
 from mixture.rules.ons import ONS
-from mixture.rules.play import at_prior, play_convex, play_linear
 from mixture.rules.ridge import Ridge
 from mixture.rules.saboa import SABOA
-from mixture.rules.tuning import tunable
 
 # A rule listed here has a name, can be saved, and is checked by the contract suite.
 RULES: dict[str, type[Rule]] = {

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting, positive
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.weights import (
     EXPONENT,
     FACTOR,
     exponential_at_prior,
@@ -14,7 +13,8 @@ from mixture.rules.play import (
     play_exponential,
     spare_the_untried,
 )
-from mixture.rules.tuning import Tunable
+from mixture.rules._parts.base import KernelRule, forgetting, positive
+from mixture.rules._parts.tuning import Tunable
 
 REGRET, VARIANCE, RANGE = 3, 4, 5
 UNIT = 0

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.losses import SQUARE_LOSS
-from mixture.rules import local, tree
-from mixture.rules.base import Rule, positive
+from mixture._base.arrays import Floats
+from mixture._base.losses import SQUARE_LOSS
+from mixture._kernel.calendar import calendar
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture.rules._parts import chaining_tree, local_weights
+from mixture.rules._parts.base import Rule, positive
+from mixture.rules._parts.block_boa import guard
+from mixture.rules._parts.cells import Cells, positions
+from mixture.rules._parts.error_regression import Seasons, regression, usual_error
+from mixture.rules._parts.outliers import screened
 from mixture.rules.boa import BOA
-from mixture.rules.calendar import calendar
-from mixture.rules.cells import Cells, positions
-from mixture.rules.guard import guard
 from mixture.rules.mlpol import MLpol
-from mixture.rules.residuals import Seasons, regression, usual_error
-from mixture.rules.rows import Forecast, Rows, Run
-from mixture.rules.screen import screened
 
 DEPTH = 6
 BASE_PRIOR = 0.5
@@ -63,7 +63,7 @@ class Auto(Rule):
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
         # The tree starts from the steadiest forecast, since it would inherit the noise of the others.
-        chained = tree.grow(corrected[:, 0], cells, rows, run).predictions
+        chained = chaining_tree.grow(corrected[:, 0], cells, rows, run).predictions
         mixed = guard(np.column_stack([base.predictions, corrected, chained]), rows, run, BASE_PRIOR)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
@@ -81,7 +81,7 @@ class Auto(Rule):
 def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
     """The mean of MLpol, which is quick to drop poor experts, and BOA, which is the steadier."""
     if context.shape[1]:
-        quick = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
+        quick = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
     else:
         quick = _MLPOL.forecast(rows, run)
     steady = _BOA.forecast(rows, run)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from mixture.arrays import Floats
-from mixture.rules.base import Rule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.weights import SCORE, play_linear
+from mixture.rules._parts.base import Rule
 from mixture.rules.mlpol import MLpol
-from mixture.rules.play import SCORE, play_linear
-from mixture.rules.rows import Forecast, Rows, Run
 
 TOTAL = 1
 COUNT = 0

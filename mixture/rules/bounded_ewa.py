@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, positive
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.play import EXPONENT, exponential_at_prior, exponentiate, play_exponential
-from mixture.rules.rows import Forecast, Rows, Run
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.weights import EXPONENT, exponential_at_prior, exponentiate, play_exponential
+from mixture.rules._parts.base import KernelRule, positive
 
 REGRET = 3
 BOUND, GROWS = 0, 1

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.rules import local, tree
-from mixture.rules.base import Rule
-from mixture.rules.calendar import calendar
-from mixture.rules.cells import Cells, positions
-from mixture.rules.guard import guard
+from mixture._kernel.calendar import calendar
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture.rules._parts import chaining_tree, local_weights
+from mixture.rules._parts.base import Rule
+from mixture.rules._parts.block_boa import guard
+from mixture.rules._parts.cells import Cells, positions
 from mixture.rules.mlpol import MLpol
-from mixture.rules.rows import Forecast, Rows, Run
 
 BASE_PRIOR = 2 / 3  # at one half, long blocks pay too much before the guard can judge the tree
 _BASE = MLpol()
@@ -32,24 +32,24 @@ class Chaining(Rule):
     [-1.0, 1.0]
     """
 
-    depth: int = tree.DEPTH
+    depth: int = chaining_tree.DEPTH
     local: bool = False
 
     uses_context = True
 
     def __post_init__(self) -> None:
-        tree.check_depth(self.depth)
+        chaining_tree.check_depth(self.depth)
         vars(self).update(depth=int(self.depth), local=bool(self.local))
 
     def forecast(self, rows: Rows, run: Run) -> Forecast:
         context = calendar(rows) if rows.context is None else positions(rows.context, rows, run)
         if self.local:
-            base = local.local_weights(Cells.of(context, local.DEPTH), rows, run)
+            base = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
         else:
             base = _BASE.forecast(rows, run)
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context]), self.depth)
-        corrected = tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
+        corrected = chaining_tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
         alpha = guard(np.column_stack([base.predictions, corrected]), rows, run, BASE_PRIOR).weights[:, 0, 1]
         correction = np.nan_to_num(alpha * (corrected - base.predictions))
         return Forecast(

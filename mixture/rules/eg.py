@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from mixture.rules.base import positive
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture.rules._parts.base import positive
 from mixture.rules.ewa import EWA
-from mixture.rules.rows import Forecast, Rows, Run
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.maths import typical
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.maths import typical
+from mixture._kernel.weights import (
     EXPONENT,
     exponential_at_prior,
     exponentiate,
     play_exponential,
 )
-from mixture.rules.tuning import Tunable, tunable
+from mixture.rules._parts.base import KernelRule, forgetting
+from mixture.rules._parts.tuning import Tunable, tunable
 
 REGRET = 3
 RATE, SQUARES = 0, 1

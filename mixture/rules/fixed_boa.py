@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import Kernel, Outcome, Row
+from mixture._kernel.weights import EXPONENT, exponential_at_prior, exponentiate, play_exponential
+from mixture.rules._parts.base import KernelRule, forgetting
+from mixture.rules._parts.tuning import Tunable, tunable
 from mixture.rules.ewa import learning_rate
-from mixture.rules.kernel import Kernel, Outcome, Row
-from mixture.rules.play import EXPONENT, exponential_at_prior, exponentiate, play_exponential
-from mixture.rules.tuning import Tunable, tunable
 
 REGRET, VARIANCE = 3, 4
 

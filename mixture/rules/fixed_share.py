@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.maths import running_mean, typical
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.maths import running_mean, typical
+from mixture._kernel.weights import (
     EXPONENT,
     FACTOR,
     SCORE,
@@ -17,7 +16,8 @@ from mixture.rules.play import (
     exponentiate,
     play_exponential,
 )
-from mixture.rules.tuning import Tunable, tunable
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.tuning import Tunable, tunable
 
 RATE, SCALE = 0, 1
 

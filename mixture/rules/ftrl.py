@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.weights import (
     EXPONENT,
     at_prior,
     exponential_at_prior,
@@ -20,7 +20,7 @@ from mixture.rules.play import (
     play_exponential,
     play_linear,
 )
-from mixture.rules.rows import Forecast, Rows, Run
+from mixture.rules._parts.base import KernelRule
 
 REGRET = 3
 SQUARES = 0

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
-from mixture.rules.maths import dot
-from mixture.rules.newton import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
+from mixture._kernel.maths import dot
+from mixture._kernel.weights import (
+    EXPONENT,
+    FACTOR,
+    SCORE,
+    exponentiate,
+)
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.newton import (
     DIAMETER,
     PROJECTED,
     VECTORS,
@@ -18,12 +24,6 @@ from mixture.rules.newton import (
     project,
     start_learner,
     step,
-)
-from mixture.rules.play import (
-    EXPONENT,
-    FACTOR,
-    SCORE,
-    exponentiate,
 )
 
 LEARNERS = 12  # rates that halve, enough for 4¹¹ rows

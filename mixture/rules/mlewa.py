@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting
-from mixture.rules.kernel import Kernel, Outcome, Row
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import Kernel, Outcome, Row
+from mixture._kernel.weights import (
     EXPONENT,
     exponential_at_prior,
     exponentiate,
     play_exponential,
 )
-from mixture.rules.tuning import Tunable
+from mixture.rules._parts.base import KernelRule, forgetting
+from mixture.rules._parts.tuning import Tunable
 
 REGRET, VARIANCE = 3, 4
 

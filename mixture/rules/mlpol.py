@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.maths import larger
-from mixture.rules.play import SCORE, at_prior, play_convex
-from mixture.rules.tuning import Tunable
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.maths import larger
+from mixture._kernel.weights import SCORE, at_prior, play_convex
+from mixture.rules._parts.base import KernelRule, forgetting
+from mixture.rules._parts.tuning import Tunable
 
 REGRET, VARIANCE = 1, 2
 LARGEST = 0

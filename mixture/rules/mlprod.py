@@ -3,11 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule, forgetting
-from mixture.rules.kernel import Kernel, Outcome, Row
-from mixture.rules.maths import larger
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import Kernel, Outcome, Row
+from mixture._kernel.maths import larger
+from mixture._kernel.weights import (
     EXPONENT,
     FACTOR,
     exponential_at_prior,
@@ -15,7 +14,8 @@ from mixture.rules.play import (
     play_exponential,
     spare_the_untried,
 )
-from mixture.rules.tuning import Tunable
+from mixture.rules._parts.base import KernelRule, forgetting
+from mixture.rules._parts.tuning import Tunable
 
 VARIANCE, LARGEST, GAIN = 3, 4, 5  # the gain is Σ ln(1 + η r) / η
 

@@ -3,18 +3,18 @@
 import math
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.maths import dot
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.maths import dot
+from mixture._kernel.weights import (
     SCORE,
     at_prior,
     fill,
     play_convex,
     play_linear,
 )
-from mixture.rules.tuning import Tunable, tunable
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.tuning import Tunable, tunable
 
 FEATURES = 1
 LARGEST, STEPS = 0, 1

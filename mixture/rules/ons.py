@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules import newton
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row, blank
-from mixture.rules.maths import dot, running_mean
-from mixture.rules.newton import PROJECTED, centre, play_offset, project, start_learner, step
-from mixture.rules.tuning import Tunable, tunable
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
+from mixture._kernel.maths import dot, running_mean
+from mixture.rules._parts import newton
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.newton import PROJECTED, centre, play_offset, project, start_learner, step
+from mixture.rules._parts.tuning import Tunable, tunable
 
 DISTANCES = 0  # the learner follows
 RATE, SCALE = 0, 1

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.kernel import NUMBERS, Kernel, Outcome, Row
-from mixture.rules.maths import dot, running_mean
-from mixture.rules.play import SCORE, at_prior, fill, play_linear
-from mixture.rules.tuning import Tunable, tunable
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.maths import dot, running_mean
+from mixture._kernel.weights import SCORE, at_prior, fill, play_linear
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.tuning import Tunable, tunable
 
 FEATURES, MOMENT, STEP = 1, 2, 3
 VECTORS = 4  # the Gram matrix follows, and then its factor

@@ -3,17 +3,17 @@
 import math
 from dataclasses import dataclass
 
-from mixture.arrays import Floats
-from mixture.rules.base import KernelRule
-from mixture.rules.boa import REGRET, VARIANCE, VECTORS, absorb
-from mixture.rules.kernel import NUMBERS, ROUNDING, Kernel, Outcome, Row, blank
-from mixture.rules.maths import dot
-from mixture.rules.play import (
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, ROUNDING, Kernel, Outcome, Row, blank
+from mixture._kernel.maths import dot
+from mixture._kernel.weights import (
     SCORE,
     fill,
     play_linear,
 )
-from mixture.rules.tuning import Tunable, tunable
+from mixture.rules._parts.base import KernelRule
+from mixture.rules._parts.tuning import Tunable, tunable
+from mixture.rules.boa import REGRET, VARIANCE, VECTORS, absorb
 
 # A candidate is a vector of weights: the 2d corners, and then points made from the last epoch's mean.
 FEATURES, TOTAL, MAGNITUDES = 1, 2, 3

@@ -1,0 +1,136 @@
+"""The adaptive band: forecast the error's centre, then its size, then calibrate quantiles around them.
+
+Every feature is a ratio, so nothing depends on the data's unit or origin. The numbers beside the features
+set their priors, which matter on short series: a larger factor lets a coefficient move sooner.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mixture._bands.calibration import calibrated
+from mixture._bands.features import Scene, filled, scene_of, within
+from mixture._bands.regression import fitted
+from mixture._bands.reliability import verdict
+from mixture._base.arrays import Floats
+from mixture._base.losses import SQUARE_LOSS
+from mixture._kernel.contract import ROUNDING
+from mixture._kernel.running_means import DAILY, WEEKLY, Mean, Memory
+from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture.rules import Rule
+
+RATES = {"last": 1.0, "fast": 0.4, "short": 0.12, "medium": 0.03, "long": 0.005, "ever": 0.001}
+QUICKLY, SLOWLY = 0.8, 0.97  # two ways for the last known error to fade with the horizon
+
+
+class Adaptive(Rule):
+    """Issues the quantiles at `LEVELS` for each row."""
+
+    def breadth(self) -> int:
+        return 16
+
+    def forecast(self, rows: Rows, run: Run) -> Forecast:
+        forecasts = rows.issued
+        assert forecasts is not None
+        gaps = rows.experts - forecasts[:, None]
+        if rows.awake is not None:
+            gaps[rows.awake == 0] = np.nan
+        rows = rows.over(forecasts[:, None])._replace(loss=SQUARE_LOSS)
+        with np.errstate(all="ignore"):  # what is not known yet is NaN
+            memory = Memory.of(rows, run)
+            scene = scene_of(forecasts, gaps, memory)
+            centre = _centre(scene, memory)
+            scale = filled(_scale(scene, centre, memory), filled(2 * scene.typical, scene.spread))
+            scale[scene.certain] = 0
+            telling = (scale > 0) & (scene.typical > 0)
+            standardised = np.where(telling, (rows.y - forecasts - centre.shift) / scale, np.nan)
+            quantiles = calibrated(rows, run, standardised, scene.weight, scene.reach, memory.hours)
+        # What few blocks have taught is unsure. This comes last, or the calibration would undo it.
+        scale *= 1 + 0.5 / np.maximum(scene.seen / scene.block, 1)
+        scale += ROUNDING * np.abs(forecasts)  # a hit to within rounding is covered
+        quantiles = (forecasts + centre.shift)[:, None] + scale[:, None] * quantiles
+        return Forecast(quantiles, parameters=verdict(scene.seen, scene.late, scene.block))
+
+
+class Centre(NamedTuple):
+    shift: Floats  # the error to expect
+    bias: Floats  # the errors' mean over the last few dozen rows
+    unit: Floats  # their size around zero
+    profiles: dict[
+        str, Floats
+    ]  # for each rate, what turns a mean over all times of day into one for this time
+
+
+def _centre(scene: Scene, memory: Memory) -> Centre:
+    errors, moves = scene.errors, scene.moves
+    past = memory(
+        scene.upheaval,
+        **{name: Mean(errors, RATES[name]) for name in ("last", "fast", "short", "medium")},
+        **{f"{name} profile": Mean(scene.profile + 0 * errors, rate) for name, rate in RATES.items()},
+        short_size=Mean(np.abs(errors), RATES["short"]),
+        medium_size=Mean(np.abs(errors), RATES["medium"]),
+        daily=Mean(errors, 0.15, DAILY),
+        weekly=Mean(within(errors / scene.typical, 5), 0.15, WEEKLY),
+    )
+    profiles = {name: scene.profile / past[f"{name} profile"] for name in RATES}
+    unit = (past["short_size"] * profiles["short"] + past["medium_size"] * profiles["medium"]) / 2
+    bias = past["medium"] * profiles["medium"]
+    quickly, slowly = scene.fading(QUICKLY) / unit, scene.fading(SLOWLY) / unit
+    features = [
+        past["last"] * profiles["last"] * slowly,
+        past["fast"] * profiles["fast"] * quickly,
+        past["short"] * profiles["short"] * slowly,
+        bias / unit,
+        past["daily"] / unit,
+        past["weekly"] * scene.typical / unit,
+        within(scene.pull / unit, 3),
+        within(scene.new_pull * quickly, 3),
+        within(0.2 * moves["last"].size / unit, 3),
+        *(0.45 * moves[name].signed for name in ("last", "lately", "days", "weeks")),
+    ]
+    shift = unit * fitted(memory, errors / unit, scene.weight, [(feature, 0.0) for feature in features])
+    shift = np.where(scene.certain, 0, filled(shift, 0) * (1 - scene.exact))
+    return Centre(shift, bias, unit, profiles)
+
+
+def _scale(scene: Scene, centre: Centre, memory: Memory) -> Floats:
+    """The mean distance to expect between the error and its centre."""
+    sizes, moves = np.abs(scene.errors - centre.shift), scene.moves
+    relative = np.minimum(sizes / centre.unit, 4)  # a weekly mean is too slow to follow the level itself
+    past = memory(
+        scene.upheaval,
+        **{name: Mean(sizes, rate) for name, rate in RATES.items()},
+        daily=Mean(sizes, 0.15, DAILY),
+        weekly=Mean(relative, 0.2, WEEKLY),
+        unaided=Mean(np.abs(scene.errors - centre.bias), RATES["medium"]),
+        usual=Mean(relative, RATES["long"]),
+    )
+    recent = {name: past[name] * centre.profiles[name] for name in RATES}
+    base = recent["medium"]
+
+    def against_base(size: Floats, floor: float = 0.1) -> Floats:
+        return np.log((size / base + floor) / (1 + floor))
+
+    features = [
+        (np.full(len(base), 0.5), 0.0),
+        (against_base(recent["last"], 0.5) * scene.fading(QUICKLY), 0.0),
+        (against_base(recent["fast"]) * scene.fading(SLOWLY), 0.12),
+        (against_base(recent["short"]), 0.05),
+        (against_base(recent["long"]), 0.5),
+        (against_base(recent["ever"]), 0.1),
+        (against_base(past["daily"]), 0.15),
+        (against_base(base * past["weekly"] / past["usual"], 0.5), 0.0),
+        (against_base(scene.spread, 0.5), 0.0),
+        (against_base(np.abs(centre.shift), 1.0), 0.0),
+        (np.log(scene.profile), 0.0),
+        (scene.discord, 0.1),
+        (0.5 * moves["last"].surprise, 0.25),
+        (0.5 * moves["yesterday"].surprise, 0.0),
+        (0.27 * moves["lately"].signed, 0.0),
+        (0.27 * moves["days"].signed, 0.0),
+    ]
+    weight = scene.weight * (1 - 0.9 * scene.upheaval)  # what holds while the means catch up will not last
+    growth = within(fitted(memory, sizes / base, weight, features, log=True), 5)
+    # Past the schedule, the latest errors stop telling the centre, and the size without them comes back.
+    unaided = 1.2 * past["unaided"] * centre.profiles["medium"] * np.sqrt(1 - 0.85**scene.late)
+    return np.fmax(base * np.exp(growth), unaided)

@@ -1,0 +1,45 @@
+"""Any quantile, from the few that are issued for each row."""
+
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+
+import numpy as np
+
+from mixture._base.arrays import Floats
+
+# Saved files hold a column for each of these levels, so a change here needs a new format version.
+LEVELS = np.array([0.005, 0.025, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.65, 0.75, 0.85, 0.9, 0.95, 0.975, 0.995])
+NO_LIMITS = (-math.inf, math.inf)
+
+Limits = tuple[float, float]
+
+
+def tails(level: float) -> tuple[float, float]:
+    """The levels of a central band's two ends, worked out in decimal so that 0.9 gives exactly 0.05."""
+    exact = Decimal(repr(float(level)))
+    return float((1 - exact) / 2), min(float((1 + exact) / 2), math.nextafter(1, 0))
+
+
+def quantile(issued: Floats, tau: float, levels: Floats = LEVELS) -> Floats:
+    """A quantile from sorted ones (rows × levels), on a line through the two nearest in log-odds.
+
+    It never falls as `tau` rises, and beyond the outer levels it has exponential tails.
+    """
+    right = int(np.clip(np.searchsorted(levels, tau), 1, len(levels) - 1))
+    below, above = issued[:, right - 1], issued[:, right]
+    start, end, at = (math.log(p / (1 - p)) for p in (levels[right - 1], levels[right], tau))
+    share = (at - start) / (end - start)
+    if abs(share) < 1e-12:  # an issued level, whose neighbour may be missing
+        return below.copy()
+    if abs(share - 1) < 1e-12:
+        return above.copy()
+    if share > 1:
+        return above + (share - 1) * (above - below)
+    return np.minimum(below + share * (above - below), above)
+
+
+def ends(results: Mapping[str, Floats], level: float, limits: Limits = NO_LIMITS) -> tuple[Floats, Floats]:
+    """The lower and upper ends of a band, from the results of the adaptive track."""
+    lower, upper = (np.clip(quantile(results["predictions"], tau), *limits) for tau in tails(level))
+    return lower, upper

@@ -1,0 +1,78 @@
+"""Rules, experts and oracles in one ranked table."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
+from mixture._base.schedule import Schedule, schedule_for
+from mixture._inputs.frames import check_observations, read
+from mixture._mixture import Mixture
+from mixture._scores.table import Summary, summary
+from mixture.rules import Rule, read_rule
+
+MODELS = (
+    "MLpol",
+    "BOA",
+    "EWA",
+    "FixedShare",
+    "MLewa",
+    "MLprod",
+    "OGD",
+    "Ridge",
+    "Kalman",
+    "chaining",
+    "auto",
+)
+MOST_FOR_MATRICES = 100  # experts; with more, the rules whose rows cost K² run only when asked for
+
+Model = str | Rule
+
+
+def compare(
+    y: Any,
+    experts: Any,
+    models: Model | Iterable[Model] | Mapping[str, Model] | None = None,
+    loss: str | Function | Loss = "square",
+    *,
+    tau: float | None = None,
+    gradient: bool = True,
+    prior: Any = None,
+    awake: Any = None,
+    schedule: Schedule | None = None,
+    context: Any = None,
+    oracles: Iterable[str] = ("expert", "convex", "linear"),
+    period: Any = None,
+) -> pd.DataFrame:
+    """Rank rules, the experts, their plain average and the oracles on the same rows, the best first.
+
+    `models` holds names or rule objects, or maps your own labels to them. By default it is the main rules
+    that can use the loss. `period` limits the rows that are scored, not those that are learned. The other
+    arguments are those of `Mixture`, and the columns those of `Mixture.summary`.
+
+    >>> experts = pd.DataFrame({"low": [9.0, 10, 11, 12], "high": [13.0, 14, 15, 16]})
+    >>> compare([10, 11, 12, 13], experts, ["BOA"], oracles=["convex"])["RMSE"].round(2).to_dict()
+    {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
+    """
+    loss, schedule = read_loss(loss, tau), schedule_for(experts, schedule)
+    data = read(y, experts, awake, context)
+    check_observations(data.y, data.index, loss)
+    if not len(data.y):
+        raise ValueError("experts has no rows to compare.")
+    if models is None:
+        square = loss == SQUARE_LOSS and len(data.names) <= MOST_FOR_MATRICES
+        models = [name for name in MODELS if square or not read_rule(name).square_only]
+    if not isinstance(models, Mapping):
+        listed = [models] if isinstance(models, str | Rule) else models
+        models = {model if isinstance(model, str) else repr(model): model for model in listed}
+
+    options = {"loss": loss, "gradient": gradient, "prior": prior, "schedule": schedule}
+    # All are made first, so that a bad model fails before any work; each is dropped once it has run.
+    waiting = {label: Mixture(model=model, **options) for label, model in models.items()}
+    forecasts = {label: waiting.pop(label)._given(data).predictions.to_numpy() for label in list(waiting)}
+    oracles = [oracles] if isinstance(oracles, str) else oracles
+    table = summary(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
+    ranked = Summary(table.sort_values("loss", kind="stable"))
+    ranked.attrs = table.attrs
+    return ranked

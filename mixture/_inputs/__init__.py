@@ -1,0 +1,1 @@
+"""From the user's pandas objects to checked arrays."""

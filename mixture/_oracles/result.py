@@ -1,0 +1,214 @@
+"""Oracles: what the best choice would have been, with all the observations known."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture._base.losses import Function, Loss, read_loss
+from mixture._inputs.frames import Data, check_observations, read
+from mixture._inputs.sleepers import Forecasts
+from mixture._oracles.convex import best_convex
+from mixture._oracles.expert import best_expert
+from mixture._oracles.linear import best_linear
+from mixture._oracles.shifting import best_path
+
+MODELS = ("expert", "convex", "linear", "shifting")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Oracle:
+    """The result of `oracle`. `loss` is the mean over the rows with an observation and an awake expert."""
+
+    model: str
+    loss: float
+    loss_function: Loss
+    intercept: float
+    local: bool  # only a local optimum, since the problem is not convex
+    numerical: bool  # found by a numerical search, since the loss is the user's own
+    _data: Data
+    _predictions: Floats
+    _weights: Floats
+    _path: Ints | None
+    _losses: Floats | None
+
+    @cached_property
+    def predictions(self) -> pd.Series:
+        """The forecast on every row; NaN where no expert is awake."""
+        return pd.Series(self._predictions, self._data.index, name=self._data.target)
+
+    @cached_property
+    def coefficients(self) -> pd.Series:
+        """The weight of each expert. For the shifting oracle, its share of the scored rows."""
+        return pd.Series(self._weights, self._data.names, name="weight")
+
+    @cached_property
+    def y(self) -> pd.Series:
+        return pd.Series(self._data.y, self._data.index, name=self._data.target, copy=True)
+
+    @cached_property
+    def experts(self) -> pd.DataFrame:
+        return pd.DataFrame(self._data.experts, self._data.index, self._data.names, copy=True)
+
+    @cached_property
+    def path(self) -> pd.Series | None:
+        """The shifting oracle's expert on each row. It stays as it was over rows that are not scored."""
+        if self._path is None:
+            return None
+        return pd.Series(self._data.names.to_flat_index()[self._path], self._data.index, name="expert")
+
+    @cached_property
+    def losses(self) -> pd.Series | None:
+        """The shifting oracle's mean loss for each number of switches allowed; NaN where no path exists."""
+        if self._losses is None:
+            return None
+        return pd.Series(self._losses, name="loss").rename_axis("switches")
+
+    def plot(self, kind: str | None = None, **options: Any) -> Any:
+        """A matplotlib figure of the oracle."""
+        from mixture import _views
+
+        return _views.plot_oracle(self, kind, **options)
+
+    def __repr__(self) -> str:
+        from mixture import _views
+
+        return _views.oracle_text(self)
+
+    def _repr_html_(self) -> str:
+        from mixture import _views
+
+        return _views.oracle_html(self)
+
+
+def oracle(
+    y: Any,
+    experts: Any,
+    model: str = "convex",
+    loss: str | Loss | Function = "square",
+    *,
+    tau: float | None = None,
+    awake: Any = None,
+    switches: int | None = None,
+    intercept: bool = False,
+    penalty: float = 0.0,
+) -> Oracle:
+    """The best use of the experts in hindsight: a yardstick, and never a forecast.
+
+    `model` is the best single "expert", the best fixed "convex" or "linear" mix, or the best "shifting"
+    sequence of experts with at most `switches` changes. The linear oracle may have an `intercept`, and a
+    `penalty` that adds penalty · ‖w − 1/K‖² to the total loss. The data are read as `Mixture` reads them.
+
+    >>> experts = pd.DataFrame({"low": [0.0, 1.0, 2.0], "high": [4.0, 5.0, 6.0]})
+    >>> oracle([1.0, 2.0, 3.0], experts).coefficients.round(6).to_dict()
+    {'low': 0.75, 'high': 0.25}
+    >>> oracle([0.0, 5.0, 6.0], experts, "shifting", switches=1).path.tolist()
+    ['low', 'high', 'high']
+    """
+    loss, data = read_loss(loss, tau), read(y, experts, awake)
+    check_observations(data.y, data.index, loss)
+    data = data._replace(y=data.y.copy(), experts=data.experts.copy(order="F"))
+    return oracle_of(data, model, loss, switches=switches, intercept=intercept, penalty=penalty)
+
+
+def oracle_of(
+    data: Data,
+    model: str,
+    loss: Loss,
+    *,
+    switches: int | None = None,
+    intercept: bool = False,
+    penalty: float = 0.0,
+) -> Oracle:
+    """`oracle` for data that are already checked. The result keeps `data`, and does not copy it."""
+    model = _read_options(model, switches, intercept, penalty)
+    # A path may use any expert that is awake at all.
+    awake = np.ceil(data.awake) if model == "shifting" and data.awake is not None else data.awake
+    scored, present, forecasts = _scored(data._replace(awake=awake))
+    rows: Any = slice(None) if scored.all() else scored
+    y = data.y[rows]
+
+    weights, constant, path, losses = np.zeros(len(present)), 0.0, None, None
+    if model == "shifting":
+        steps, losses = best_path(y, forecasts, loss, None if switches is None else int(switches))
+        path = np.flatnonzero(present)[steps][np.maximum(scored.cumsum() - 1, 0)]
+        weights = np.bincount(path[rows], minlength=len(present)) / len(y)
+        predictions = _along(data, path)
+    else:
+        if model == "convex":
+            weights[present] = best_convex(y, forecasts, loss)
+        elif model == "expert":
+            weights[present] = best_expert(y, forecasts, loss)
+        else:
+            weights[present], constant = best_linear(y, forecasts, loss, bool(intercept), float(penalty))
+        predict = Forecasts.mixed if model == "convex" else Forecasts.combined
+        predictions = fitted = predict(forecasts, weights[present])
+        if len(y) < len(scored):
+            predictions = np.empty(len(scored))
+            predictions[scored] = fitted
+            predictions[~scored] = predict(Forecasts.of(data.experts, data.awake, ~scored), weights)
+        predictions += constant
+    return Oracle(
+        model,
+        float(loss(predictions[rows], y).mean()),
+        loss,
+        intercept=constant,
+        local=model == "convex" and forecasts.uneven(),
+        numerical=model in ("convex", "linear") and loss.function is not None,
+        _data=data,
+        _predictions=predictions,
+        _weights=weights,
+        _path=path,
+        _losses=losses,
+    )
+
+
+def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, Forecasts]:
+    """The rows with an observation and an awake expert, the experts awake on any, and their forecasts."""
+    scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
+    forecasts = Forecasts.of(data.experts, data.awake, scored)
+    if forecasts.awake is not None:
+        attended, present = forecasts.awake.max(axis=1) > 0, forecasts.awake.max(axis=0, initial=0) > 0
+        scored[scored.copy()] = attended
+    if not scored.any():
+        raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
+    return scored, present, forecasts if forecasts.awake is None else forecasts.select(attended, present)
+
+
+def _along(data: Data, path: Ints) -> Floats:
+    """The forecast of one expert on each row. Where it sleeps, the mean of the awake ones."""
+    cells = np.arange(len(path)), path
+    predictions = data.experts[cells]
+    asleep = np.isnan(predictions) | (data.awake is not None and data.awake[cells] == 0)
+    if asleep.any():
+        predictions[asleep] = Forecasts.of(data.experts, data.awake, asleep).mean()
+    return predictions
+
+
+def _read_options(model: Any, switches: Any, intercept: Any, penalty: Any) -> str:
+    """The model's name, once the options are known to suit it."""
+    name = model.lower() if isinstance(model, str) else None
+    if name is None or name not in MODELS:
+        raise ValueError(f"Unknown oracle {model!r}. Use one of {', '.join(MODELS)}.")
+    if switches is not None:
+        if isinstance(switches, bool) or not isinstance(switches, Integral) or int(switches) < 0:
+            raise ValueError(f"switches must be a whole number from 0, not {switches!r}.")
+        if name != "shifting":
+            raise ValueError(
+                "switches belongs to the shifting oracle. Add model='shifting', or leave it out."
+            )
+    if not isinstance(intercept, bool | np.bool_):
+        raise TypeError(f"intercept must be True or False, not {intercept!r}.")
+    if isinstance(penalty, bool) or not isinstance(penalty, Real) or not 0 <= float(penalty) < np.inf:
+        raise ValueError(f"penalty must be a finite number from 0, not {penalty!r}.")
+    if (intercept or penalty) and name != "linear":
+        raise ValueError(
+            "intercept and penalty belong to the linear oracle. Add model='linear', or leave them out."
+        )
+    return name

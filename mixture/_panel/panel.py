@@ -1,0 +1,83 @@
+"""`panel`: check the options, then run the job here or on a Dask cluster."""
+
+import os
+from collections.abc import Hashable
+from typing import Any
+
+import pandas as pd
+
+from mixture._banded import read_levels, read_limits
+from mixture._base.schedule import schedule_for
+from mixture._inputs.frames import read_prior
+from mixture._mixture import Mixture
+from mixture._panel.long_frame import CUTOFF, Layout
+from mixture._panel.run import Job
+
+
+def panel(
+    frame: Any,
+    id: Hashable = "unique_id",
+    time: Hashable = "ds",
+    target: Hashable = "y",
+    *,
+    experts: Any = None,
+    context: Any = None,
+    level: Any = None,
+    limits: Any = None,
+    weights: bool = False,
+    shared: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Any:
+    """Mix each series of a long frame, and return the frame with a `forecast` column.
+
+    A `cutoff` column, if there is one, gives the last time known for each row. Where windows overlap, each
+    step ahead has weights of its own.
+
+    Args:
+        frame: pandas or Dask, in any row order. The result is of the same kind.
+        experts: the columns of forecasts. By default all the others, except intervals such as `ETS-lo-90`.
+        context: columns for the rules that use a context.
+        level: one level or several, for the bands `forecast-lo-90` and `forecast-hi-90`, within `limits`.
+        weights: add a column `weight_<name>` for each expert, and `correction`.
+        shared: learn one set of weights from all the series together.
+        workers: the number of threads; by default, one for each core.
+        options: `model`, `loss`, `tau`, `gradient`, `prior` and `schedule`, as for `Mixture`.
+
+    >>> frame = pd.DataFrame({"unique_id": list("aabb"), "ds": [1, 2, 1, 2], "y": [1.0, 1, 3, 3]})
+    >>> panel(frame.assign(low=1.0, high=3.0))["forecast"].tolist()
+    [2.0, 1.0, 2.0, 3.0]
+    """
+    distributed = is_dask(frame)
+    layout = Layout.of(frame.columns, (id, time, target), experts, context)
+    _check_options(options, layout, CUTOFF in frame.columns)
+    options["schedule"] = schedule_for(getattr(frame, "_meta", frame), options.get("schedule"))
+    levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
+    job = Job(layout, options, levels, read_limits(limits), bool(weights))
+    for name in job.outputs():
+        if name in frame.columns:
+            raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
+    if not distributed:
+        return job.run(frame, shared, workers or os.cpu_count() or 1, progress)
+    if shared:
+        raise ValueError(
+            "Shared weights are learned in one pass, which Dask cannot split. Pass frame.compute()."
+        )
+    return frame.shuffle(on=id).map_partitions(job.run, meta=job.run(frame._meta))
+
+
+def is_dask(frame: Any) -> bool:
+    if not isinstance(frame, pd.DataFrame) and not hasattr(frame, "map_partitions"):
+        raise TypeError(f"frame must be a pandas or Dask DataFrame, not {type(frame).__name__}.")
+    return not isinstance(frame, pd.DataFrame)
+
+
+def _check_options(options: dict[str, Any], layout: Layout, has_cutoffs: bool) -> None:
+    """Fail here, so that the fault is not laid on the first series."""
+    for name in options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"}:
+        raise TypeError(f"panel has no option {name!r}.")
+    if has_cutoffs and options.get("schedule") is not None:
+        raise ValueError("The cutoff column already says what was known. Drop it, or leave schedule out.")
+    Mixture(**options)
+    read_prior(options.get("prior"), pd.Index(layout.experts))

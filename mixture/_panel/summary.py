@@ -1,0 +1,79 @@
+"""One row of scores for each series of a panel."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats
+from mixture._base.losses import Function, Loss, read_loss
+from mixture._inputs.sleepers import Forecasts
+from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, Columns, Layout, gather
+from mixture._panel.panel import is_dask
+
+
+def panel_summary(
+    result: Any,
+    id: Hashable = "unique_id",
+    time: Hashable = "ds",
+    target: Hashable = "y",
+    *,
+    experts: Any = None,
+    context: Any = None,
+    loss: str | Function | Loss = "square",
+    tau: float | None = None,
+) -> Any:
+    """Score each series of what `panel` returned, as `Mixture.summary` scores the mixture.
+
+    It adds the series' best expert, and the coverage of each band. Name the columns as you did for `panel`.
+    """
+    distributed, columns = is_dask(result), result.columns
+    if FORECAST not in columns:
+        raise ValueError(f"The frame has no column {FORECAST!r}. Pass what panel returned.")
+    added = {FORECAST, *(f"{WEIGHT}{name}" for name in columns)}
+    if any(name in added for name in columns.drop(FORECAST)):
+        added.add(CORRECTION)
+    layout = Layout.of(columns.drop(added, errors="ignore"), (id, time, target), experts, context)
+    summarise = partial(_summarise, layout=layout, loss=read_loss(loss, tau))
+    if distributed:
+        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(result._meta))
+    return summarise(result)
+
+
+def _summarise(result: pd.DataFrame, layout: Layout, loss: Loss) -> pd.DataFrame:
+    columns, forecast = Columns.of(result, layout), result[FORECAST].to_numpy(float)
+    series, count = columns.series.astype(np.intp), len(columns.ids)
+    y = np.where(np.isnan(forecast), np.nan, columns.y)
+
+    def mean(values: Floats) -> Floats:
+        known = ~np.isnan(values)
+        with np.errstate(invalid="ignore"):
+            return np.bincount(series, np.where(known, values, 0), count) / np.bincount(series, known, count)
+
+    errors, own = forecast - y, mean(loss(forecast, y))
+    filled = Forecasts.of(gather(columns.experts, slice(None)), None).filled()
+    rivals = np.array([mean(loss(values, y)) for values in filled.T])
+    rivals[[np.isnan(mean(values + y)) for values in columns.experts]] = np.inf  # never awake in that series
+    best = rivals.min(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        table = {
+            "RMSE": np.sqrt(mean(errors**2)),
+            "MAE": mean(np.abs(errors)),
+            "MAPE": np.where(mean(y == 0) > 0, np.nan, 100 * mean(np.abs(errors / y))),
+            "bias": mean(errors),
+            "loss": own,
+            "gain": np.where(best > 0, 100 * (1 - own / best), np.nan),
+            "best_expert": pd.array(
+                np.array([str(name) for name in layout.experts])[rivals.argmin(axis=0)], "string"
+            ),
+            "rows": np.bincount(series[~np.isnan(y)], minlength=count),
+        }
+    table["best_expert"][np.isinf(best)] = None
+    for name in result.columns:
+        if INTERVAL.fullmatch(str(name)) and name.startswith(f"{FORECAST}-lo-"):
+            lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()
+            covered = np.where(np.isnan(y + lower), np.nan, (lower <= y) & (y <= upper))
+            table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered)
+    return pd.DataFrame(table, columns.ids.rename(layout.id))

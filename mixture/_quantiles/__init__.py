@@ -1,0 +1,1 @@
+"""Mixing experts that give quantiles."""

@@ -1,0 +1,71 @@
+"""Columns that are (expert, level) pairs."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.losses import read_level
+from mixture._inputs.frames import as_frame, require_names
+from mixture._quantiles.levelwise import Layout
+
+_DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are
+MEND = "Build them with pd.concat({'name': frame, ...}, axis=1), from frames with a column per level."
+
+
+def expert_names(pairs: pd.Index) -> pd.Index:
+    """The experts, in the order in which they first appear."""
+    for pair in pairs:
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise ValueError(f"The columns of experts must be (expert, level) pairs, not {pair!r}. {MEND}")
+    return pd.Index(dict.fromkeys(name for name, _ in pairs), name="expert", tupleize_cols=False)
+
+
+def expert_numbers(pairs: pd.Index) -> list[int]:
+    """Which expert each column belongs to."""
+    numbers = {name: number for number, name in enumerate(expert_names(pairs))}
+    return [numbers[name] for name, _ in pairs]
+
+
+def layout_of(pairs: pd.Index) -> Layout:
+    experts, given = expert_numbers(pairs), np.array([_level(pair) for pair in pairs])
+    _, first, levels = np.unique(given.round(_DIGITS), return_index=True, return_inverse=True)
+    columns = np.full((len(first), max(experts) + 1), -1)
+    columns[levels, experts] = np.arange(len(pairs))
+    if np.count_nonzero(columns >= 0) < len(pairs):
+        pair = pairs[np.setdiff1d(np.arange(len(pairs)), columns)[0]]
+        raise ValueError(f"experts has the column {pair!r} twice. Give each expert's level once.")
+    return Layout(given[first], columns)
+
+
+def require_levels(pairs: pd.Index, layout: Layout) -> None:
+    """Refuse later columns that bring a new level."""
+    levels = layout_of(pairs).levels
+    new = levels[~np.isin(levels.round(_DIGITS), layout.levels.round(_DIGITS))]
+    if len(new):
+        raise ValueError(
+            f"The level {new[0]:g} is new, and the first rows fixed the levels. Drop its columns."
+        )
+
+
+def awake_by_pair(awake: Any, pairs: pd.Index) -> Any:
+    """Activations with a column for each expert, repeated for each of its levels."""
+    table, own, numbers = as_frame(awake, "awake"), expert_names(pairs), expert_numbers(pairs)
+    if isinstance(awake, pd.DataFrame | Mapping):
+        require_names(table.columns, own, "awake")
+        repeated = table[own[numbers]].set_axis(pairs, axis=1)
+        return repeated if isinstance(awake, pd.DataFrame) else repeated.to_numpy()
+    if table.shape[1] != len(own):
+        raise ValueError(f"awake has {table.shape[1]} columns for {len(own)} experts.")
+    return table.to_numpy()[:, numbers]
+
+
+def _level(pair: tuple[Hashable, Any]) -> float:
+    try:
+        level = float(pair[1])  # read_csv leaves the levels as text
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"Column {pair!r} of experts must be (expert, level), with the level second."
+        ) from None
+    return read_level(level, f"The level of column {pair!r}")

@@ -1,0 +1,1 @@
+"""Every score, written once."""

@@ -1,0 +1,1 @@
+"""What a mixture holds, how it grows, and how it is saved."""

@@ -1,0 +1,236 @@
+"""Everything that a mixture has been given, and what was known when each row was issued."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture._base.losses import Loss
+from mixture._base.schedule import Schedule
+from mixture._engine.column_store import Table
+from mixture._inputs.frames import Data
+from mixture._kernel.stretch import Rows
+from mixture._state.row_index import Labels
+
+
+@dataclass
+class History:
+    """Changes are made on a `draft`, which shares the table with its original.
+
+    A draft writes only past the rows that the original counts, or else takes a table of its own first. So
+    dropping it undoes everything.
+    """
+
+    schedule: Schedule
+    names: pd.Index
+    prior: Floats
+    labels: Labels
+    table: Table  # y, experts, known and, where given, awake and context
+    roster: pd.Index  # the experts named in the latest rows
+    context_names: pd.Index | None = None
+    target: Hashable = None
+    size: int = 0
+    frontier: int = 0  # y counts up to here: later rows await their observation
+    answered: int = 0  # rows that came with a y, even a missing one
+    revision: int = 0  # goes up when what was learned no longer holds
+
+    @classmethod
+    def of(cls, data: Data, schedule: Schedule, prior: Floats, observed: bool) -> History:
+        names = data.names.view()
+        history = cls(
+            schedule, names, prior, Labels.of(data.index), Table(), names, data.context_names, data.target
+        )
+        history._store(data)
+        history.frontier = _frontier(data.y)
+        history.answered = history.size * observed
+        history.issue(0)
+        return history
+
+    def draft(self) -> History:
+        return copy.copy(self)
+
+    @property
+    def index(self) -> pd.Index:
+        return self.labels.whole(self.size)
+
+    def column(self, name: str) -> Floats | None:
+        return self.table[name][: self.size] if name in self.table else None
+
+    def observations(self) -> Floats:
+        y = self.table["y"][: self.size].copy()
+        y[self.frontier :] = np.nan
+        return y
+
+    def data(self) -> Data:
+        """The rows as checked input. Its arrays must not be changed."""
+        experts, awake, context = (
+            self.table["experts"][: self.size],
+            self.column("awake"),
+            self.column("context"),
+        )
+        return Data(
+            self.index,
+            self.names,
+            self.observations(),
+            experts,
+            awake,
+            context,
+            self.context_names,
+            self.target,
+        )
+
+    def rows(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Rows:
+        """A stretch, as rules take it."""
+        table, span = self.table, slice(start, stop)
+        return Rows(
+            start,
+            table["y"][span],
+            table["known"][span],
+            table["experts"][span],
+            table["awake"][span] if "awake" in table else None,
+            table["context"][span] if "context" in table else None,
+            self.prior,
+            loss,
+            gradient,
+            self.schedule,
+            partial(self.labels.between, start, stop),
+            None if issued is None else issued[span],
+        )
+
+    def trimmed(self) -> History:
+        """A copy with no room to spare, whose growth cannot touch this one."""
+        table = self.table.view(self.size)
+        table["y"] = self.observations()
+        return replace(self, table=table, labels=Labels.of(self.index))
+
+    def with_blank_row(self) -> History:
+        """A draft with one more row that knows everything, on which the experts are awake and agree.
+
+        It repeats the last row's time and context, and the last observation serves as every forecast.
+        """
+        draft, last = self.draft(), slice(self.size - 1, self.size)
+        draft.labels = self.labels.repeating_last(self.size)
+        level = np.nan_to_num(self.table["y"][self.frontier - 1]) if self.frontier else 0.0
+        forecasts = np.full((1, len(self.names)), level)
+        context = self.table["context"][last].copy() if "context" in self.table else None
+        draft._store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
+        draft.table.write("known", self.size, np.array([self.frontier]))
+        return draft
+
+    def append(self, data: Data) -> None:
+        """Add rows whose columns are in the history's order. `issue` follows, once observations are in."""
+        self.labels = self.labels.extended(data.index, self.size)
+        if data.awake is not None:
+            self._keep_awake()
+        self._store(data)
+
+    def issue(self, start: int) -> None:
+        """Record what the rows from `start` on may use: what the schedule allows and has come in."""
+        if self.schedule.timed:
+            first = int(self.table["known"][start - 1]) if start else 0
+            due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
+        else:
+            due = self.schedule.known(range(self.size - start), start)
+        self.table.write("known", start, due if due[-1] <= self.frontier else np.minimum(due, self.frontier))
+
+    def observe(self, rows: Ints, y: Floats, revise: bool) -> None:
+        """Take observations for rows that exist."""
+        past = rows < self.frontier
+        if past.any():
+            self.amend("y", rows[past], y[past], revise)
+        fresh = ~past & ~np.isnan(y)
+        if fresh.any():
+            stop = int(rows[fresh].max()) + 1
+            self.table["y"][self.frontier : stop] = np.nan
+            self.table["y"][rows[fresh]] = y[fresh]
+            self.frontier = stop
+
+    def observe_next(self, y: Floats) -> None:
+        """Take observations with no labels, missing ones too, for the oldest rows that wait."""
+        waiting = self.size - self.frontier
+        mend = "Pass a Series whose index says which rows these are."
+        if len(y) > waiting:
+            raise ValueError(
+                f"y has {len(y)} values, and {waiting} rows await theirs. Add the forecasts first. {mend}"
+            )
+        if len(y) < waiting and self.frontier < self.answered < self.size:
+            raise ValueError(
+                f"y has {len(y)} values, which may be for the rows that came with a missing y, "
+                f"or for later ones. {mend}"
+            )
+        self.table["y"][self.frontier : self.frontier + len(y)] = y
+        self.frontier += len(y)
+
+    def amend(self, name: str, rows: Ints, values: Floats, revise: bool, columns: Ints | None = None) -> None:
+        """Compare values with those held. A late observation is taken; any other change needs `revise`."""
+        if name == "awake":
+            self._keep_awake()
+        place = rows if columns is None else np.ix_(rows, columns)
+        held = self.table[name][place]
+        # Values that went through a text file may come back a last digit apart.
+        changed = ~np.isclose(values, held, rtol=1e-12, atol=0, equal_nan=True)
+        if not revise:
+            changed &= ~np.isnan(values)
+            clashes = changed & ~np.isnan(held) if name == "y" else changed
+            if clashes.any():
+                at = tuple(np.argwhere(clashes)[0])
+                names = self.context_names if name == "context" else self.names
+                what = (
+                    name
+                    if columns is None or names is None
+                    else f"Column {names[columns[at[1]]]!r} of {name}"
+                )
+                row = self.labels.between(rows[at[0]], rows[at[0]] + 1)[0]
+                raise Conflict(
+                    f"{what} is already {held[at]:.12g} at row {row}, and is now given as {values[at]:.12g}."
+                )
+        if changed.any():
+            self._detach()
+            self.table[name][place] = np.where(changed, values, held)
+
+    def admit(self, newcomers: pd.Index) -> None:
+        """Add experts that slept through all the rows so far, each with the others' mean prior."""
+        self._detach()
+        self.names = self.names.append(newcomers).set_names(self.names.names)
+        self.prior = np.append(self.prior, np.full(len(newcomers), self.prior.mean()))
+        self.prior /= self.prior.sum()
+        for name, blank in (("experts", np.nan), ("awake", 1.0)):
+            if name in self.table:
+                self.table[name] = np.pad(
+                    self.table[name], ((0, 0), (0, len(newcomers))), constant_values=blank
+                )
+
+    def _detach(self) -> None:
+        self.table, self.revision = self.table.first(self.size), self.revision + 1
+
+    def _keep_awake(self) -> None:
+        if "awake" not in self.table:
+            self.table = Table(self.table)
+            self.table.write("awake", 0, np.ones((self.size, len(self.names))))
+
+    def _store(self, data: Data) -> None:
+        table, start = self.table, self.size
+        table.write("y", start, data.y)
+        table.write("experts", start, data.experts)
+        if data.awake is not None or "awake" in table:
+            table.write("awake", start, np.ones_like(data.experts) if data.awake is None else data.awake)
+        if data.context is not None:
+            table.write("context", start, data.context)
+        self.size += len(data.y)
+
+
+class Conflict(ValueError):
+    """A value for a known row differs from the one held."""
+
+
+def _frontier(y: Floats) -> int:
+    if y[-1] == y[-1]:
+        return len(y)
+    observed = np.flatnonzero(y == y)
+    return int(observed[-1]) + 1 if len(observed) else 0

@@ -1,0 +1,140 @@
+"""The index of a history that grows, with look-ups that do not slow down as it does."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Ints
+from mixture._base.clock import TIME_INDEXES
+from mixture._engine.column_store import Table
+from mixture._inputs.times import require_comparable, time_order
+
+
+class Labels(NamedTuple):
+    """Times are kept as integers, and row numbers as their start. Any other index is kept whole.
+
+    The methods take the number of rows, which the history owns.
+    """
+
+    head: pd.Index  # the first rows; it gives later ones their name, zone and unit
+    stamps: Table | None = None
+
+    @classmethod
+    def of(cls, index: pd.Index) -> "Labels":
+        return cls(index.view(), Table(time=index.asi8) if isinstance(index, TIME_INDEXES) else None)
+
+    @property
+    def counted(self) -> bool:
+        return isinstance(self.head, pd.RangeIndex) and self.head.step == 1
+
+    def between(self, start: int, stop: int) -> pd.Index:
+        head = self.head
+        if stop <= len(head):
+            return head[start:stop]
+        if self.stamps is None:
+            return pd.RangeIndex(head.start + start, head.start + stop, name=head.name)
+        return times_like(head, self.stamps["time"][start:stop].copy())
+
+    def whole(self, size: int) -> pd.Index:
+        """Every label, with the first rows' frequency if the later ones kept to it."""
+        if size == len(self.head):
+            return self.head.view()
+        index = self.between(0, size)
+        if isinstance(index, pd.DatetimeIndex) and self.head.freq is not None:
+            with suppress(ValueError):
+                index.freq = self.head.freq
+        return index
+
+    def find(self, index: pd.Index, size: int, role: str) -> Ints:
+        """The row that has each label, or −1."""
+        if (self.stamps is not None) != isinstance(index, TIME_INDEXES):
+            has, lacks = (role, "the mixture") if self.stamps is None else ("the mixture", role)
+            raise ValueError(
+                f"The rows cannot be matched: {has} has a time index, and {lacks} has none. "
+                "Give both the same kind of index, or pass arrays, which go by position."
+            )
+        if self.stamps is not None:
+            keys, known = self._keys(index, role), self.stamps["time"][:size]
+            rows = np.minimum(known.searchsorted(keys), size - 1)
+            return np.where(known[rows] == keys, rows, -1)
+        own = self.between(0, size)
+        if not (own.is_unique and index.is_unique):
+            raise ValueError(
+                f"The index has duplicate labels, so the rows of {role} cannot be matched. Pass arrays."
+            )
+        return own.get_indexer(index)
+
+    def extended(self, index: pd.Index, size: int) -> "Labels":
+        if self.stamps is not None:
+            keys = self._keys(index, "experts")
+            if keys[0] <= self.stamps["time"][size - 1]:
+                last = self.between(size - 1, size)[0]
+                raise ValueError(
+                    f"The new row {index[0]} comes before the last one issued, {last}. "
+                    "Forecasts are issued in time order: to fill a gap, build a new Mixture."
+                )
+            self.stamps.write("time", size, keys)
+            return self
+        if self.counted and index.equals(self.following(len(index), size)):
+            return self
+        joined = self.between(0, size).append(index).set_names(self.head.names)
+        time_order(joined[size - 1 :], "experts")
+        return Labels(joined)
+
+    def takes_next(self, label: Hashable, size: int) -> bool:
+        """Give the next row this label, if it plainly follows the last one."""
+        if self.stamps is None:
+            return self.counted and isinstance(label, int | np.integer) and label == self.head.start + size
+        head = self.head
+        if not (isinstance(label, pd.Timestamp) and isinstance(head, pd.DatetimeIndex)):
+            return False
+        key = label.asm8.view(np.int64)
+        follows = label.unit == head.unit and label.tz == head.tz and key > self.stamps["time"][size - 1]
+        if follows:
+            self.stamps.write("time", size, key[None])
+        return follows
+
+    def repeating_last(self, size: int) -> "Labels":
+        """Labels for one more row, which only lends its time to rules that read the calendar."""
+        if self.stamps is None:
+            return Labels(pd.RangeIndex(size + 1))
+        self.stamps.write("time", size, self.stamps["time"][size - 1 : size].copy())
+        return self
+
+    def following(self, count: int, size: int) -> pd.Index:
+        """Labels for rows that come as arrays."""
+        last = self.between(max(size - 8, 0), size)
+        if isinstance(last, pd.PeriodIndex):
+            return pd.period_range(last[-1] + 1, periods=count)
+        if isinstance(last, pd.DatetimeIndex):
+            step = self.head.freq or (pd.infer_freq(last) if size > 2 else None)
+            if step is not None:
+                return pd.date_range(last[-1], periods=count + 1, freq=step, unit=last.unit)[1:]
+        elif last.dtype.kind in "iu":
+            start = last[-1] + 1 if self.counted else self.head.max() + 1
+            return pd.RangeIndex(start, start + count)
+        raise ValueError(
+            "The labels of these rows cannot be worked out. Pass experts as a frame with an index."
+        )
+
+    def _keys(self, index: pd.Index, role: str) -> Ints:
+        require_comparable(index, self.head, (role, "the mixture"))
+        if isinstance(index, pd.DatetimeIndex) and index.unit != self.head.unit:
+            converted = index.as_unit(self.head.unit)
+            if not (converted == index).all():
+                raise ValueError(
+                    f"The time {index[converted != index][0]} of {role} is finer than the mixture's own, "
+                    f"which count in {self.head.unit!r}. Round it with index.round."
+                )
+            return converted.asi8
+        return index.asi8
+
+
+def times_like(model: pd.Index, stamps: Ints) -> pd.Index:
+    """Integer stamps as an index with the model's kind, name, zone and unit."""
+    if isinstance(model, pd.PeriodIndex):
+        return pd.PeriodIndex.from_ordinals(stamps, freq=model.freq, name=model.name)
+    return pd.DatetimeIndex(stamps, dtype=model.dtype, name=model.name)

@@ -1,0 +1,127 @@
+"""The saved file: a zip of plain arrays and one JSON header, as docs/daily.md describes."""
+
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from mixture._engine.column_store import Table
+from mixture._state.encoding import NeedsOwnCode, decode, encode
+from mixture._state.history import History
+from mixture._state.row_index import Labels, times_like
+
+FORMAT, VERSION = "mixture", 1
+_FIELDS = ("schedule", "names", "prior", "roster", "context_names", "target", "size", "frontier", "answered")
+
+Restored = TypeVar("Restored")
+
+
+def write(
+    path: str | os.PathLike[str],
+    kind: str,
+    settings: dict[str, Any],
+    history: History | None,
+    results: dict[str, Table],
+) -> None:
+    header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
+    arrays = {
+        f"results/{key}/{name}": column for key, table in results.items() for name, column in table.items()
+    }
+    if history is not None:
+        index, stamps = history.index, history.labels.stamps
+        times = {} if stamps is None else stamps.view(history.size)
+        fields = {name: getattr(history, name) for name in _FIELDS}
+        header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
+        arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
+    header["arrays"] = sorted(arrays)
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+
+    target = Path(path).resolve()
+    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
+            np.savez(file, **arrays)  # type: ignore[arg-type]
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read(
+    path: str | os.PathLike[str], kind: str, own: dict[str, Any], restore: Callable[..., Restored]
+) -> Restored:
+    unreadable = f"{os.fspath(path)} is not a saved {kind}, or it is cut short or corrupt"
+    with open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            header = json.loads(arrays.pop("header").tobytes())
+            version, saved_kind = {FORMAT: int(header["version"])}[header["format"]], header["kind"]
+        except Exception as error:  # damage can surface as nearly any error of zipfile, numpy or json
+            raise ValueError(f"{unreadable}.") from error
+    if version > VERSION:
+        raise ValueError(
+            f"{os.fspath(path)} has format version {version}, newer than {VERSION}. Upgrade mixture."
+        )
+    if saved_kind != kind:
+        raise ValueError(f"{os.fspath(path)} holds a {saved_kind}. Open it with {saved_kind}.load.")
+    try:
+        if header["arrays"] != sorted(arrays):  # the zip's own list of its members has no checksum
+            raise ValueError("some arrays are missing")
+        settings = decode(header["settings"])
+        history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+        raise ValueError(f"{unreadable} ({error}).") from error
+    return restore(_with_own_code(settings, own), history, results)
+
+
+def _with_own_code(settings: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    needed = {name: value for name, value in settings.items() if isinstance(value, NeedsOwnCode)}
+    for name in needed.keys() - own.keys():
+        raise ValueError(
+            f"The file was saved with a {name} of your own ({needed[name].name}), and files hold no code. "
+            f"Pass it again: load(path, {name}=...)."
+        )
+    for name in own.keys() - needed.keys():
+        raise ValueError(f"The file needs no {name}: only a model or a loss of your own is passed again.")
+    return {**settings, **own}
+
+
+def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, dict[str, Table]]:
+    size, width = fields["size"], len(fields["names"])
+    table, results = Table(), dict[str, Table]()
+    for name, column in arrays.items():
+        group, *_, last = parts = name.split("/")
+        if len(column) != size or column.dtype.kind != ("i" if last in ("known", "time") else "f"):
+            raise ValueError(f"{name} has the wrong length or type")
+        owner = table if group == "rows" else results.setdefault(parts[1], Table())
+        owner.write(last, 0, column.astype(column.dtype.kind + "8", copy=False))
+    index = fields.pop("index")
+    if "time" in table:
+        step, index = index.freq, times_like(index, table.pop("time")[:size])
+        if isinstance(index, pd.DatetimeIndex):
+            index.freq = step
+
+    # The compiled loop trusts these, and would read outside its arrays.
+    known = table["known"][:size]
+    shapes = {"y": (), "known": (), "experts": (width,), "awake": (width,)}
+    shapes["context"] = (len(fields["context_names"]),) if "context" in table else ()
+    if (
+        any(table[name].shape[1:] != shapes[name] for name in {*table, "y", "experts"})
+        or (len(index), fields["prior"].shape) != (size, (width,))
+        or not 0 <= known[0] <= known[-1] <= fields["frontier"] <= size
+        or (np.diff(known) < 0).any()
+        or (known > np.arange(size)).any()
+        or "predictions" not in results["main"]
+    ):
+        raise ValueError("its parts do not fit together")
+    return History(labels=Labels.of(index), table=table, **fields), results

@@ -1,0 +1,137 @@
+"""Forecasts against observations, with their band or fan, and how well a band held."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from mixture._base.arrays import Floats
+from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
+from mixture._views.drawing.figure import view
+from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, outages, target_of
+from mixture._views.drawing.style import heading, measure, notice
+from mixture._views.drawing.timeline import Timeline, name_groups
+from mixture._views.text.formats import count, level_of, percent
+
+if TYPE_CHECKING:
+    from mixture._bands.result import Band
+
+
+def draw_forecast(
+    ax: Axes, time: Timeline, y: pd.Series, issued: pd.Series, title: str, legend: Legend
+) -> None:
+    """The two lines. On a long series, each is drawn as its highs and its lows."""
+    pairs = []
+    for name, series, style in (
+        ("observed", y, {"color": INK, "linewidth": 0.7 if time.long else 1.0, "zorder": 3}),
+        ("forecast", issued, {"color": MIXTURE, "linewidth": 0.9 if time.long else 1.5}),
+    ):
+        values = series.to_numpy()[time.rows]
+        if not np.isnan(values).all():
+            lines = [time.line(ax, values, how, **style) for how in time.sides]
+            pairs.append((lines[0], name))
+    measure(ax.yaxis, target_of(y.name))
+    title += f": high and low of each {time.each}" * time.long
+    finish(ax, time, outages(y.to_numpy(), issued.to_numpy())[time.rows], title, [*pairs, *legend])
+
+
+def draw_fan(ax: Axes, time: Timeline, y: pd.Series, quantiles: pd.DataFrame, median: pd.Series) -> None:
+    """Nested bands from the outermost pair of columns inwards, darker towards the middle."""
+    levels, table, legend = quantiles.columns, quantiles.to_numpy()[time.rows], []
+    pairs = len(levels) // 2
+    for pair, depth in enumerate(np.linspace(0.14, 0.55, pairs) if pairs > 1 else [0.27] * pairs):
+        colour = tuple(1 - depth * (1 - np.array(to_rgb(MIXTURE))))
+        area = _ribbon(ax, time, table[:, pair], table[:, -1 - pair], color=colour)
+        legend.append((area, f"{100 * levels[pair]:g}–{level_of(levels[-1 - pair])}"))
+    draw_forecast(ax, time, y, median, "Quantiles", legend[::-1])
+
+
+@view()
+def forecast(band: Band, ax: Axes, period: Any = None) -> None:
+    """The observations, the forecast, the band and its misses."""
+    time = Timeline(band.y.index, period)
+    y, lower, upper = (series.to_numpy()[time.rows] for series in (band.y, band.lower, band.upper))
+    name = f"{level_of(band.level)} band"
+    legend: Legend = [(_ribbon(ax, time, lower, upper, color=BAND), name)]
+    doubtful = time.binned(band.reliable.to_numpy(float)[time.rows])[1] < 0.5
+    if doubtful.any():
+        hatched: dict[str, Any] = {"facecolor": "#EEF5FA", "edgecolor": "#9CC7E2", "hatch": "////"}
+        if not doubtful.all():
+            hatched["where"] = doubtful | np.append(False, doubtful[:-1])  # up to the next sound row
+        area = _ribbon(ax, time, lower, upper, **hatched)
+        legend = [(area, f"{name}, not reliable")] if doubtful.all() else [*legend, (area, "not reliable")]
+
+    missed, scored = (y < lower) | (y > upper), ~np.isnan(y + lower + upper)
+    for how in time.sides if missed.any() else ():
+        # A bin's high can only lie outside the highs of the two limits if one of its rows was missed.
+        (x, seen), (_, low), (_, high) = (
+            time.binned(np.where(scored, values, np.nan), how) for values in (y, lower, upper)
+        )
+        outside, size = (seen < low) | (seen > high), 2.8 if time.long else 4
+        dots = ax.plot(
+            x[outside], seen[outside], "o", color=MISS, markersize=size, markeredgewidth=0, zorder=4
+        )
+    if missed.any():
+        share = percent(missed.sum() / scored.sum())
+        label = f"misses ({share} of all rows)" if time.long else f"{count(missed.sum(), 'miss')} ({share})"
+        legend.append((dots[0], label))
+    draw_forecast(ax, time, band.y, band.predictions, "Forecast and observations", legend)
+
+
+def _ribbon(ax: Axes, time: Timeline, lower: Floats, upper: Floats, **style: Any) -> Any:
+    """A band. On a long series, one ribbon around the highs and one around the lows."""
+    for how in time.sides:
+        area = time.fill(ax, *time.binned(lower, how), time.binned(upper, how)[1], **style)
+    return area
+
+
+@view()
+def coverage(band: Band, ax: Axes, period: Any = None, window: Any = None, by: Any = None) -> None:
+    """The share of the observations inside the band, over a trailing `window` or for each group of `by`."""
+    if _held(band, ax, "coverage", "Coverage", period, window, by):
+        measure(ax.yaxis, "observations inside", in_unit=False, suffix="%")
+        low, high = ax.get_ylim()
+        room = 50 * min(band.level, 1 - band.level)  # so that small wobbles look small
+        ax.set_ylim(max(min(low, 100 * band.level - room), -1), min(max(high, 100 * band.level + room), 101))
+
+
+@view()
+def width(band: Band, ax: Axes, period: Any = None, window: Any = None, by: Any = None) -> None:
+    """The band's mean width, over a trailing `window` or for each group of `by`."""
+    if _held(band, ax, "width", "Mean width", period, window, by):
+        measure(ax.yaxis, "width")
+        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+
+
+def _held(band: Band, ax: Axes, column: str, title: str, period: Any, window: Any, by: Any) -> bool:
+    """Draw one column of the band's summary. False where there is nothing to draw."""
+    time, title = Timeline(band.y.index, period), f"{title} of the {level_of(band.level)} band"
+    part, scale = band_on(band, time.rows), 100 if column == "coverage" else 1
+    if np.isnan(part.coverage):
+        notice(ax, title, UNOBSERVED)
+        return False
+    legend: Legend = []
+    if column == "coverage":
+        legend.append((ax.axhline(100 * band.level, color=INK, linewidth=0.9, linestyle="--"), "target"))
+    name = f"realised: {percent(part.coverage)} overall" if legend else "mean width"
+    if by is not None:
+        values = part.summary(by)[column]
+        line = ax.plot(scale * values.to_numpy(), "o-", color=MIXTURE, markersize=3.5, linewidth=1.3)[0]
+        heading(ax, f"{title}, by {name_groups(ax, values.index)}", [(line, name), *legend])
+        return True
+    window = time.window(least=20) if window is None else window
+    values = band.rolling(window)[column].where(band.y.notna()).to_numpy()[time.rows]
+    legend.insert(0, (time.line(ax, scale * values, color=MIXTURE), name))
+    outage = outages(band.y.to_numpy(), band.predictions.to_numpy())[time.rows]
+    finish(ax, time, outage, f"{title}, rolling over {time.words(window)}", legend)
+    return True
+
+
+def band_on(band: Band, rows: slice) -> Band:
+    """The same band on some of its rows."""
+    series = {name: part.iloc[rows] for name, part in vars(band).items() if isinstance(part, pd.Series)}
+    return type(band)(**vars(band) | series)

@@ -1,0 +1,47 @@
+"""A mixture's forecasts, with the band that it gives them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.axes import Axes
+
+from mixture._banded import read_levels
+from mixture._bands.levels import tails
+from mixture._views.drawing.figure import view
+from mixture._views.drawing.timeline import Timeline
+from mixture._views.plots import bands
+
+if TYPE_CHECKING:
+    from mixture import Mixture
+
+
+@view()
+def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0.9) -> None:
+    """The forecast against the observations, with the band at `level` and its misses, or with no band."""
+    if level is None:
+        y = mix.y
+        bands.draw_forecast(
+            ax, Timeline(y.index, period), y, mix.predictions, "Forecast and observations", []
+        )
+    else:
+        bands.forecast(mix.band(level), ax, period=period)
+
+
+@view()
+def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = (0.5, 0.8, 0.95)) -> None:
+    """Nested bands. Without a period, a long series shows its latest rows."""
+    taus = sorted({tau for level in read_levels(levels, "levels") for tau in tails(level)})
+    time = Timeline(mix.y.index, period)
+    if period is None:
+        time = Timeline(mix.y.index, time.latest())
+    bands.draw_fan(ax, time, mix.y, mix.quantiles(taus), mix.predictions)
+
+
+@view()
+def coverage(
+    mix: Mixture, ax: Axes, period: Any = None, level: float = 0.9, window: Any = None, by: Any = None
+) -> None:
+    """The share of the observations inside the band, over a trailing `window` or for each group of `by`."""
+    bands.coverage(mix.band(level), ax, period=period, window=window, by=by)

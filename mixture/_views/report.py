@@ -1,0 +1,124 @@
+"""One self-contained HTML page about a mixture, for the screen and for print."""
+
+from __future__ import annotations
+
+import base64
+import os
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._scores.table import error_name, in_unit
+from mixture._views import view_of
+from mixture._views.drawing.figure import png
+from mixture._views.drawing.timeline import Timeline
+from mixture._views.plots.seasons import cycles
+from mixture._views.text import reprs
+from mixture._views.text.cards import Card
+from mixture._views.text.formats import capital, count, level_of, name_of, number, percent
+
+if TYPE_CHECKING:
+    from mixture import Mixture
+    from mixture._bands.result import Band
+
+_DPI, _WIDE = 170, (9.0, 3.3)
+_MOST_COMING, _COLUMN = 960, 24  # rows of coming forecasts in all, and in each of their tables
+
+
+def write_report(
+    mix: Mixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
+) -> Path:
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"path must name a file in a folder that exists, not {str(path)!r}.")
+    band, summary = mix.band(level), mix.summary()
+    if title is None:
+        title = "Forecast report" + ("" if mix.y.name is None else f": {name_of(mix.y.name)}")
+    facts = reprs.mixture_facts(mix) | {"experts": f"{len(mix.coefficients):,}"}
+    time = Timeline(band.y.index)
+
+    def figure(kind: str, size: Any = _WIDE, **options: Any) -> str:
+        draw = view_of("mixture", kind)
+        image = base64.b64encode(png(draw, mix, _DPI, size, unit=unit, **options)).decode()
+        return f'<img alt="Figure: {kind}" src="data:image/png;base64,{image}">'
+
+    latest = time.latest()
+    sections = {"Forecasts": [figure("forecast", level=level)]}
+    if latest.start:
+        recent = figure("forecast", period=latest, level=level, title="Latest forecasts and observations")
+        sections["Forecasts"].insert(0, recent)
+    sections["Weights"] = [figure("weights")]
+    if mix.correction.fillna(0).any():
+        sections["Weights"].append(figure("correction"))
+    if observed := summary["rows"].iloc[0] > 0:
+        sections["Accuracy"] = [_scores(summary)]
+        sections["Accuracy"] += [figure("ranking", top=7), figure("loss")]
+        sections["Accuracy"] += [figure("errors")] if time.timed else []
+        sections[f"Coverage of the {level_of(level)} band"] = [
+            Card("", reprs.band_facts(band)).html(),
+            figure("coverage", level=level),
+            *([figure("coverage", level=level, by=cycles(time)[0])] if time.timed and time.long else []),
+        ]
+    sections["Coming forecasts"] = _coming(band, unit)
+
+    body = "".join(
+        f"<section><h2>{escape(name)}</h2>{''.join(parts)}</section>" for name, parts in sections.items()
+    )
+    page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
+        title=escape(str(title)),
+        facts=Card("", facts).html(),
+        headline=_headline(mix, summary, band, unit) if observed else "",
+        body=body,
+    )
+    target.write_text(page, encoding="utf-8")
+    return target
+
+
+def _headline(mix: Mixture, summary: pd.DataFrame, band: Band, unit: str | None) -> str:
+    """The three numbers that a reader wants first."""
+    ours, best = summary.iloc[0], summary.index[summary["kind"] == "expert"][0]
+    name = error_name(mix.loss_function)
+    error = number(in_unit(mix.loss_function, ours["loss"]))
+    error += "%" if name == "MAPE" else f" {unit}" if unit else ""
+    verdict = "significant" if ours["significant"] else "not significant"
+    verdict = "not tested" if np.isnan(ours["p_value"]) else verdict
+    change = f"{'more' if ours['gain'] < 0 else 'less'} {mix.loss_function.name} loss"
+    tiles = [
+        (error, f"{name}, on {count(ours['rows'], 'row')}"),
+        (percent(abs(ours["gain"]) / 100), f"{change} than {name_of(best)}, the best expert ({verdict})"),
+        (percent(band.coverage), f"of the observations fell inside the {level_of(band.level)} band"),
+    ]
+    return "".join(f"<div><b>{escape(value)}</b>{escape(words)}</div>" for value, words in tiles)
+
+
+def _scores(summary: pd.DataFrame) -> str:
+    """A page cannot scroll, so it goes without the column `kind`, and without a MAPE that has no value."""
+    card = reprs.summary_card(summary.drop(columns=["MAPE"] * bool(summary["MAPE"].isna().all())), 19)
+    assert card.table is not None
+    header, *rows = ([name, *rest] for name, _, *rest in [card.table.header, *card.table.rows])
+    return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
+
+
+def _coming(band: Band, unit: str | None) -> list[str]:
+    """The rows after the last observation, with their limits."""
+    observed = np.flatnonzero(band.y.notna())
+    rows = band.to_frame().iloc[observed[-1] + 1 if len(observed) else 0 :]
+    if rows.empty:
+        return ["<p>None: the last row is already observed. Add forecasts with <code>update</code>.</p>"]
+    words = (
+        f"{count(len(rows), 'forecast')} with {level_of(band.level)} limits{f', in {unit}' if unit else ''}."
+    )
+    if len(rows) > _MOST_COMING:
+        words += f" The first {_MOST_COMING} are listed."
+    table = reprs.limits_table(rows.iloc[:_MOST_COMING])
+    if not rows["reliable"].all():
+        words += " A star marks limits that are not reliable: warm-up, or further ahead than the schedule."
+    parts = [
+        table._replace(rows=table.rows[start : start + _COLUMN]).html()
+        for start in range(0, len(table.rows), _COLUMN)
+    ]
+    return [f"<p>{escape(capital(words))}</p>", f'<div class="columns">{"".join(parts)}</div>']

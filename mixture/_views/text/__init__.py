@@ -1,0 +1,1 @@
+"""Reprs, as text and HTML. Nothing here loads matplotlib."""

@@ -1,0 +1,216 @@
+"""What the summary and the reprs say. Nothing here loads matplotlib."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.losses import Loss
+from mixture._inputs.selection import part_of
+from mixture._scores.table import SIGNIFICANCE, Contest, error_name, in_unit
+from mixture._views.text.cards import Card, Table
+from mixture._views.text.formats import (
+    MISSING,
+    capital,
+    count,
+    labels_of,
+    level_of,
+    name_of,
+    number,
+    percent,
+    span_of,
+    typical,
+)
+
+if TYPE_CHECKING:
+    from mixture import Mixture, Oracle
+    from mixture._bands.result import Band
+
+_MOST_EXPERTS = 10
+_MOST_CELLS = 2_000_000  # a repr scores only so many of the latest forecasts, to stay quick
+_EMPTY = "none yet: add some with update(y, experts)"
+_FORMATS: dict[Any, Callable[[Any], str]] = {
+    "MAPE": lambda value: percent(value / 100, 2),
+    "gain": lambda value: "+" * (value >= 0.05) + percent(value / 100),
+    "p_value": lambda value: "<0.001" if value < 0.001 else MISSING if np.isnan(value) else f"{value:.3f}",
+    "significant": lambda value: "yes" if value else "no",
+    "awake": lambda value: percent(value, 0),
+    "rows": "{:,}".format,
+    **dict.fromkeys(["coverage", "below", "above"], percent),
+}
+
+
+def table_of(frame: pd.DataFrame, most: int | None = None) -> Table:
+    """A frame as text, with as many decimals as each column needs. Past `most` rows, some are cut out."""
+    cut = most - 2 if most and len(frame) > most else 0
+    if cut:
+        frame = pd.concat([frame.iloc[:cut], frame.iloc[-2:]])  # a summary ends in its two oracles
+    labels = [labels_of(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)]
+    for outer in labels[:-1]:
+        outer[1:] = [new * (new != old) for old, new in pairwise(outer)]
+    columns = [_cells(frame, place) for place in range(frame.shape[1])]
+    rows = [list(row) for row in zip(*labels, *columns, strict=True)]
+    strong = [row for row, kind in enumerate(frame.get("kind", ())) if kind == "mixture"]
+    header = ["" if name is None else name_of(name) for name in [*frame.index.names, *frame.columns]]
+    if cut:
+        rows.insert(cut, ["…", *[""] * (len(header) - 1)])
+        strong = [row + (row >= cut) for row in strong]
+    return Table(header, rows, len(labels) + (header[len(labels) :][:1] == ["kind"]), strong)
+
+
+def _cells(frame: pd.DataFrame, place: int) -> list[str]:
+    name, column = frame.columns[place], frame.iloc[:, place]
+    if name == "significant" and "p_value" in frame:
+        tested = frame["p_value"].notna()
+        return [
+            _FORMATS[name](value) if known else MISSING for value, known in zip(column, tested, strict=True)
+        ]
+    if name in _FORMATS and column.dtype.kind in "fib":
+        return [_FORMATS[name](value) for value in column.tolist()]
+    if column.dtype.kind != "f":
+        return [name_of(value) for value in column]
+    like = typical(frame["RMSE"] if name in ("MAE", "bias") and "RMSE" in frame else column)
+    if name == "loss" and (like or 0) >= 1e8:  # a square of large numbers would push the table off the page
+        return [MISSING if np.isnan(value) else f"{value:.3e}" for value in column]
+    return [number(value, like) for value in column]
+
+
+def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
+    frame, title = pd.DataFrame(summary), "Scores"
+    if "rows" in frame and frame["rows"].nunique() == 1:
+        title, frame = f"Scores on {count(frame['rows'].iloc[0], 'row')}", frame.drop(columns="rows")
+        title += " a group" * (frame.index.nlevels > 1)
+    loss = summary.attrs.get("loss", "")
+    note = (
+        f"Bias is forecast less observation. Gain is the share of the best expert's loss that is saved, and "
+        f"is significant if p < {SIGNIFICANCE} (Diebold–Mariano). Oracles are fitted in hindsight."
+    )
+    if "awake" in frame:
+        note += " While an expert sleeps, it is charged the mean of the awake ones."
+    return Card(
+        title, {"schedule": summary.attrs.get("schedule", ""), "loss": loss}, table_of(frame, most), note
+    )
+
+
+def rows_fact(y: pd.Series) -> str:
+    observed = int(y.count())
+    seen = "" if observed == len(y) else f", {observed:,} observed" if observed else ", none observed yet"
+    return f"{len(y):,}, from {span_of(y.index)}{seen}" if len(y) else "none"
+
+
+def error_fact(loss: Loss, mean: float) -> dict[str, str]:
+    name = error_name(loss)
+    return {} if np.isnan(mean) else {name: number(in_unit(loss, mean)) + "%" * (name == "MAPE")}
+
+
+def mixture_facts(mix: Mixture) -> dict[str, str]:
+    facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
+    facts["schedule"] = str(mix.schedule)
+    return facts | {"rows": _EMPTY if mix._history is None else rows_fact(mix.y)}
+
+
+def mixture_card(mix: Mixture) -> Card:
+    if mix._history is None:
+        return Card("Mixture", mixture_facts(mix))
+    data, loss, weights = mix._data(), mix.loss_function, mix.coefficients
+    shown = _leaders(weights)
+    latest = _MOST_CELLS // len(weights) // (1 if loss.function is None else 20) + 1
+    contest = Contest.of(part_of(data, slice(-latest, None)), loss, {})
+    experts = [entry for entry in contest.entries if entry.kind == "expert"]
+    errors = {error_name(loss): [contest.error(experts[column]) for column in shown]}
+    note = f"The experts' errors are over the last {latest:,} rows." * (len(data.y) > latest)
+    return Card(
+        f"Mixture of {count(len(weights), 'expert')}" + _for(data.target),
+        mixture_facts(mix) | error_fact(loss, mix.loss),
+        _weights_table(weights, shown, "weight now", errors),
+        note,
+    )
+
+
+def oracle_card(oracle: Oracle) -> Card:
+    weights, loss = oracle.coefficients, oracle.loss_function
+    facts = {"loss": str(loss), "schedule": "in hindsight, with every observation known"}
+    facts |= {"rows": rows_fact(oracle.y)} | error_fact(loss, oracle.loss)
+    if oracle.intercept:
+        facts["intercept"] = number(oracle.intercept)
+    if oracle.losses is not None:
+        facts["switches"] = f"at most {oracle.losses.index[-1]:,}"
+    notes = {
+        "Experts sleep, so this is a local optimum.": oracle.local,
+        "It was found by a numerical search.": oracle.numerical,
+    }
+    return Card(
+        f"{capital(oracle.model)} oracle of {count(len(weights), 'expert')}" + _for(oracle.y.name),
+        facts,
+        _weights_table(weights, _leaders(weights), "share" if oracle.model == "shifting" else "weight", {}),
+        " ".join(note for note, holds in notes.items() if holds),
+    )
+
+
+def band_facts(band: Band) -> dict[str, str]:
+    """How good a band was. It is empty where nothing is observed."""
+    whole = band.summary().iloc[0] if band.y.count() else {"rows": 0}
+    if not whole["rows"]:
+        return {}
+    misses = f"{percent(whole['below'])} fell below, {percent(whole['above'])} above"
+    return {
+        "coverage": f"{percent(whole['coverage'])} of {count(int(whole['rows']), 'observation')}: {misses}",
+        "mean width": number(whole["width"]),
+        "interval score": number(whole["score"]),
+    }
+
+
+def band_card(band: Band) -> Card:
+    facts = {"method": band.method, "schedule": str(band.schedule), "rows": rows_fact(band.y)}
+    quality, doubtful = band_facts(band), int((~band.reliable).sum())
+    return Card(
+        f"{level_of(band.level)} band" + _for(band.y.name),
+        facts | quality,
+        None if quality else limits_table(band.to_frame(), 10),
+        f"Not reliable on {count(doubtful, 'row')}: warm-up, or further ahead than the schedule."
+        * bool(doubtful),
+    )
+
+
+def limits_table(rows: pd.DataFrame, most: int | None = None) -> Table:
+    """Forecasts with their limits, from `Band.to_frame`."""
+    table = table_of(
+        rows[["lower", "forecast", "upper"]].assign(note=np.where(rows["reliable"], "", "*")), most
+    )
+    keep = slice(None, -1 if rows["reliable"].all() else None)
+    return table._replace(header=[*table.header[:-1], ""][keep], rows=[row[keep] for row in table.rows])
+
+
+def quantiles_card(mixture: Any) -> Card:
+    facts = {"schedule": str(mixture.schedule)}
+    if mixture._history is None:
+        return Card("Quantile mixture", facts | {"rows": _EMPTY})
+    levels, y = mixture.levels, mixture.y
+    facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}", "rows": rows_fact(y)}
+    return Card(
+        "Quantile mixture" + _for(y.name), facts | ({"CRPS": number(mixture.crps)} if y.count() else {})
+    )
+
+
+def _for(target: Any) -> str:
+    return "" if target is None else f" for {name_of(target)}"
+
+
+def _leaders(weights: pd.Series) -> np.ndarray:
+    return np.argsort(-weights.abs().to_numpy(), kind="stable")[:_MOST_EXPERTS]
+
+
+def _weights_table(weights: pd.Series, shown: np.ndarray, name: str, more: dict[str, list[float]]) -> Table:
+    names = pd.Index([name_of(each) for each in weights.index[shown]], name="expert")
+    table, values = table_of(pd.DataFrame(more, names)), weights.iloc[shown].tolist()
+    rows = list(table.rows)
+    if rest := len(weights) - len(shown):
+        rows.append([count(rest, "other"), *[""] * len(more)])
+        values.append(weights.sum() - sum(values))
+    sizes = np.nan_to_num(np.abs(values))
+    rows = [[*row, number(value, 1.0)] for row, value in zip(rows, values, strict=True)]
+    return Table([*table.header, name], rows, bars=(sizes / (sizes.max() or 1)).tolist())

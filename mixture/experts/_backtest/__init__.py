@@ -1,0 +1,1 @@
+"""Fit builders on what was known, and forecast what came next."""

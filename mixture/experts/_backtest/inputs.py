@@ -1,0 +1,70 @@
+"""The user's frame, checked and split into the target and its covariates."""
+
+import warnings
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats
+from mixture._base.clock import TIME_INDEXES
+from mixture._inputs.frames import as_frame
+from mixture._inputs.numeric import numbers
+from mixture._inputs.times import time_order, with_times
+
+
+def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
+    """The target and the other columns, in time order."""
+    frame = with_times(as_frame(data.rename(target) if isinstance(data, pd.Series) else data, "data"))
+    if not isinstance(frame.index, TIME_INDEXES):
+        raise TypeError(
+            f"data needs a time index, and its index holds {frame.index.dtype}. Set one, as in "
+            "data.set_index(pd.to_datetime(data.pop('time'))); add utc=True where the offsets vary."
+        )
+    if not isinstance(target, Hashable) or target not in list(frame.columns):
+        raise ValueError(f"target must name a column of data, which has {list(frame.columns)}.")
+    if (order := time_order(frame.index, "data")) is not None:
+        frame = frame.iloc[order]
+    y = numbers(frame[target], f"Column {target!r} of data")
+    return _without_wild_values(y, frame.index), frame.drop(columns=[target])
+
+
+def _without_wild_values(y: Floats, index: pd.Index) -> Floats:
+    """One slip of units, or a -9999, would spoil every later fit. Each row is judged by those before it."""
+    seen = pd.Series(y).dropna()
+    lowest, low, middle, high, highest = _earlier_quantiles(seen.to_numpy(), [0.02, 0.1, 0.5, 0.9, 0.98])
+    reach = np.maximum(5 * (highest - lowest), 2 * np.abs(middle))
+    reach[~(high > low)] = np.inf  # in a mostly flat series, spikes are the news
+    lasting = (seen - seen.rolling(5).median()).abs() <= reach  # a new level is real, however far it lies
+    wild = seen.index[((seen - middle).abs() > reach) & ~lasting]
+    if len(wild):
+        warnings.warn(
+            f"The target is far outside its earlier range on {len(wild)} of its rows, which the builders "
+            f"take as missing. The first is {y[wild[0]]:g} at {index[wild[0]]}. Set faulty readings to NaN.",
+            stacklevel=4,
+        )
+    tame = y.copy()
+    tame[wild] = np.nan
+    return tame
+
+
+def _earlier_quantiles(values: Floats, levels: list[float]) -> Floats:
+    """Levels × rows, from the 21st row on. They are renewed as the past grows by 2%, at a linear cost."""
+    quantiles, past, known = np.full((len(levels), len(values)), np.nan), values[:0], 20
+    while known < len(values):
+        past = np.sort(np.append(past, values[len(past) : known]), kind="stable")  # a merge of sorted runs
+        stop = known + known // 50 + 1
+        quantiles[:, known:stop] = past[np.rint(np.multiply(levels, known - 1)).astype(int), None]
+        known = stop
+    return quantiles
+
+
+def refuse_target_as_covariate(y: Floats, covariates: pd.DataFrame) -> None:
+    for name, column in covariates.select_dtypes(["integer", "floating"]).items():
+        pair = pd.DataFrame({"covariate": column.astype(float), "target": y}).dropna()
+        if pair.nunique().min() > 10 and abs(pair.corr().iloc[0, 1]) > 1 - 1e-12:
+            raise ValueError(
+                f"Column {name!r} of data is the target itself, perhaps in other units. Drop it: covariates "
+                "are taken as known in advance."
+            )

@@ -1,0 +1,228 @@
+"""The one backtest loop: fit on what was known, forecast what came next."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture._base.schedule import Schedule, schedule_for
+from mixture.experts._backtest.correction import corrected
+from mixture.experts._backtest.inputs import read_data, refuse_target_as_covariate
+from mixture.experts._backtest.refits import Period, first_row, known_rows, periods
+from mixture.experts._features.grid import Grid
+from mixture.experts._features.table import Features
+from mixture.experts.ar import AR
+from mixture.experts.builder import Builder, Fit
+from mixture.experts.gam.model import GAM
+from mixture.experts.lightgbm import LightGBM
+from mixture.experts.wrapped import Regressor
+
+_MOST_THREADS = 4  # by default; each holds a copy of the training rows
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Backtest:
+    """The `forecasts`, the `features` behind them, and the `fits` by refit time and builder."""
+
+    forecasts: pd.DataFrame
+    fits: pd.DataFrame
+    features: pd.DataFrame
+
+    def __getitem__(self, name: Hashable) -> Any:
+        """The latest fit of a builder."""
+        return self.fits[name].iloc[-1]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Backtest of {list(self.fits)}: {len(self.forecasts):,} rows from {self.forecasts.index[0]}, "
+            f"{schedule_for(self.forecasts, None)}; fits of each: {len(self.fits)}>"
+        )
+
+
+def build(
+    data: pd.DataFrame | pd.Series,
+    target: Hashable,
+    start: Any,
+    *,
+    schedule: Schedule | None = None,
+    builders: Any = None,
+    refit: Any = "auto",
+    window: Any = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Out-of-sample forecasts of `target` from `start` on, in a frame that carries its schedule.
+
+    data: rows on a time index. Every other column is a covariate, taken as known at issue time.
+    schedule: what is known of the target at issue time. The default is one step ahead.
+    builders: a list, or a dict by name, of builders or of regressors. The default is GAM, AR and LightGBM.
+    refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
+        every quarter, and sooner while the history is under a year.
+    window: how far back each fit looks, in rows or as a duration. None takes all the history.
+    threads: how many fits run at once. The forecasts do not depend on it.
+
+    >>> from mixture import Schedule, datasets
+    >>> load = datasets.victoria().loc["2014-09":]
+    >>> forecasts = build(load, "load", "2014-12-25", schedule=Schedule.day_ahead(), progress=False)
+    >>> list(forecasts), len(forecasts)
+    (['gam', 'ar', 'lightgbm'], 336)
+    """
+    options = {"refit": refit, "window": window, "threads": threads, "progress": progress}
+    return backtest(data, target, start, schedule=schedule, builders=builders, **options).forecasts
+
+
+def backtest(
+    data: pd.DataFrame | pd.Series,
+    target: Hashable,
+    start: Any,
+    *,
+    schedule: Schedule | None = None,
+    builders: Any = None,
+    refit: Any = "auto",
+    window: Any = None,
+    threads: int | None = None,
+    progress: bool = True,
+) -> Backtest:
+    """As `build`, with the fitted builders and the features kept beside the forecasts."""
+    schedule, named = schedule_for(None, schedule), _named(builders)
+    y, covariates = read_data(data, target)
+    index, grid = covariates.index, Grid.under(covariates.index)
+    first = first_row(index, start)
+    known = known_rows(index, first, schedule)
+    plan = _with_enough_history(periods(grid, known, first, refit, window), named, y, grid, index)
+    refuse_target_as_covariate(y[: known[first]], covariates.iloc[: known[first]])
+    features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
+
+    results = _run(named, plan, features, y, threads, progress)
+    tables = {name: pd.concat([table for _, table in results[name]]) for name in named}
+    for name, builder in named.items():
+        if builder.correct:
+            tables[name] = corrected(tables[name], y[first:], features.between(first, len(y)), schedule)
+        if builder.floored:
+            tables[name] = tables[name].clip(_floor(y, known[first:]), axis=0)
+        tables[name] = builder.select(tables[name])
+    forecasts = _side_by_side(tables, index[first:])
+    forecasts.attrs["schedule"] = schedule.to_dict()
+    fits = {name: [fit for fit, _ in results[name]] for name in named}
+    return Backtest(forecasts, pd.DataFrame(fits, index[[each.test.start for each in plan]]), features.table)
+
+
+def _run(
+    named: dict[Hashable, Builder],
+    plan: list[Period],
+    features: Features,
+    y: Floats,
+    threads: int | None,
+    progress: bool,
+) -> dict[Hashable, list[tuple[Fit, pd.DataFrame]]]:
+    from threadpoolctl import threadpool_limits
+    from tqdm.auto import tqdm
+
+    def fit_and_forecast(name: Hashable, period: Period) -> tuple[Fit, pd.DataFrame]:
+        fit = named[name].fit(features.between(period.train.start, period.train.stop), y[period.train].copy())
+        rows = features.between(period.test.start, period.test.stop)
+        return fit, pd.DataFrame(fit.predict(rows)).set_axis(rows.table.index).astype(float)
+
+    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
+        raise ValueError(f"threads must be None or a whole number from 1, not {threads!r}.")
+    pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS))
+    results: dict[Hashable, list[tuple[Fit, pd.DataFrame]]] = {name: [] for name in named}
+    try:
+        bar = tqdm(desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress)
+        # On matrices this small, BLAS threads only fight ours, and make a build several times slower.
+        with bar, threadpool_limits(1, "blas"):
+            # The first fits run here: they import their libraries, which threads cannot safely do at once.
+            for name in named:
+                results[name].append(fit_and_forecast(name, plan[0]))
+                bar.update()
+            jobs = [(name, pool.submit(fit_and_forecast, name, each)) for each in plan[1:] for name in named]
+            for name, job in jobs:
+                results[name].append(job.result())
+                bar.update()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # so that an error or Ctrl-C ends the wait at once
+    return results
+
+
+def _floor(y: Floats, known: Ints) -> Floats:
+    """Zero for the rows whose known past has often been zero and never less, as solar power is."""
+    zeros, negatives, seen = (np.append(0, each.cumsum())[known] for each in (y == 0, y < 0, y == y))
+    return np.where((zeros > seen / 20) & (negatives == 0), 0, -np.inf)
+
+
+def _named(builders: Any) -> dict[Hashable, Builder]:
+    if builders is None:
+        builders = [GAM, AR, LightGBM]
+    if isinstance(builders, Mapping):
+        named = {name: _as_builder(each) for name, each in builders.items()}
+    else:
+        several = isinstance(builders, Iterable) and not isinstance(builders, str)
+        listed = [_as_builder(each) for each in (builders if several else [builders])]
+        _require_distinct([each.name for each in listed])
+        named = {each.name: each for each in listed}
+    if not named:
+        raise ValueError("builders is empty. Give at least one, such as experts.GAM().")
+    return named
+
+
+def _as_builder(given: Any) -> Builder:
+    if isinstance(given, type) and issubclass(given, Builder):
+        return given()
+    return given if isinstance(given, Builder) else Regressor(given)
+
+
+def _require_distinct(names: list[Any]) -> None:
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(
+                f"Two experts would be named {name!r}. Name the builders in a dict, as in "
+                "builders={'short': AR(2), 'long': AR(48)}."
+            )
+
+
+def _with_enough_history(
+    plan: list[Period], named: dict[Hashable, Builder], y: Floats, grid: Grid, index: pd.Index
+) -> list[Period]:
+    """The plan without the refits that have too little to learn from. The first fit must have enough."""
+    name, needed = max(((name, each.needs(grid)) for name, each in named.items()), key=lambda pair: pair[1])
+    seen = np.append(0, np.cumsum(~np.isnan(y)))
+    kept: list[Period] = []
+    for period in plan:
+        count = seen[period.train.stop] - seen[period.train.start]
+        if not kept and count < needed:
+            raise ValueError(
+                f"Too little history: {name!r} needs {needed:,} observations ({grid.words(needed)}), and has "
+                f"{count:,} when {index[period.test.start]} is forecast. "
+                f"Give {'a longer window' if period.train.start else 'more history, or a later start'}."
+            )
+        if count >= needed:
+            kept.append(period)
+        else:
+            kept[-1] = Period(kept[-1].train, slice(kept[-1].test.start, period.test.stop))
+    return kept
+
+
+def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.DataFrame:
+    """One frame. If any builder gives quantiles, the columns are (expert, level) pairs."""
+    levels = sorted({label for table in tables.values() for label in table if isinstance(label, float)})
+    columns: list[tuple[Any, pd.Series]] = []
+    for name, table in tables.items():
+        for label, column in table.items():
+            if isinstance(label, float):
+                columns.append(((name, label), column))
+                continue
+            expert = name if table.shape[1] == 1 else label if name == "bounds" else f"{name}_{label}"
+            # A point forecast stands at every level, as the bounds do in a mixture of quantiles.
+            labels: list[Any] = [(expert, level) for level in levels] or [expert]
+            columns += [(each, column) for each in labels]
+    _require_distinct([label for label, _ in columns])
+    frame = pd.DataFrame({label: column.to_numpy() for label, column in columns}, index)
+    return frame.rename_axis(columns=["expert", "level"]) if levels else frame

@@ -1,0 +1,1 @@
+"""The table of calendar, lags and covariates that builders learn from."""

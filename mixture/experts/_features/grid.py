@@ -1,0 +1,141 @@
+"""The regular wall-clock grid under a time index. Lags are counted on it, so gaps never shift them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints, require_memory
+from mixture._base.clock import DAY, wall_clock
+from mixture._base.schedule import Schedule
+
+YEAR = 365.2425  # days
+_BYTES_PER_SLOT = 2000  # the features, and the GAM's basis
+_MOST_SLOTS_PER_ROW = 20
+_RESAMPLE = "Put the rows on a regular grid first, as in data.resample('1h').mean(). Gaps may stay."
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Each row's slot. A skipped hour leaves empty slots, and a repeated hour visits its slots twice."""
+
+    slots: Ints
+    days: float  # from one slot to the next
+    clock: Ints  # the wall clock of each row
+
+    @classmethod
+    def under(cls, index: pd.Index) -> "Grid":
+        clock = wall_clock(index)
+        if len(index) < 3:
+            raise ValueError(f"data has {len(index)} rows, too few to show a frequency. Give more history.")
+        step = _commonest(np.diff(clock))
+        if step >= 28 * DAY and not _all_multiples(np.diff(clock // DAY), step // DAY, 28):
+            ticks, unit = clock.astype("datetime64[us]").astype("datetime64[M]").view(np.int64), YEAR / 12
+        elif step >= DAY:
+            ticks, unit = clock // DAY, 1.0
+        else:
+            ticks, unit = clock, 1 / DAY
+        step = max(_commonest(np.diff(ticks)), 1)
+        _require_regular(index, ticks, step, sub_daily=ticks is clock)
+        slots = (ticks - ticks[0] + step // 2) // step
+        slots -= slots.min()
+        if slots.max() > _MOST_SLOTS_PER_ROW * len(slots):
+            widest = np.diff(slots).argmax()
+            raise ValueError(
+                f"The index has no usable frequency: at its usual step, {len(slots):,} rows lie among "
+                f"{slots.max() + 1:,} times. The longest gap is from {index[widest]} to {index[widest + 1]}. "
+                "Check those dates, or resample to a longer step."
+            )
+        require_memory(
+            (slots.max() + 1.0) * _BYTES_PER_SLOT,
+            f"Building experts from {index[0]} to {index[-1]} at this frequency",
+            "Give less history, or resample to a longer step.",
+        )
+        return cls(slots, step * unit, clock)
+
+    def count(self, days: float) -> int:
+        """How many slots make this many days."""
+        return round(days / self.days)
+
+    @property
+    def per_day(self) -> int:
+        return max(self.count(1), 1)
+
+    @property
+    def seasons(self) -> dict[str, int]:
+        """The cycles worth a lag, in slots, shortest first."""
+        days = {"day": 1, "week": 7} if self.count(7) >= 7 else {"year": YEAR}
+        return {name: self.count(span) for name, span in days.items() if self.count(span) > 1}
+
+    @property
+    def season(self) -> int:
+        """The longest of those cycles: a week, or a year where rows are further apart than a day."""
+        return max(self.seasons.values(), default=1)
+
+    @property
+    def enough(self) -> int:
+        """The fewest rows worth a regression: three weeks, or 12 to 26 rows that are a week or more apart."""
+        return 3 * self._per_week if "week" in self.seasons else min(max(2 * self.season, 12), 26)
+
+    @cached_property
+    def _per_week(self) -> int:
+        """The slots of the week that ever have a row: not all, on business days or in office hours."""
+        week = self.count(7)
+        return int(np.count_nonzero(np.bincount(self.slots % week))) if self.slots.max() >= 2 * week else week
+
+    def spread(self, values: Floats, rows: slice = slice(None)) -> Floats:
+        """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
+        slots = self.slots[rows]
+        advancing = (np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0)[rows]
+        spread = np.full(self.slots.max() + 1, np.nan)
+        spread[slots[advancing]] = values[advancing]
+        return spread
+
+    def origins(self, schedule: Schedule, known: Ints) -> Ints:
+        """For each row, the first slot that is unknown when its forecast is issued."""
+        origins = np.minimum(np.maximum.accumulate(self.slots)[known], self.slots)
+        if not schedule.timed or self.days > 1:
+            return origins
+        # Where rows are absent around the issue time, the clock still says where knowledge ends.
+        ticks = self.clock[0] + (np.arange(self.slots.max() + 1) - self.slots[0]) * (DAY // self.per_day)
+        ticks[self.slots] = self.clock
+        return np.minimum(origins, schedule.known(pd.DatetimeIndex(ticks.view("datetime64[us]")))[self.slots])
+
+    def words(self, rows: int) -> str:
+        """A number of rows as a length of time."""
+        days = rows * (7 / self._per_week if "week" in self.seasons else self.days)
+        unit, length = (
+            ("months", YEAR / 12) if self.days > 27 else ("weeks", 7) if self.days > 6 else ("days", 1)
+        )
+        return f"{round(days / length, 1):g} {unit}"
+
+
+def _commonest(steps: Ints) -> int:
+    values, counts = np.unique(steps, return_counts=True)
+    return int(values[counts.argmax()])
+
+
+def _all_multiples(gaps: Ints, step: int, unit: int) -> bool:
+    """Tells rows every four weeks, or every eight, from months."""
+    return step % unit == 0 and not (gaps % step).any()
+
+
+def _require_regular(index: pd.Index, ticks: Ints, step: int, sub_daily: bool) -> None:
+    gaps = np.diff(ticks)
+    stray = gaps % step != 0
+    if not sub_daily:
+        stray |= gaps == 0
+    elif isinstance(index, pd.DatetimeIndex):
+        stray &= np.diff(index.as_unit("us").asi8) % step != 0  # a clock change is no irregularity
+    if stray.any():
+        row = stray.argmax()
+        raise ValueError(
+            f"The index has no usable frequency: {index[row + 1]} follows {index[row]}, which does not fit "
+            f"the usual step between rows. {_RESAMPLE}"
+        )
+    if sub_daily and DAY % step:
+        raise ValueError(
+            f"The index has no usable frequency: its step, {pd.Timedelta(step, 'us')}, does not divide "
+            f"a day. {_RESAMPLE}"
+        )

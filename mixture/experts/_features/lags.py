@@ -1,0 +1,55 @@
+"""A series on the grid, as it was known at each row's issue time."""
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture.experts._features.grid import Grid
+
+
+def lag_slots(grid: Grid, origins: Ints) -> dict[str, Ints]:
+    """The last known slot, and the last known one at the row's own point of each season."""
+    seasonal = {f"last_{name}": cycle_slots(grid, origins, span) for name, span in grid.seasons.items()}
+    return {"last": origins - 1, **seasonal}
+
+
+def cycle_slots(grid: Grid, origins: Ints, span: int) -> Ints:
+    """The last known slot that lies a whole number of spans before the row."""
+    return grid.slots - ((grid.slots - origins) // span + 1) * span
+
+
+def at(values: Floats | pd.Series, slots: Ints) -> Floats:
+    return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
+
+
+def target_lags(target: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
+    filled, last = fill(target, grid), sources["last"]
+    lags = {name: at(filled, slots) for name, slots in sources.items()}
+    lags["before_last"] = at(filled, last - 1)
+    for name, span in grid.seasons.items():
+        lags[f"change_{name}"] = lags["last"] - at(filled, last - span)
+        lags[f"mean_{name}"] = at(pd.Series(filled).rolling(span, min_periods=1).mean(), last)
+    return lags
+
+
+def error_lags(errors: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
+    """The latest errors, their running means, and the `size` of all errors so far."""
+    series = pd.Series(errors)
+    lags = {name: at(series, slots) for name, slots in sources.items() if name != "last_year"}
+    lags["mean"] = at(series.rolling(max(grid.per_day, 4), min_periods=1).mean(), sources["last"])
+    if grid.per_day > 1:
+        usual = series.groupby(series.index % grid.per_day).ewm(halflife=3).mean().droplevel(0).sort_index()
+        lags["usual"] = at(usual, sources["last_day"])
+    return lags | {"size": at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
+
+
+def fill(target: Floats, grid: Grid) -> Floats:
+    """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
+    filled, season = target.copy(), grid.season
+    fade = 0.5 ** (1 / (7 * grid.per_day))
+    for slot in np.flatnonzero(np.isnan(target[1:])) + 1:
+        if slot > season and not np.isnan(filled[slot - 1 - season]):
+            filled[slot] = filled[slot - season] + fade * (filled[slot - 1] - filled[slot - 1 - season])
+        else:
+            filled[slot] = filled[slot - 1]
+    return filled

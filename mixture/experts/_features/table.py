@@ -1,0 +1,163 @@
+"""All that a builder may see. The target reaches it only through here, and only from before issue time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from mixture._base.arrays import Floats, Ints
+from mixture.experts._features.covariates import bridge, explained, is_flag, read_covariates, smoothed
+from mixture.experts._features.dates import calendar
+from mixture.experts._features.grid import Grid
+from mixture.experts._features.lags import at, cycle_slots, error_lags, fill, lag_slots, target_lags
+
+_WINDOW_CELLS = 2_000_000
+
+
+class Roles(NamedTuple):
+    """The names of the features, by what they are."""
+
+    measurements: list[str]  # covariates with many values
+    flags: list[str]  # covariates with two values, or categories
+    weather: list[str]  # the leading measurement, then its smoothed forms
+    lags: list[str]  # in the target's units
+    echoes: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
+
+
+class Recent(NamedTuple):
+    """The past as known at some issue times."""
+
+    values: Floats  # a line for each issue time, oldest value first, with NaN in gaps
+    rows: Ints  # the rows that were issued at those times
+    lines: Ints  # the line of each row
+    steps: Ints  # how far each row lies beyond the end of its line, from 1
+
+
+@dataclass(frozen=True)
+class Features:
+    """A run of rows, as a builder sees them: `table` holds what was known when each was forecast."""
+
+    grid: Grid
+    roles: Roles
+    span: slice
+    _table: pd.DataFrame
+    _target: Floats
+    _origins: Ints
+    _weather_filled: np.ndarray
+
+    @classmethod
+    def make(
+        cls, target: Floats, covariates: pd.DataFrame, grid: Grid, origins: Ints, history: int
+    ) -> Features:
+        """The features of all rows. Only the first `history` rows decide which features there are."""
+        sources = lag_slots(grid, origins)
+        on_grid = grid.spread(target)
+        lags = target_lags(on_grid, sources, grid)
+        dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
+        given = read_covariates(covariates, taken=dates | lags)
+        flags = [name for name, values in given.items() if is_flag(values[:history])]
+        measured = {name: grid.spread(values) for name, values in given.items() if name not in flags}
+
+        weather: dict[str, Floats] = {}
+        weather_filled = np.zeros(len(target), bool)
+        if measured:
+            past = grid.spread(target[:history], slice(history))
+            leading = max(measured, key=lambda name: explained(measured[name], past, grid.season))
+            weather = smoothed(leading, bridge(measured[leading], grid), grid)
+            weather_filled = np.isnan(given[leading])
+        for name, values in measured.items():
+            given[name] = np.where(np.isnan(given[name]), bridge(values, grid)[grid.slots], given[name])
+
+        columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()} | given
+        # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
+        behind = {name: fill(weather[name] + 0 * on_grid, grid) for name in list(weather)[:3]}
+        echoes = {}
+        for name, (lag, slots) in product([*flags, *behind], sources.items()):
+            if (label := f"{name} at {lag}") not in columns:
+                echoes[label] = name
+                columns[label] = (
+                    at(behind[name], slots) if name in behind else _echo(given[name], slots, grid)
+                )
+        roles = Roles(list(measured), flags, list(weather), list(lags), echoes)
+        table = pd.DataFrame(columns, covariates.index)
+        return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_filled)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return self._table.iloc[self.span]
+
+    def __len__(self) -> int:
+        return self.span.stop - self.span.start
+
+    def between(self, start: int, stop: int) -> Features:
+        return replace(self, span=slice(start, stop))
+
+    def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
+        """One feature as floats; categories give their codes."""
+        column = self._column(name).array[self.span][rows]
+        if isinstance(column, pd.Categorical):
+            return np.where(column.codes < 0, np.nan, column.codes)
+        return np.asarray(column, np.float64)
+
+    def levels(self, name: Any) -> pd.Index | None:
+        """What the codes of a categorical feature stand for."""
+        return getattr(self._column(name).dtype, "categories", None)
+
+    def reliable(self, y: Floats, names: Iterable[Any]) -> Floats:
+        """`y` less the rows that lack the lags or the weather among `names`, unless few rows would remain."""
+        used = set(map(str, names))
+        lacking = [np.isnan(self.numbers(name)) for name in self.roles.lags if name in used]
+        if used.intersection(self.roles.weather):
+            lacking.append(self._weather_filled[self.span])
+        for rows in lacking:
+            kept = np.where(rows, np.nan, y)
+            y = kept if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.enough) else y
+        return y
+
+    def last_in_cycle(self, span: int) -> Floats:
+        """The latest known observation that lies a whole number of `span` slots before each row."""
+        series = pd.Series(self.grid.spread(self._target))
+        latest = series.groupby(series.index % span).ffill()
+        return at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
+
+    def past_errors(self, forecasts: Floats) -> pd.DataFrame:
+        """For each row, what was known at issue time of the errors of these forecasts."""
+        errors = self.grid.spread(self._target[self.span] - forecasts, self.span)
+        sources = {name: slots[self.span] for name, slots in lag_slots(self.grid, self._origins).items()}
+        return pd.DataFrame(error_lags(errors, sources, self.grid), self.table.index)
+
+    def recent(self, count: int, baseline: Callable[[Features], Floats] | None = None) -> Iterator[Recent]:
+        """At each issue time, the `count` slots up to the last known value, less a baseline's forecasts."""
+        grid, origins = self.grid, self._origins[self.span]
+        values = grid.spread(self._target)
+        observed = np.append(0, np.flatnonzero(~np.isnan(values)) + 1)
+        ends = observed[np.searchsorted(observed, origins, "right") - 1]
+        if baseline:
+            first = np.searchsorted(np.maximum.accumulate(grid.slots), ends.min() - count)
+            rows = self.between(int(first), self.span.stop)
+            values -= grid.spread(baseline(rows), rows.span)
+        windows = sliding_window_view(np.append(np.full(count, np.nan), values), count)
+        issues, lines = np.unique(ends, return_inverse=True)
+        steps = grid.slots[self.span] - ends + 1
+        batch = max(_WINDOW_CELLS // count, 1)
+        for low in range(0, len(issues), batch):
+            chosen = np.flatnonzero((lines >= low) & (lines < low + batch))
+            yield Recent(windows[issues[low : low + batch]], chosen, lines[chosen] - low, steps[chosen])
+
+    def _column(self, name: Any) -> pd.Series:
+        if str(name) not in self._table:
+            raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
+        return self._table[str(name)]
+
+
+def _echo(values: Floats | pd.Categorical, slots: Ints, grid: Grid) -> Floats | pd.Categorical:
+    if not isinstance(values, pd.Categorical):
+        return at(grid.spread(values), slots)
+    codes = np.nan_to_num(at(grid.spread(values.codes), slots), nan=-1)
+    return pd.Categorical.from_codes(codes.astype(int), dtype=values.dtype)

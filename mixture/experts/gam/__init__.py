@@ -1,0 +1,1 @@
+"""The generalised additive model, and its terms."""

@@ -1,0 +1,78 @@
+"""The terms that a GAM takes unless it is given others. They follow the frequency and the history."""
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats
+from mixture.experts._features.dates import YEAR_END
+from mixture.experts._features.table import Features
+from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth, Term
+
+MOST_MODELS = 96  # rows less than a quarter of an hour apart share a model
+
+
+def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: bool) -> list[Term]:
+    roles, names = features.roles, features.table.columns
+    terms = short_term(features) if lags else _covariate_terms(features)
+    terms += [_secondary(name, features) for name in roles.measurements if name not in roles.weather]
+    seen = ~np.isnan(features.reliable(y, roles.weather))
+    years = np.ptp(features.numbers("trend")[seen])
+    yearly = years > 0.98  # the yearly terms must have met every season
+    if years > 1.5:  # with less, it cannot be told from the season
+        terms.append(Linear("trend"))
+    if yearly:
+        terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
+        terms += [Cyclic("year_end", YEAR_END, 8)] * ("year_end" in names)
+    if yearly and "weekend" in names:
+        terms += [
+            Cyclic("time_of_year", 1, 8, by="weekend"),
+            Cyclic("year_end", YEAR_END, 6, by="weekend"),
+        ]
+        terms += [Smooth(name, 4, by=by) for name in roles.weather[:1] for by in ("sin_year", "cos_year")]
+    if "weekend" in names:
+        terms += [Smooth(name, 4, by="weekend") for name in roles.weather[:3]]
+    if "time_of_day" in names and not by_time_of_day:
+        pieces = min(max(features.grid.per_day, 3), 24)
+        terms += [Cyclic("time_of_day", 24, pieces, by=by) for by in (None, "weekend", "cos_year")]
+    elif features.grid.per_day > MOST_MODELS:
+        terms.append(Linear("time_of_day"))
+    return terms
+
+
+def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
+    """The weekday, the flags and the leading measurement."""
+    roles = features.roles
+    terms: list[Term] = [Smooth(name, pieces) for name in roles.weather]
+    terms += [_flag(name, features) for name in roles.flags]
+    if "weekday" in features.table:
+        # A holiday changes little on a weekend, and still shows on the day after.
+        terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
+        day_before = "last_day" if "last_day" in roles.lags else "last"
+        terms += [
+            _flag(echo, features)
+            for name in roles.flags
+            if (echo := f"{name} at {day_before}") in roles.echoes
+        ]
+    return terms
+
+
+def short_term(features: Features, pieces: int = 8) -> list[Term]:
+    """Those terms, the lags, and the covariates that the lags were measured under."""
+    roles, terms = features.roles, _covariate_terms(features, pieces)
+    echoes = [
+        _flag(echo, features) if of in roles.flags else Smooth(echo, 3) for echo, of in roles.echoes.items()
+    ]
+    return terms + [Linear(name) for name in roles.lags] + [term for term in echoes if term not in terms]
+
+
+def _secondary(name: str, features: Features) -> Term:
+    """A curve in a measurement that seldom retraces its steps would learn the date, and not an effect."""
+    values = pd.Series(features.numbers(name)).dropna()
+    crossings = np.count_nonzero(np.diff(values > values.mean()))
+    return Smooth(name, 4) if crossings >= 100 else Linear(name, reach=2)  # a -9999 must not be followed
+
+
+def _flag(name: str, features: Features, by: str | None = None) -> Term:
+    """A column that began with two values may have come to hold many."""
+    varied = features.levels(name) is None and pd.Series(features.numbers(name)).nunique() > 2
+    return Smooth(name, 4, by=by) if varied else Categorical(name, by=by)

@@ -1,0 +1,177 @@
+"""The terms of a GAM. Each learns a basis from the training rows, in which its penalty is a plain ridge."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from mixture._base.arrays import Floats
+
+_REACH = 0.2  # beyond the training range a smooth goes straight for this share of the range, then flat
+_MOST_LEVELS = 40
+
+
+class Basis(NamedTuple):
+    """Columns as a function of a feature. They form blocks, each with a penalty of its own."""
+
+    at: Callable[[Floats], Floats]
+    blocks: tuple[int, ...]
+    typical: float  # it stands in for missing values, and has no effect
+    shown: Floats  # where a plot shows the effect
+
+
+@dataclass(frozen=True)
+class Term:
+    """The effect of a feature, multiplied by the numeric feature `by` where one is named."""
+
+    feature: Hashable
+    _: KW_ONLY
+    by: Hashable = None
+
+    @property
+    def label(self) -> str:
+        return str(self.feature) if self.by is None else f"{self.feature} × {self.by}"
+
+    def learn(self, values: Floats) -> Basis | None:
+        """The basis for these training values, or None where they do not vary."""
+        values = values[~np.isnan(values)]
+        varied = len(values) and np.ptp(values) > 1e-13 * np.abs(values).max()  # by more than rounding
+        return self._learn(values) if varied else None
+
+    def _learn(self, values: Floats) -> Basis:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Linear(Term):
+    """A straight line, which goes on beyond the training range: for `reach` times its width, or for ever."""
+
+    reach: float = np.inf
+
+    def __post_init__(self) -> None:
+        if not self.reach >= 0:
+            raise ValueError(f"reach must be a number from 0, not {self.reach!r}.")
+
+    def _learn(self, values: Floats) -> Basis:
+        mean, spread, low, high = values.mean(), values.std(), values.min(), values.max()
+        ends = low - self.reach * (high - low), high + self.reach * (high - low)
+        return Basis(
+            lambda x: (x[:, None].clip(*ends) - mean) / spread, (1,), mean, np.linspace(low, high, 100)
+        )
+
+
+@dataclass(frozen=True)
+class Categorical(Term):
+    """An effect for each level, shrunk towards the effect that all but the commonest level share.
+
+    A level that was never seen gets that shared effect, as suits a holiday with a new name. A missing value
+    counts as the commonest level, or is that level, as where only the holidays are marked.
+    """
+
+    def learn(self, values: Floats) -> Basis | None:
+        levels = commonest(values)
+        if len(levels) and np.isnan(values).sum() > (values == levels[0]).sum():
+            levels = np.append(-np.inf, levels)
+        if len(levels) < 2:
+            return None
+        usual, others = levels[0], levels[1:] if len(levels) > 2 else levels[:0]
+        blocks = (1, len(others)) if len(others) else (1,)
+        return Basis(partial(self._at, usual, others), blocks, usual, np.sort(levels[np.isfinite(levels)]))
+
+    def _at(self, usual: float, others: Floats, values: Floats) -> Floats:
+        return np.column_stack([values != usual, values[:, None] == others]) * 1.0
+
+
+@dataclass(frozen=True)
+class Smooth(Term):
+    """A cubic spline in `pieces` equal pieces, shrunk towards a line (Eilers and Marx, 1996)."""
+
+    pieces: int = 8
+
+    def __post_init__(self) -> None:
+        _require_pieces(self.pieces, 1)
+
+    def _learn(self, values: Floats) -> Basis:
+        low, high = _range(values)
+        size = self.pieces + 3
+        line = np.linspace(-2, 2, size)
+        mix = np.column_stack([line, _whiten(np.diff(np.eye(size), 2, axis=0), free=2)])
+        return Basis(
+            partial(self._at, low, high, mix), (1, size - 2), np.median(values), np.linspace(low, high, 100)
+        )
+
+    def _at(self, low: float, high: float, mix: Floats, values: Floats) -> Floats:
+        position = np.clip((values - low) / (high - low), -_REACH, 1 + _REACH) * self.pieces
+        inside = np.clip(position, 0, self.pieces)
+        basis = _splines(inside, self.pieces) @ mix
+        beyond = np.flatnonzero(position != inside)
+        excess = (position - inside)[beyond, None]
+        basis[beyond] += excess * np.where(excess < 0, mix[2] - mix[0], mix[-1] - mix[-3]) / 2
+        return basis
+
+
+@dataclass(frozen=True)
+class Cyclic(Term):
+    """A cubic spline that repeats with the given period, whatever range the data covers."""
+
+    period: float
+    pieces: int = 12
+
+    def __post_init__(self) -> None:
+        _require_pieces(self.pieces, 3)
+        if not 0 < self.period < np.inf:
+            raise ValueError(f"period must be a positive number, such as 24 for hours, not {self.period!r}.")
+
+    def _learn(self, values: Floats) -> Basis:
+        ring = np.eye(self.pieces)
+        bends = np.roll(ring, 1, axis=1) - 2 * ring + np.roll(ring, -1, axis=1)
+        mix = _whiten(bends, free=1)[np.arange(self.pieces + 3) % self.pieces]
+        return Basis(
+            partial(self._at, mix), (self.pieces - 1,), np.median(values), np.linspace(0, self.period, 100)
+        )
+
+    def _at(self, mix: Floats, values: Floats) -> Floats:
+        return _splines(values / self.period % 1 * self.pieces, self.pieces) @ mix
+
+
+def commonest(values: Floats) -> Floats:
+    """The levels that get an effect of their own, commonest first."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    """The training range, less wild values such as -999, which would take all the knots."""
+    low, high = np.quantile(values, [0.02, 0.98])
+    tame = values[np.abs(values - (low + high) / 2) <= 2 * (high - low)] if high > low else values
+    return tame.min(), tame.max()
+
+
+def _splines(position: Floats, pieces: int) -> Floats:
+    """Cubic B-splines with knots at the integers, for positions from 0 to `pieces`."""
+    piece = np.minimum(position.astype(int), pieces - 1)
+    ahead = position - piece
+    behind = 1 - ahead
+    basis = np.zeros((len(position), pieces + 3))
+    cells, first = basis.ravel(), np.arange(len(position)) * (pieces + 3) + piece
+    for outer, inner, share in ((0, 2, behind), (3, 1, ahead)):
+        cube = share * share * share
+        cells[first + outer] = cube / 6
+        cells[first + inner] = cube / 2 - share * share + 2 / 3
+    return basis
+
+
+def _whiten(differences: Floats, free: int) -> Floats:
+    """Spline coefficients from ones whose sum of squares is the roughness, less the `free` smooth ones."""
+    roughness, shapes = np.linalg.eigh(differences.T @ differences)
+    return shapes[:, free:] * np.sqrt(roughness[free] / roughness[free:])
+
+
+def _require_pieces(pieces: int, least: int) -> None:
+    if not isinstance(pieces, Integral) or not least <= pieces <= 200:
+        raise ValueError(f"pieces must be a whole number from {least} to 200, not {pieces!r}.")

@@ -1,0 +1,90 @@
+"""Any regressor with `fit` and `predict`, as a builder."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats
+from mixture.experts._features.table import Features
+from mixture.experts.builder import Builder
+from mixture.experts.gam.terms import commonest
+
+_HARMONICS = 3
+
+
+@dataclass(frozen=True)
+class Regressor(Builder):
+    """A copy of `model` is fitted on a frame of floats, with the given `features` or all of them.
+
+    Categories and the weekday become indicator columns, the time of day gains sines and cosines,
+    and missing values take the training mean, so that plain scikit-learn models work as they are.
+    """
+
+    model: Any
+    features: Sequence[Hashable] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.model, type) or not (
+            hasattr(self.model, "fit") and hasattr(self.model, "predict")
+        ):
+            raise TypeError(
+                f"{self.model!r} is neither a builder, such as experts.GAM(), nor a regressor with fit and "
+                "predict, such as Ridge()."
+            )
+
+    @property
+    def name(self) -> str:
+        return type(self.model).__name__.lower()
+
+    def fit(self, features: Features, y: Floats) -> FittedRegressor:
+        names = list(features.table) if self.features is None else [str(name) for name in self.features]
+        levels = {}
+        for name in names:
+            values = features.numbers(name)
+            levels[name] = (
+                commonest(values) if name == "weekday" or features.levels(name) is not None else None
+            )
+        observed = ~np.isnan(y)
+        inputs = _inputs(features, levels)[observed]
+        means, model = inputs.mean().fillna(0), deepcopy(self.model)
+        model.fit(inputs.fillna(means), y[observed])
+        return FittedRegressor(model, means, levels)
+
+
+@dataclass(frozen=True, repr=False)
+class FittedRegressor:
+    """`model` is the fitted copy, and `means` has the names of its columns."""
+
+    model: Any
+    means: pd.Series
+    levels: dict[str, Floats | None]
+
+    def predict(self, features: Features) -> Floats:
+        return np.ravel(self.model.predict(_inputs(features, self.levels).fillna(self.means)))
+
+    def __repr__(self) -> str:
+        return f"<{type(self.model).__name__} on {len(self.means)} columns>"
+
+
+def _inputs(features: Features, levels: dict[str, Floats | None]) -> pd.DataFrame:
+    columns: dict[str, Floats] = {}
+    for name, codes in levels.items():
+        values = features.numbers(name)
+        if codes is not None:
+            columns |= {f"{name} is {code:g}": (values == code) * 1.0 for code in np.sort(codes)}
+            continue
+        columns[name] = values
+        if name == "time_of_day":
+            for turns in range(1, _HARMONICS + 1):
+                angle = 2 * np.pi * turns * values / 24
+                columns |= {f"sin_day_{turns}": np.sin(angle), f"cos_day_{turns}": np.cos(angle)}
+    # Boosting libraries refuse names with brackets or commas.
+    names = pd.Index(list(columns)).str.replace(r"\W+", "_", regex=True)
+    names = names.where(~names.duplicated(), [f"{name}_{place}" for place, name in enumerate(names)])
+    return pd.DataFrame(dict(zip(names, columns.values(), strict=True)), features.table.index)

@@ -1,0 +1,93 @@
+"""A regressor's inputs, checked, and its rows as the time loop takes them."""
+
+from __future__ import annotations
+
+import math
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture._base.losses import SQUARE_LOSS, Loss
+from mixture._base.schedule import Schedule, schedule_for
+from mixture._inputs.frames import Data, check_observations, read
+from mixture._kernel.stretch import Rows
+
+Range = tuple[float, float]
+
+
+class Problem(NamedTuple):
+    """The covariates are `data.experts`."""
+
+    data: Data
+    known: Ints
+    schedule: Schedule
+    loss: Loss
+
+    @classmethod
+    def of(cls, y: Any, x: Any, schedule: Schedule | None, loss: Loss = SQUARE_LOSS) -> Problem:
+        try:
+            data = read(y, x)
+        except (TypeError, ValueError) as error:
+            error.add_note("For a regressor, read x in place of experts.")
+            raise
+        check_observations(data.y, data.index, loss)
+        schedule = schedule_for(x, schedule)
+        return cls(data, schedule.known(data.index), schedule, loss)
+
+    def rows(self, picked: Ints, y: Floats, x: Floats) -> Rows:
+        """Some of the rows, in order and with these values, for a learner that sees no others."""
+        known = np.searchsorted(picked, self.known[picked])
+        prior = np.full(x.shape[1], 1 / x.shape[1])
+        return Rows(
+            0,
+            y,
+            known,
+            x,
+            None,
+            None,
+            prior,
+            self.loss,
+            False,
+            self.schedule,
+            lambda: self.data.index[picked],
+        )
+
+    def horizon(self, given: int | None) -> int:
+        return max(len(self.known), 1) if given is None else whole(given, "horizon")
+
+    def within(self, values: Floats, limits: Range, role: str, option: str) -> Floats:
+        """The values on a scale from −1 to 1. The user gives the limits: finding them would look ahead."""
+        if np.shape(limits) != (2,) or not -math.inf < limits[0] < limits[1] < math.inf:
+            raise ValueError(f"{option} must be two finite numbers, (low, high), not {limits!r}.")
+        low, high = limits
+        outside = (values < low) | (values > high)
+        if outside.any():
+            place = np.unravel_index(outside.argmax(), outside.shape)
+            title = f"Column {self.data.names[place[1]]!r} of {role}" if values.ndim == 2 else role
+            raise ValueError(
+                f"{title} is {values[place]:g} at row {self.data.index[place[0]]}, outside "
+                f"{option}=({low:g}, {high:g}). Give as {option} limits that it never passes, or clip it."
+            )
+        return (values - (low + high) / 2) / ((high - low) / 2)
+
+    def result(self, predictions: Floats, name: str, limits: Range = (-1, 1)) -> pd.Series:
+        """The forecasts, back on the scale of `limits`. They carry their schedule."""
+        low, high = limits
+        series = pd.Series((low + high) / 2 + (high - low) / 2 * predictions, self.data.index, name=name)
+        series.attrs["schedule"] = self.schedule.to_dict()
+        return series
+
+
+def whole(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= 10**12:
+        raise ValueError(f"{name} must be a whole number from 1 to 10¹², not {value!r}.")
+    return int(value)
+
+
+def between(value: Any, name: str, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) <= high:
+        raise ValueError(f"{name} must be a number above {low:g} and up to {high:g}, not {value!r}.")
+    return float(value)

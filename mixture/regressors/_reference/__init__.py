@@ -1,0 +1,1 @@
+"""The published chaining algorithms, as their papers state them."""

@@ -1,0 +1,43 @@
+"""BOA that counts a block as one round.
+
+Errors within a block go together. A rule that takes them as separate evidence chases the last block's luck.
+"""
+
+import numpy as np
+
+from mixture._base.arrays import Floats
+from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
+from mixture._kernel.stretch import Lanes, Rows, Run
+from mixture._kernel.weights import exponential_at_prior, play_exponential
+from mixture.rules.boa import VECTORS, absorb
+
+PENDING, PRIOR = VECTORS, VECTORS + 1
+SIZE = 0
+
+
+def guard(members: Floats, rows: Rows, run: Run, first: float | None = None) -> Lanes:
+    """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight."""
+    others = members.shape[1] - 1
+    prior = None if first is None else np.array([first] + others * [(1 - first) / others])
+    return run(
+        Kernel(play_exponential, learn, settle), start, rows.over(members, prior)._replace(gradient=True)
+    )
+
+
+def start(prior: Floats) -> Floats:
+    state = exponential_at_prior(VECTORS + 2, prior)
+    state[PRIOR, : len(prior)] = prior
+    state[NUMBERS, SIZE] = len(prior)
+    return state
+
+
+def learn(state: Floats, row: Row, outcome: Outcome) -> None:
+    for k in range(row.prior.size):
+        state[PENDING, k] += outcome.regret[k]
+
+
+def settle(state: Floats) -> None:
+    prior = state[PRIOR, : int(state[NUMBERS, SIZE])]
+    absorb(state, state[PENDING], prior, prior, 0.0)  # with no forgetting, any activations will do
+    for k in range(prior.size):
+        state[PENDING, k] = 0.0
