@@ -10,6 +10,7 @@ from mixture._oracles.result import Oracle, oracle
 from mixture._panel import panel, panel_summary
 from mixture._quantile_mixture import QuantileMixture
 
+__version__ = "0.2.0"
 __all__ = [
     "Band",
     "Loss",

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mixture._bands.adaptive import Adaptive
-from mixture._bands.bounds import Bounds
-from mixture._bands.levels import NO_LIMITS, Limits, ends, quantile
+from mixture._bands.adaptive import AdaptiveBand
+from mixture._bands.bounds import BoundsBand
+from mixture._bands.levels import ends, quantile
 from mixture._bands.reliability import RELIABLE
 from mixture._bands.result import Band, assembled
-from mixture._base.arrays import Floats, require_memory
-from mixture._base.losses import read_level
-from mixture._engine.column_store import Table
+from mixture._base.arguments import Limits, read_level, read_levels, read_limits
+from mixture._base.arrays import require_memory
+from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import PARAMETER
 from mixture._state.history import History
 from mixture._state.learner import MAIN, Online
@@ -71,32 +69,7 @@ class Banded(Online):
 
     def _rule_for(self, key: str) -> Rule:
         method, _, level = key.partition(" ")
-        return Adaptive() if method == ADAPTIVE else Bounds(self._settings["model"], float(level))
-
-
-def read_levels(levels: Any, name: str) -> Floats:
-    """One probability or several, in the order given."""
-    values = [
-        read_level(level, name)
-        for level in (levels if np.iterable(levels) and not isinstance(levels, str) else [levels])
-    ]
-    if not values:
-        raise ValueError(f"{name} is empty. Give levels between 0 and 1, such as [0.1, 0.5, 0.9].")
-    return np.array(values)
-
-
-def read_limits(limits: Any) -> Limits:
-    """The lowest and highest possible values, with None for a side that is open."""
-    if limits is None:
-        return NO_LIMITS
-    pair = list(limits) if np.iterable(limits) else []
-    if len(pair) != 2 or not all(end is None or isinstance(end, Real) for end in pair):
-        raise TypeError(f"limits must be a pair (lowest, highest), such as (0, None), not {limits!r}.")
-    lowest = -math.inf if pair[0] is None else float(pair[0])
-    highest = math.inf if pair[1] is None else float(pair[1])
-    if not lowest < highest:
-        raise ValueError(f"limits must be (lowest, highest), with the lowest first, not {limits!r}.")
-    return lowest, highest
+        return AdaptiveBand() if method == ADAPTIVE else BoundsBand(self._settings["model"], float(level))
 
 
 def _read_method(method: Any) -> str:
@@ -116,8 +89,8 @@ def _band(
     history: History,
     index: pd.Index,
     rows: Any,
-    main: Table,
-    side: Table,
+    main: ColumnStore,
+    side: ColumnStore,
 ) -> Band:
     issued = {name: column[rows] for name, column in side.items()}
     if method == ADAPTIVE:
@@ -125,6 +98,6 @@ def _band(
     else:
         lower, upper = np.clip(issued["predictions"], *limits).T
     numbers = np.arange(history.size) if isinstance(rows, slice) else rows
-    y = np.where(numbers < history.frontier, history.table["y"][numbers], np.nan)
+    y = np.where(numbers < history.observed_until, history.table["y"][numbers], np.nan)
     columns = y, main["predictions"][rows], lower, upper, issued[PARAMETER + RELIABLE] > 0
     return assembled(level, method, history.schedule, index, history.target, *columns)

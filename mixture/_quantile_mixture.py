@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture._banded import read_limits
 from mixture._bands.levels import quantile, tails
 from mixture._bands.reliability import trusted
 from mixture._bands.result import Band, assembled
+from mixture._base.arguments import read_level, read_limits
 from mixture._base.arrays import Floats, Ints
-from mixture._base.losses import PINBALL, read_level, read_loss, value
+from mixture._base.losses import PINBALL, read_loss, value
 from mixture._base.schedule import Schedule, schedule_for
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import Runner
 from mixture._engine.track import PARAMETER, Track
 from mixture._inputs.frames import Data, read, read_prior
 from mixture._quantiles import columns
-from mixture._quantiles.levelwise import Layout, Levelwise
+from mixture._quantiles.levelwise import LevelColumns, Levelwise
 from mixture._quantiles.smoothing import BANDWIDTHS
 from mixture._state import matching
 from mixture._state.history import History
@@ -74,7 +74,7 @@ class QuantileMixture(Online):
         super().__init__(
             rule, loss, gradient, {**settings, "prior": copy.deepcopy(prior), "schedule": schedule}
         )
-        self._laid_out: tuple[pd.Index, Layout] | None = None
+        self._laid_out: tuple[pd.Index, LevelColumns] | None = None
         self._commit(self._begun(y, experts, awake, context))
 
     @property
@@ -213,7 +213,7 @@ class QuantileMixture(Online):
     def _levels(self, history: History) -> pd.Index:
         return pd.Index(self._layout(history).levels, name="level", copy=True)
 
-    def _layout(self, history: History) -> Layout:
+    def _layout(self, history: History) -> LevelColumns:
         if self._laid_out is None or self._laid_out[0] is not history.names:
             self._laid_out = history.names, columns.layout_of(history.names)
         return self._laid_out[1]
@@ -226,7 +226,7 @@ class QuantileMixture(Online):
 
     def _advanced(self, history: History, tracks: Tracks, key: str) -> Tracks:
         """The rule depends on the columns, which come with the first rows and grow as experts join."""
-        track = tracks.get(key) or Track(self.model, Table())
+        track = tracks.get(key) or Track(self.model, ColumnStore())
         return super()._advanced(
             history, {**tracks, key: track._replace(rule=self._levelwise(history, key))}, key
         )

@@ -8,7 +8,7 @@ from mixture import Mixture, Schedule, rules
 from mixture._engine.run import Runner
 from mixture._kernel.running import recall
 from mixture.regressors._inputs import Problem
-from mixture.rules._parts.block_boa import guard
+from mixture.rules._parts.block_boa import block_boa
 
 DAY_AHEAD = Schedule.day_ahead()
 
@@ -31,7 +31,7 @@ def test_recall_is_a_discounted_mean_of_the_known_rows_of_a_slot():
 def test_the_guard_is_boa_with_a_block_for_a_round():
     y, experts = (np.array(part) for part in data.synthetic(100, 3))
     repeated = np.repeat(experts, 4, axis=0)
-    mixed = guard(repeated, rows_of(np.repeat(y, 4), repeated, Schedule(4)), Runner())
+    mixed = block_boa(repeated, rows_of(np.repeat(y, 4), repeated, Schedule(4)), Runner())
     assert_allclose(mixed.predictions[::4, 0], Mixture(y, experts, "BOA").predictions)
 
 

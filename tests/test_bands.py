@@ -9,7 +9,7 @@ from benchmarks.bands import LEVELS, aci, judged, jump_coverage, outlier_trace, 
 from benchmarks.data import panels, synthetic
 from mixture import Band, Mixture, Schedule, rules
 from mixture._bands import levels
-from mixture._inputs.grouping import groups
+from mixture._inputs.selection import groups
 
 METHODS = ["adaptive", "bounds"]
 SCHEDULES = [Schedule(), Schedule(7, 3), Schedule(1, 5), Schedule.day_ahead(), Schedule.day_ahead("12:00")]

@@ -1,22 +1,20 @@
-"""Imports point one way, as docs/architecture.md draws them."""
+"""Imports point one way, as docs/architecture.md draws them, and only the public names look public."""
 
 import ast
+import re
 from pathlib import Path
 
 import mixture
 
-LAYERS = [
-    "arrays clock losses schedule",
-    "rules",
-    "engine",
-    "oracles bands",
-    "columns times inputs labels history feed one_row encoding storage grouping period pairs",
-    "online hindsight scores significance band banded viewed mixture quantile",
-    "experts datasets many regressors comparison testing",
-    "views __init__ __main__",
-]
-HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer.split()}
 PACKAGE = Path(mixture.__file__).parent
+PUBLIC = {"datasets", "experts", "regressors", "rules", "testing"}
+
+
+def heights():
+    """Each top-level name's layer, from the manual's own table, which lists the highest first."""
+    page = (PACKAGE.parent / "docs" / "architecture.md").read_text("utf-8")
+    layers = re.findall(r"^\| (`[^|]+) \|", page.partition("\n## ")[0], re.MULTILINE)
+    return {name: -depth for depth, layer in enumerate(layers) for name in re.findall(r"`(\w+)/?`", layer)}
 
 
 def imports(nodes):
@@ -27,15 +25,28 @@ def imports(nodes):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_point_downwards():
+def modules():
     for file in PACKAGE.rglob("*.py"):
-        part, tree = (
-            file.relative_to(PACKAGE).parts[0].removesuffix(".py"),
-            ast.parse(file.read_text("utf-8")),
-        )
+        part = file.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        yield file, part, ast.parse(file.read_text("utf-8"))
+
+
+def test_imports_point_downwards():
+    """An object may reach its views through an import inside a method."""
+    height = heights()
+    for file, part, tree in modules():
         at_the_top = set(imports(tree.body))
         for name in imports(ast.walk(tree)):
             package, inner, *_ = *name.split("."), ""
-            assert package not in ("numba", "llvmlite") or part == "engine", file
-            if package == "mixture" and (inner != "views" or name in at_the_top):
-                assert HEIGHT.get(inner, len(LAYERS) - 1) <= HEIGHT[part], f"{file.name} imports {name}"
+            assert package not in ("numba", "llvmlite") or part == "_engine", file
+            if package == "mixture" and (inner != "_views" or name in at_the_top):
+                assert height.get(inner, height["__init__"]) <= height[part], f"{file} imports {name}"
+
+
+def test_only_the_public_modules_lack_an_underscore():
+    assert {part for _, part, _ in modules() if not part.startswith("_")} == PUBLIC
+
+
+def test_no_class_name_means_two_things():
+    names = [node.name for *_, tree in modules() for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert sorted(name for name in set(names) if names.count(name) > 1) == []

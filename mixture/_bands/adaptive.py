@@ -9,27 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture._bands.calibration import calibrated
-from mixture._bands.features import Scene, filled, scene_of, within
+from mixture._bands.features import BandFeatures, filled, scene_of, within
 from mixture._bands.regression import fitted
 from mixture._bands.reliability import verdict
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS
 from mixture._kernel.contract import ROUNDING
-from mixture._kernel.running_means import DAILY, WEEKLY, Mean, Memory
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.running_means import DAILY, WEEKLY, Mean, RunningMeans
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules import Rule
 
 RATES = {"last": 1.0, "fast": 0.4, "short": 0.12, "medium": 0.03, "long": 0.005, "ever": 0.001}
 QUICKLY, SLOWLY = 0.8, 0.97  # two ways for the last known error to fade with the horizon
 
 
-class Adaptive(Rule):
+class AdaptiveBand(Rule):
     """Issues the quantiles at `LEVELS` for each row."""
 
     def breadth(self) -> int:
         return 16
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         forecasts = rows.issued
         assert forecasts is not None
         gaps = rows.experts - forecasts[:, None]
@@ -37,7 +37,7 @@ class Adaptive(Rule):
             gaps[rows.awake == 0] = np.nan
         rows = rows.over(forecasts[:, None])._replace(loss=SQUARE_LOSS)
         with np.errstate(all="ignore"):  # what is not known yet is NaN
-            memory = Memory.of(rows, run)
+            memory = RunningMeans.of(rows, run)
             scene = scene_of(forecasts, gaps, memory)
             centre = _centre(scene, memory)
             scale = filled(_scale(scene, centre, memory), filled(2 * scene.typical, scene.spread))
@@ -61,7 +61,7 @@ class Centre(NamedTuple):
     ]  # for each rate, what turns a mean over all times of day into one for this time
 
 
-def _centre(scene: Scene, memory: Memory) -> Centre:
+def _centre(scene: BandFeatures, memory: RunningMeans) -> Centre:
     errors, moves = scene.errors, scene.moves
     past = memory(
         scene.upheaval,
@@ -93,7 +93,7 @@ def _centre(scene: Scene, memory: Memory) -> Centre:
     return Centre(shift, bias, unit, profiles)
 
 
-def _scale(scene: Scene, centre: Centre, memory: Memory) -> Floats:
+def _scale(scene: BandFeatures, centre: Centre, memory: RunningMeans) -> Floats:
     """The mean distance to expect between the error and its centre."""
     sizes, moves = np.abs(scene.errors - centre.shift), scene.moves
     relative = np.minimum(sizes / centre.unit, 4)  # a weekly mean is too slow to follow the level itself

@@ -9,7 +9,7 @@ from mixture._bands.reliability import overdue, verdict
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS, read_loss
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules import BOA, Rule
 
 LEAST, GREATEST, SEEN, REACH = range(4)
@@ -30,13 +30,13 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class Bounds(Rule):
+class BoundsBand(Rule):
     """Issues both ends of one band. The bounds are 1.5 × the extremes known so far, and they enclose zero."""
 
     rule: Rule
     level: float
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         assert rows.issued is not None
         plain = rows.over(rows.issued[:, None])._replace(loss=SQUARE_LOSS)
         known = run(Kernel(play, learn), lambda prior: blank(0, 0), plain, width=4).weights[:, 0]
@@ -53,7 +53,7 @@ class Bounds(Rule):
         trust = verdict(known[:, SEEN], overdue(rows, known[:, REACH]))
         return Forecast(np.sort(np.transpose(ends)), parameters=trust)
 
-    def _end(self, rows: Rows, run: Run) -> Floats:
+    def _end(self, rows: Stretch, run: Run) -> Floats:
         try:
             self.rule.check(rows.loss)
         except ValueError:  # the rule cannot learn a quantile, so the talk's own rule stands in

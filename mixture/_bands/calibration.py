@@ -9,7 +9,7 @@ import numpy as np
 from mixture._bands.levels import LEVELS
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 
 SIZE = len(LEVELS)  # each row of the state holds a value for each level, and then a count
 # The state's rows are the quantiles as they stood after each of the latest rows, since a miss is judged by
@@ -24,7 +24,9 @@ _SPREADS = LEVELS * (1 - LEVELS)
 GAINS = LOGISTIC / _SPREADS * np.maximum(1, _SPREADS / 0.05)
 
 
-def calibrated(rows: Rows, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Floats) -> Floats:
+def calibrated(
+    rows: Stretch, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Floats
+) -> Floats:
     """Sorted quantiles of the errors, rows × levels. NaN errors teach nothing."""
     blank = np.isnan(errors)
     context = np.column_stack([reach, hours, np.where(blank, 0, weight)])

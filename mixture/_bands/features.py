@@ -7,7 +7,7 @@ import numpy as np
 from mixture._bands.reliability import overdue
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import ROUNDING
-from mixture._kernel.running_means import DAILY, OWN, TOTAL, WEEKLY, Mean, Memory
+from mixture._kernel.running_means import DAILY, OWN, TOTAL, WEEKLY, Mean, RunningMeans
 
 CLIP = 10.0  # errors are learned up to this many times their typical size, so that an outlier leaves no trace
 UPHEAVAL = (0.7, 1.0)  # logarithms of the change in the errors' size that starts one, and that makes it sure
@@ -25,7 +25,7 @@ class Move(NamedTuple):
     surprise: Floats  # the logarithm of its size over the usual
 
 
-class Scene(NamedTuple):
+class BandFeatures(NamedTuple):
     """Only `errors` depends on the row's own observation."""
 
     errors: Floats  # clipped. NaN where they tell no size: exact hits, and rows issued with nothing known.
@@ -51,7 +51,7 @@ class Scene(NamedTuple):
         return np.exp(np.log(keep) * (self.horizon - 1))
 
 
-def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
+def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatures:
     """`gaps` are the experts' forecasts less the mixture's, and NaN for those asleep."""
     rows = memory.rows
     awake = gaps == gaps
@@ -103,7 +103,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: Memory) -> Scene:
     )
     block = filled(2 * usual["horizon"] - 1, 1)
     trust = usual["visits"] / (usual["visits"] + PROFILE_TRUST)
-    return Scene(
+    return BandFeatures(
         errors=errors,
         seen=filled(past["seen"], 0),
         reach=reach,

@@ -6,13 +6,11 @@ from decimal import Decimal
 
 import numpy as np
 
+from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats
 
 # Saved files hold a column for each of these levels, so a change here needs a new format version.
 LEVELS = np.array([0.005, 0.025, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.65, 0.75, 0.85, 0.9, 0.95, 0.975, 0.995])
-NO_LIMITS = (-math.inf, math.inf)
-
-Limits = tuple[float, float]
 
 
 def tails(level: float) -> tuple[float, float]:

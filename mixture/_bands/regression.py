@@ -7,7 +7,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.maths import dot, shrink_covariance
-from mixture._kernel.running_means import Memory
+from mixture._kernel.running_means import RunningMeans
 
 COEFFICIENTS, GAIN, COVARIANCE = range(3)
 DOUBT = 0.04  # the prior variance of each coefficient
@@ -16,7 +16,7 @@ LARGEST_FEATURE, LARGEST_SURPRISE = 6.0, 2.0
 
 
 def fitted(
-    memory: Memory,
+    memory: RunningMeans,
     target: Floats,
     weight: Floats,
     features: list[tuple[Floats, float]],

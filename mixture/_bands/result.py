@@ -10,7 +10,7 @@ import pandas as pd
 
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.schedule import Schedule
-from mixture._inputs.grouping import groups
+from mixture._inputs.selection import groups
 
 _CLOCKS = (*TIME_INDEXES, pd.TimedeltaIndex)
 

@@ -7,7 +7,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule
 
 
-class Listed(Schedule):
+class Cutoffs(Schedule):
     """Says outright how many rows each row knows. Rows that know the same make a block."""
 
     _known: Ints
@@ -24,7 +24,7 @@ class Listed(Schedule):
         return None if self._block == 1 else self._places[first : first + len(index)] / self._block
 
 
-def from_cutoffs(times: pd.Index, cutoffs: pd.Index, several: bool) -> Listed:
+def from_cutoffs(times: pd.Index, cutoffs: pd.Index, several: bool) -> Cutoffs:
     """Each row knows the rows up to its cutoff, that one included. The rows may be of `several` series."""
     known = times.searchsorted(cutoffs, "right")
     late = known > np.arange(len(known))
@@ -39,11 +39,11 @@ def from_cutoffs(times: pd.Index, cutoffs: pd.Index, several: bool) -> Listed:
             "A later row cannot know less than an earlier one."
         )
     # A rule cannot unlearn, so no row may know more than a later one does.
-    return Listed(np.minimum.accumulate(known[::-1])[::-1])
+    return Cutoffs(np.minimum.accumulate(known[::-1])[::-1])
 
 
-def stacked(schedule: Schedule, times: pd.Index) -> Listed:
+def stacked(schedule: Schedule, times: pd.Index) -> Cutoffs:
     """A schedule over the distinct times, for rows of several series that are sorted by time."""
     distinct = times.unique()
     starts = times.searchsorted(distinct)
-    return Listed(starts[schedule.known(distinct)].repeat(np.diff(starts, append=len(times))))
+    return Cutoffs(starts[schedule.known(distinct)].repeat(np.diff(starts, append=len(times))))

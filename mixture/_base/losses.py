@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from mixture._base.arguments import read_level
 from mixture._base.arrays import Floats
 
 NAMES = ("square", "absolute", "percentage", "pinball")
@@ -118,17 +118,6 @@ def read_loss(loss: str | Loss | Function, tau: float | None = None) -> Loss:
     if tau is not None:
         raise ValueError("tau belongs to the pinball loss. Add loss='pinball', or leave tau out.")
     return loss if isinstance(loss, Loss) else Loss(loss)
-
-
-def read_level(level: Any, name: str = "level") -> float:
-    """A probability strictly between 0 and 1."""
-    if isinstance(level, bool) or not isinstance(level, Real):
-        raise TypeError(f"{name} must be a number between 0 and 1, such as 0.9, not {level!r}.")
-    number = float(level)
-    if not 0 < number < 1:
-        hint = f" For {number:g}%, write {number / 100:g}." if 1 < number < 100 else ""
-        raise ValueError(f"{name} must lie strictly between 0 and 1, not {number:g}.{hint}")
-    return number
 
 
 def _prediction_first(*functions: Function) -> Function:

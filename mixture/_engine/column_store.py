@@ -3,7 +3,7 @@
 import numpy as np
 
 
-class Table(dict[str, np.ndarray]):
+class ColumnStore(dict[str, np.ndarray]):
     """Arrays by name, each with room to spare. The owner knows how many rows count.
 
     Writing past that count changes nothing that the owner can see, which makes a failed update harmless.
@@ -21,13 +21,13 @@ class Table(dict[str, np.ndarray]):
             column = self[name] = grown
         column[start:stop] = values
 
-    def view(self, count: int) -> "Table":
+    def view(self, count: int) -> "ColumnStore":
         """The first rows, in the same memory. With no room to spare, it is copied before it grows."""
-        return Table({name: column[:count] for name, column in self.items()})
+        return ColumnStore({name: column[:count] for name, column in self.items()})
 
-    def first(self, count: int) -> "Table":
+    def first(self, count: int) -> "ColumnStore":
         """A table of its own with the first rows."""
-        table = Table()
+        table = ColumnStore()
         for name, column in self.items():
             table.write(name, 0, column[:count])
         return table

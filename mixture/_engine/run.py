@@ -11,14 +11,14 @@ from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.losses import NAMES, PINBALL
 from mixture._engine.loop import ISSUED, compiled_loop, plain_loop
 from mixture._kernel.contract import Kernel, vector_room
-from mixture._kernel.stretch import Lanes, Rows
+from mixture._kernel.stretch import Lanes, Stretch
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
 CALLS_BACK = 100_000  # to a loss of the user's, likewise
 _NONE, _NO_PARAMETERS, _NO_SLOTS = np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0), np.int64)
 
 
-class Memory(NamedTuple):
+class KernelState(NamedTuple):
     """One kernel's states, and what it issued for the rows that it has yet to learn."""
 
     states: Floats  # lanes × slots × the kernel's own two axes
@@ -28,9 +28,9 @@ class Memory(NamedTuple):
 class Runner:
     """A `Run` for one stretch. It never changes the memories that it is given, and leaves new ones."""
 
-    def __init__(self, memories: Sequence[Memory] = ()) -> None:
+    def __init__(self, memories: Sequence[KernelState] = ()) -> None:
         self._before = iter(memories)
-        self.memories: list[Memory] = []
+        self.memories: list[KernelState] = []
         self.row_size = 1  # the most numbers that a kernel issued for one row
         self.built_in = True  # whether only the package's own code ran
 
@@ -38,7 +38,7 @@ class Runner:
         self,
         kernel: Kernel,
         start: Callable[[Floats], Floats],
-        rows: Rows,
+        rows: Stretch,
         *,
         parameters: Floats | None = None,
         relative: bool = False,
@@ -86,7 +86,7 @@ class Runner:
 
         waiting = slice(rows.known.item(-1) - rows.first, count)
         pending = Lanes(predictions[waiting].copy(), weights[waiting].copy(), readings[waiting].copy())
-        self.memories.append(Memory(states, pending))
+        self.memories.append(KernelState(states, pending))
         self.row_size = max(self.row_size, lanes * width, lanes * size)
         self.built_in = self.built_in and not own_loss and fast is not None
         return Lanes(predictions[:count], weights[:count], readings[:count])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixture._engine.column_store import Table
-from mixture._engine.run import Memory, Runner
-from mixture._kernel.stretch import Forecast, Rows
+from mixture._engine.column_store import ColumnStore
+from mixture._engine.run import KernelState, Runner
+from mixture._kernel.stretch import Forecast, Stretch
 from mixture.rules._parts.base import Rule
 
 COLUMNS = Forecast._fields[:3]
@@ -23,15 +23,15 @@ class Track(NamedTuple):
     """The states follow from the rows alone, so they can be dropped and learned again. Results stay."""
 
     rule: Rule
-    results: Table
+    results: ColumnStore
     stored: int = 0  # rows of `results` that are issued, and never change
     issued: int = 0  # rows that the states have passed
     learned: int = 0
-    memories: Sequence[Memory] = ()
+    memories: Sequence[KernelState] = ()
     row_size: int = 0  # the most numbers that a kernel issues for one row, once that is known
     built_in: bool = False
 
-    def advanced(self, rows_between: Callable[[int, int], Rows], stop: int, experts: int) -> "Track":
+    def advanced(self, rows_between: Callable[[int, int], Stretch], stop: int, experts: int) -> "Track":
         """The track once it has issued the rows before `stop`."""
         track = self
         while track.issued < stop:
@@ -41,10 +41,10 @@ class Track(NamedTuple):
             track = track._over(rows_between(track.learned, end), end, stop)
         return track
 
-    def _over(self, rows: Rows, end: int, stop: int) -> "Track":
+    def _over(self, rows: Stretch, end: int, stop: int) -> "Track":
         runner = Runner(self.memories)
         forecast = self.rule.forecast(rows, runner)
-        results = self.results if self.stored else Table()
+        results = self.results if self.stored else ColumnStore()
         if end > self.stored:
             columns = dict(zip(COLUMNS, forecast[:3], strict=True))
             for name in forecast.parameters:

@@ -1,4 +1,4 @@
-"""The rows that a table or a figure is asked to show."""
+"""What `period` and `by` mean: the rows that a table or a figure shows, and their groups."""
 
 from typing import Any, NamedTuple
 
@@ -8,8 +8,11 @@ import pandas as pd
 from mixture._base.clock import TIME_INDEXES, wall_clock
 from mixture._inputs.frames import Data
 
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+CALENDAR = ("hour", "time of day", "weekday", "month", "year")
 
-class Rows(NamedTuple):
+
+class RowRange(NamedTuple):
     """A period given by row numbers, for indexes whose labels may repeat."""
 
     start: int
@@ -24,7 +27,7 @@ def rows_of(index: pd.Index, period: Any) -> slice:
     """
     if period is None:
         return slice(0, len(index))
-    if isinstance(period, Rows):
+    if isinstance(period, RowRange):
         return slice(*period)
     ends = period if isinstance(period, tuple | list) else (period, period)
     if isinstance(period, slice):
@@ -56,3 +59,49 @@ def _extent(index: pd.Index, label: Any) -> tuple[int, int]:
             # On the wall clock, a day begins even where its midnight does not exist.
             index = pd.DatetimeIndex(np.maximum.accumulate(wall_clock(index)).view("datetime64[us]"))
     return index.slice_locs(label, label)
+
+
+def groups(index: pd.Index, by: Any) -> Any:
+    """What to pass to `groupby(..., observed=True)` on a table with this index.
+
+    `by` is "hour", "time of day", "weekday", "month" (1 to 12) or "year", all on the index's own wall clock;
+    a pandas frequency such as "W" or "MS"; or anything else that `groupby` takes, such as a Series.
+
+    >>> days = pd.Series([1, 2, 3], pd.date_range("2024-01-06", periods=3))
+    >>> days.groupby(groups(days.index, "weekday"), observed=True).sum().to_dict()
+    {'Monday': 3, 'Saturday': 1, 'Sunday': 2}
+    """
+    if isinstance(by, list | np.ndarray | pd.Index) and len(by) != len(index):
+        if not isinstance(by, list) or any(pd.api.types.is_number(part) for part in by):
+            raise ValueError(f"by has {len(by)} labels for {len(index)} rows. Give one for each row.")
+        return [groups(index, part) for part in by]  # several groupings
+    if isinstance(by, pd.Series) and not index.isin(by.index).any():
+        raise ValueError(
+            "by has no row in common with the results. Give it their index, or pass by.to_numpy()."
+        )
+    if not isinstance(by, str):
+        return by
+    if not isinstance(index, TIME_INDEXES):
+        raise ValueError(
+            f"by={by!r} needs a time index, and the rows have none. Pass a label for each row instead."
+        )
+    name = by.lower()
+    if name not in CALENDAR:
+        return _periods(index, by)
+    times = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+    if name == "weekday":
+        return pd.CategoricalIndex(pd.Categorical.from_codes(times.day_of_week, WEEKDAYS, True), name=name)
+    if name == "time of day":
+        codes, minutes = pd.factorize(times.hour * 60 + times.minute, sort=True)
+        return pd.Index([f"{minute // 60:02}:{minute % 60:02}" for minute in minutes], name=name)[codes]
+    return getattr(times, name).rename(name)
+
+
+def _periods(index: pd.Index, frequency: str) -> Any:
+    try:
+        return index.asfreq(frequency) if isinstance(index, pd.PeriodIndex) else pd.Grouper(freq=frequency)
+    except ValueError:
+        raise ValueError(
+            f"by must be one of {', '.join(map(repr, CALENDAR))}, a pandas frequency such as 'W' or 'MS', "
+            f"or a label for each row, not {frequency!r}."
+        ) from None

@@ -13,7 +13,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 
 
-class Forecasts(NamedTuple):
+class AwakeForecasts(NamedTuple):
     """Rows by experts, stored by column. `values` are the forecasts times their activations, `awake`.
 
     `awake` is None if nobody sleeps, and boolean if only missing forecasts do.
@@ -23,7 +23,7 @@ class Forecasts(NamedTuple):
     awake: np.ndarray | None
 
     @classmethod
-    def of(cls, experts: Floats, awake: Floats | None, kept: np.ndarray | None = None) -> Forecasts:
+    def of(cls, experts: Floats, awake: Floats | None, kept: np.ndarray | None = None) -> AwakeForecasts:
         """The forecasts on every row, or on those that a mask keeps. `values` may be `experts` itself."""
         kept = None if kept is None or kept.all() else kept
         complete = awake is None and not np.isnan(experts.min(initial=0))
@@ -46,7 +46,7 @@ class Forecasts(NamedTuple):
                     values[into] *= activations[into]
         return cls(values, activations)
 
-    def select(self, rows: np.ndarray, columns: np.ndarray) -> Forecasts:
+    def select(self, rows: np.ndarray, columns: np.ndarray) -> AwakeForecasts:
         """The part that two masks keep."""
 
         def cut(table: Floats) -> Floats:
@@ -54,7 +54,7 @@ class Forecasts(NamedTuple):
             return table if rows.all() else _kept(table, rows)
 
         awake = None if self.awake is None else cut(self.awake)
-        return Forecasts(cut(self.values), None if awake is None or awake.min() == 1 else awake)
+        return AwakeForecasts(cut(self.values), None if awake is None or awake.min() == 1 else awake)
 
     def blocks(self) -> Iterator[tuple[slice, Block]]:
         for rows in _runs(self.values):

@@ -4,13 +4,13 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._base.clock import DAY, TIME_INDEXES, wall_clock, weekday
-from mixture._kernel.stretch import Rows
+from mixture._kernel.stretch import Stretch
 
 YEAR = round(365.2425 * DAY)
 NEW_YEAR = -7 * DAY  # a week early, so that leap years move no month's first or last day to another twelfth
 
 
-def calendar(rows: Rows) -> Floats:
+def calendar(rows: Stretch) -> Floats:
     """The time of day, the weekday and the time of year, or as many of them as the rows can tell.
 
     Without a time index, a block of several rows is taken for a day.

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row, blank
 from mixture._kernel.statistic import watch
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 
 MEAN, MASS = 0, 1
 
 
-def recall(values: Floats, forget: ArrayLike, rows: Rows, run: Run, **slots: Any) -> Floats:
+def recall(values: Floats, forget: ArrayLike, rows: Stretch, run: Run, **slots: Any) -> Floats:
     """Each column's mean over the known rows of the same slot, as rows × lanes × columns; NaN before any.
 
     `forget` is the share of the past that is dropped on a row, for each lane and column: 1 recalls the

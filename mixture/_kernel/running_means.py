@@ -7,7 +7,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
 from mixture._kernel.contract import Kernel, Outcome, Row
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 
 ALL, DAILY, WEEKLY = range(3)  # the rows that share a mean: all, or those at the same time of day or of week
 SLOTS_A_DAY = 96
@@ -26,15 +26,15 @@ class Mean(NamedTuple):
     among: int = ALL
 
 
-class Memory(NamedTuple):
+class RunningMeans(NamedTuple):
     """Recalls means on one stretch of rows."""
 
-    rows: Rows
+    rows: Stretch
     run: Run
     slots: Floats  # each row's slot among all rows, in the day and in the week
 
     @classmethod
-    def of(cls, rows: Rows, run: Run) -> "Memory":
+    def of(cls, rows: Stretch, run: Run) -> "RunningMeans":
         """Where the rows have no times, a block counts as a day."""
         index, slots = rows.labels(), np.zeros((len(_SLOTS), len(rows.y)))
         if isinstance(index, TIME_INDEXES):

@@ -12,7 +12,7 @@ from mixture._base.schedule import Schedule
 from mixture._kernel.contract import Kernel
 
 
-class Rows(NamedTuple):
+class Stretch(NamedTuple):
     """The rows to forecast, after those that are issued and not yet learned.
 
     A rule must give the same numbers however its rows are cut into stretches. So outside a kernel it treats
@@ -32,7 +32,7 @@ class Rows(NamedTuple):
     labels: Callable[[], pd.Index]  # built on demand, since most rules need no calendar
     issued: Floats | None = None  # for a band: the mixture's forecasts
 
-    def over(self, forecasts: Floats, prior: Floats | None = None) -> "Rows":
+    def over(self, forecasts: Floats, prior: Floats | None = None) -> "Stretch":
         """The same rows, with other forecasts for experts."""
         size = forecasts.shape[-1]
         return self._replace(
@@ -71,7 +71,7 @@ class Run(Protocol):
         self,
         kernel: Kernel,
         start: Callable[[Floats], Floats],
-        rows: Rows,
+        rows: Stretch,
         *,
         parameters: Floats | None = None,
         relative: bool = False,

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats, require_memory
 from mixture._base.losses import Loss
-from mixture._inputs.sleepers import Block, Forecasts
+from mixture._inputs.sleepers import AwakeForecasts, Block
 from mixture._oracles.expert import best_expert
 from mixture._oracles.solvers.quantile_regression import as_programme, regress
 from mixture._oracles.solvers.simplex_qp import minimise_on_simplex
@@ -16,7 +16,7 @@ from mixture._oracles.solvers.slsqp import search
 _SETTLED = 1e-8  # the relative gain below which a local search stops
 
 
-def best_convex(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
+def best_convex(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     """The convex weights of lowest loss; a local optimum where experts sleep."""
     size = forecasts.values.shape[1]
     require_memory(40 * size**2, f"The convex oracle of {size:,} experts", "Keep fewer experts.")
@@ -26,7 +26,7 @@ def best_convex(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
         return _exact(lambda rows, block: block.values - y[rows, None], y, forecasts, loss)[0]
     if forecasts.awake is not None and (peak := forecasts.awake.max(axis=1)[:, None]).min() < 1e-6:
         # Only the ratios within a row count, and a faint row must not pass for one without weight.
-        forecasts = Forecasts(forecasts.values / peak, forecasts.awake / peak)
+        forecasts = AwakeForecasts(forecasts.values / peak, forecasts.awake / peak)
 
     def total(weights: Floats) -> float:
         return loss(forecasts.mixed(weights), y).sum()
@@ -42,7 +42,7 @@ def best_convex(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
 def _exact(
     errors: Callable[[slice, Block], Floats],
     y: Floats,
-    forecasts: Forecasts,
+    forecasts: AwakeForecasts,
     loss: Loss,
     guess: Floats | None = None,
 ) -> tuple[Floats, float]:
@@ -77,7 +77,7 @@ def _linearised(weights: Floats, y: Floats, rows: slice, block: Block) -> Floats
     return errors
 
 
-def _total(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> float:
+def _total(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> float:
     """The total loss; infinite where a row has next to no weight awake, since no step could follow."""
     total = 0.0
     for rows, block in forecasts.blocks():
@@ -89,7 +89,7 @@ def _total(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> floa
     return total
 
 
-def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
+def _descend(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     """Gauss and Newton's method: solve the linearised problem exactly, and move towards its answer."""
     guess, lowest = None, _total(weights, y, forecasts, loss)
     negligible = 1e-16 * lowest
@@ -115,7 +115,7 @@ def _descend(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Fl
     return weights
 
 
-def _search(weights: Floats, y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
+def _search(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     def model(trial: Floats) -> tuple[Floats, Floats]:
         predictions = forecasts.mixed(trial)
         return predictions, forecasts.gathered(lambda rows, block: _jacobian(trial, predictions[rows], block))

@@ -4,10 +4,10 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
-from mixture._inputs.sleepers import Forecasts
+from mixture._inputs.sleepers import AwakeForecasts
 
 
-def best_expert(y: Floats, forecasts: Forecasts, loss: Loss) -> Floats:
+def best_expert(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     """Weights that pick the expert of lowest loss. While it sleeps, the mean of the awake ones stands in."""
     totals = np.zeros(forecasts.values.shape[1])
     for rows, part in forecasts.blocks():

@@ -6,14 +6,14 @@ import numpy as np
 
 from mixture._base.arrays import Floats, require_memory
 from mixture._base.losses import Loss
-from mixture._inputs.sleepers import Block, Forecasts
+from mixture._inputs.sleepers import AwakeForecasts, Block
 from mixture._oracles.expert import losses_of
 from mixture._oracles.solvers.quantile_regression import as_programme, regress
 from mixture._oracles.solvers.slsqp import search
 
 
 def best_linear(
-    y: Floats, forecasts: Forecasts, loss: Loss, intercept: bool, penalty: float
+    y: Floats, forecasts: AwakeForecasts, loss: Loss, intercept: bool, penalty: float
 ) -> tuple[Floats, float]:
     """The weights w and the intercept that minimise Σ loss + penalty ‖w − 1/K‖²."""
     size = forecasts.values.shape[1]
@@ -70,7 +70,7 @@ def _refit(
     )
 
 
-def _orthonormal_basis(forecasts: Forecasts, design: Callable[[Block], Floats], extra: Floats) -> Floats:
+def _orthonormal_basis(forecasts: AwakeForecasts, design: Callable[[Block], Floats], extra: Floats) -> Floats:
     """Mixes that make the design, with the extra rows under it, orthonormal. Redundant ones are left out."""
     gram = extra.T @ extra
     for _, block in forecasts.blocks():

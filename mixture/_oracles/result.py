@@ -13,7 +13,7 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._inputs.frames import Data, check_observations, read
-from mixture._inputs.sleepers import Forecasts
+from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.convex import best_convex
 from mixture._oracles.expert import best_expert
 from mixture._oracles.linear import best_linear
@@ -147,12 +147,12 @@ def oracle_of(
             weights[present] = best_expert(y, forecasts, loss)
         else:
             weights[present], constant = best_linear(y, forecasts, loss, bool(intercept), float(penalty))
-        predict = Forecasts.mixed if model == "convex" else Forecasts.combined
+        predict = AwakeForecasts.mixed if model == "convex" else AwakeForecasts.combined
         predictions = fitted = predict(forecasts, weights[present])
         if len(y) < len(scored):
             predictions = np.empty(len(scored))
             predictions[scored] = fitted
-            predictions[~scored] = predict(Forecasts.of(data.experts, data.awake, ~scored), weights)
+            predictions[~scored] = predict(AwakeForecasts.of(data.experts, data.awake, ~scored), weights)
         predictions += constant
     return Oracle(
         model,
@@ -169,10 +169,10 @@ def oracle_of(
     )
 
 
-def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, Forecasts]:
+def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, AwakeForecasts]:
     """The rows with an observation and an awake expert, the experts awake on any, and their forecasts."""
     scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
-    forecasts = Forecasts.of(data.experts, data.awake, scored)
+    forecasts = AwakeForecasts.of(data.experts, data.awake, scored)
     if forecasts.awake is not None:
         attended, present = forecasts.awake.max(axis=1) > 0, forecasts.awake.max(axis=0, initial=0) > 0
         scored[scored.copy()] = attended
@@ -187,7 +187,7 @@ def _along(data: Data, path: Ints) -> Floats:
     predictions = data.experts[cells]
     asleep = np.isnan(predictions) | (data.awake is not None and data.awake[cells] == 0)
     if asleep.any():
-        predictions[asleep] = Forecasts.of(data.experts, data.awake, asleep).mean()
+        predictions[asleep] = AwakeForecasts.of(data.experts, data.awake, asleep).mean()
     return predictions
 
 

@@ -12,14 +12,14 @@ import numpy as np
 from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.losses import Loss
 from mixture._engine.jit import compiled
-from mixture._inputs.sleepers import Forecasts
+from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.expert import losses_of
 
 SHORT, SPARE = 1000, 100  # by default: every count up to SHORT rows, and else SPARE unforced switches
 WORK_LIMIT = 1e11  # rows × experts × switches
 
 
-def best_path(y: Floats, forecasts: Forecasts, loss: Loss, switches: int | None) -> tuple[Ints, Floats]:
+def best_path(y: Floats, forecasts: AwakeForecasts, loss: Loss, switches: int | None) -> tuple[Ints, Floats]:
     """The expert on each row, and the lowest mean loss with at most 0, 1, … switches (NaN if infeasible)."""
     rows, size = forecasts.values.shape
     forced = np.zeros(rows, np.int64) if forecasts.awake is None else _forced_switches(forecasts.awake > 0)

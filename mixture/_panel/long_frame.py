@@ -16,7 +16,7 @@ CUTOFF, FORECAST, CORRECTION, WEIGHT = "cutoff", "forecast", "correction", "weig
 INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")
 
 
-class Layout(NamedTuple):
+class ColumnRoles(NamedTuple):
     """The names of a long frame's columns, by role."""
 
     id: Hashable
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
     @classmethod
     def of(
         cls, columns: pd.Index, keys: tuple[Hashable, Hashable, Hashable], experts: Any, context: Any
-    ) -> "Layout":
+    ) -> "ColumnRoles":
         context = _listed(context)
         taken = {*keys, *context, CUTOFF}
         if experts is None:
@@ -60,33 +60,33 @@ class Columns(NamedTuple):
     context: list[Floats]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, layout: Layout) -> "Columns":
+    def of(cls, frame: pd.DataFrame, roles: ColumnRoles) -> "Columns":
         as_frame(frame, "The frame")
-        series, ids = pd.factorize(frame[layout.id], sort=True)
+        series, ids = pd.factorize(frame[roles.id], sort=True)
         if len(series) and series.min() < 0:
-            raise ValueError(f"Column {layout.id!r} has no id at row {frame.index[series.argmin()]}.")
+            raise ValueError(f"Column {roles.id!r} has no id at row {frame.index[series.argmin()]}.")
 
         def values(name: Hashable) -> Floats:
             try:
                 return numbers(frame[name], f"Column {name!r}")
             except (TypeError, ValueError):  # once more, slowly, for a message that names the series
-                labels = layout.id + " " if isinstance(layout.id, str) else ""
-                labels += frame[layout.id].astype(str) + ", " + frame[layout.time].astype(str)
+                labels = roles.id + " " if isinstance(roles.id, str) else ""
+                labels += frame[roles.id].astype(str) + ", " + frame[roles.time].astype(str)
                 return numbers(frame[name].set_axis(labels), f"Column {name!r}")
 
-        times = _times(frame, layout.time, layout.id)
-        cutoffs = _times(frame, CUTOFF, layout.id) if CUTOFF in frame else None
+        times = _times(frame, roles.time, roles.id)
+        cutoffs = _times(frame, CUTOFF, roles.id) if CUTOFF in frame else None
         if cutoffs is not None and cutoffs.dtype != times.dtype:
             if isinstance(times, pd.DatetimeIndex) != isinstance(cutoffs, pd.DatetimeIndex):
                 raise TypeError(
-                    f"cutoff is {cutoffs.dtype} and {layout.time!r} is {times.dtype}. Make them alike."
+                    f"cutoff is {cutoffs.dtype} and {roles.time!r} is {times.dtype}. Make them alike."
                 )
             if isinstance(times, pd.DatetimeIndex):
-                require_comparable(cutoffs, times, (CUTOFF, repr(layout.time)))
+                require_comparable(cutoffs, times, (CUTOFF, repr(roles.time)))
                 cutoffs = cutoffs.as_unit(times.unit)  # rounded down
-        experts, context = ([values(name) for name in names] for names in (layout.experts, layout.context))
+        experts, context = ([values(name) for name in names] for names in (roles.experts, roles.context))
         small = series.astype(np.min_scalar_type(len(ids)))  # numpy sorts 16-bit keys in linear time
-        return cls(ids, small, times, cutoffs, values(layout.target), experts, context)
+        return cls(ids, small, times, cutoffs, values(roles.target), experts, context)
 
     def groups(self) -> list[Ints]:
         """The row numbers of each series."""

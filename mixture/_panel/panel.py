@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from mixture._banded import read_levels, read_limits
+from mixture._base.arguments import read_levels, read_limits
 from mixture._base.schedule import schedule_for
 from mixture._inputs.frames import read_prior
 from mixture._mixture import Mixture
-from mixture._panel.long_frame import CUTOFF, Layout
+from mixture._panel.long_frame import CUTOFF, ColumnRoles
 from mixture._panel.run import Job
 
 
@@ -50,11 +50,11 @@ def panel(
     [2.0, 1.0, 2.0, 3.0]
     """
     distributed = is_dask(frame)
-    layout = Layout.of(frame.columns, (id, time, target), experts, context)
-    _check_options(options, layout, CUTOFF in frame.columns)
+    roles = ColumnRoles.of(frame.columns, (id, time, target), experts, context)
+    _check_options(options, roles, CUTOFF in frame.columns)
     options["schedule"] = schedule_for(getattr(frame, "_meta", frame), options.get("schedule"))
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
-    job = Job(layout, options, levels, read_limits(limits), bool(weights))
+    job = Job(roles, options, levels, read_limits(limits), bool(weights))
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
@@ -73,11 +73,11 @@ def is_dask(frame: Any) -> bool:
     return not isinstance(frame, pd.DataFrame)
 
 
-def _check_options(options: dict[str, Any], layout: Layout, has_cutoffs: bool) -> None:
+def _check_options(options: dict[str, Any], roles: ColumnRoles, has_cutoffs: bool) -> None:
     """Fail here, so that the fault is not laid on the first series."""
     for name in options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"}:
         raise TypeError(f"panel has no option {name!r}.")
     if has_cutoffs and options.get("schedule") is not None:
         raise ValueError("The cutoff column already says what was known. Drop it, or leave schedule out.")
     Mixture(**options)
-    read_prior(options.get("prior"), pd.Index(layout.experts))
+    read_prior(options.get("prior"), pd.Index(roles.experts))

@@ -9,19 +9,20 @@ import numpy as np
 import pandas as pd
 
 from mixture._banded import ADAPTIVE
-from mixture._bands.levels import Limits, ends
+from mixture._bands.levels import ends
+from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.cutoffs import from_cutoffs, stacked
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.times import duplicate_time
 from mixture._mixture import Mixture
-from mixture._panel.long_frame import CORRECTION, FORECAST, WEIGHT, Columns, Layout, gather
+from mixture._panel.long_frame import CORRECTION, FORECAST, WEIGHT, ColumnRoles, Columns, gather
 
 Results = dict[str, Floats]
 
 
 class Job(NamedTuple):
-    layout: Layout
+    roles: ColumnRoles
     options: dict[str, Any]  # for each `Mixture`
     levels: tuple[float, ...]
     limits: Limits
@@ -30,32 +31,32 @@ class Job(NamedTuple):
     def outputs(self) -> list[str]:
         """The names of the columns that the job adds."""
         bands = [name for level in self.levels for name in band_names(level)]
-        explained = [*(f"{WEIGHT}{name}" for name in self.layout.experts), CORRECTION]
+        explained = [*(f"{WEIGHT}{name}" for name in self.roles.experts), CORRECTION]
         return [FORECAST, *bands, *explained * self.weights]
 
     def run(
         self, frame: pd.DataFrame, shared: bool = False, workers: int = 1, progress: bool = False
     ) -> pd.DataFrame:
-        columns = Columns.of(frame, self.layout)
+        columns = Columns.of(frame, self.roles)
         results = {name: np.empty(len(frame)) for name in self.outputs()}
         job = self
         if shared and len(frame):
             if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
-                labels = pd.MultiIndex.from_arrays([frame[self.layout.id], columns.times])
+                labels = pd.MultiIndex.from_arrays([frame[self.roles.id], columns.times])
                 check_observations(columns.y, labels, Mixture(**self.options).loss_function)
             self._replace(levels=())._mix(
                 columns, self._names(), results, np.argsort(columns.series, kind="stable")
             )
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
             options = {"schedule": self.options["schedule"]}
-            job = Job(self.layout._replace(experts=[FORECAST]), options, self.levels, self.limits, False)
+            job = Job(self.roles._replace(experts=[FORECAST]), options, self.levels, self.limits, False)
             columns = columns._replace(experts=[results[FORECAST].copy()], context=[])
         if self.levels or not shared:
             job._each_series(columns, results, workers, progress)
         return pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
 
     def _names(self) -> pd.Index:
-        return pd.Index(self.layout.experts, dtype=object, tupleize_cols=False)
+        return pd.Index(self.roles.experts, dtype=object, tupleize_cols=False)
 
     def _each_series(self, columns: Columns, results: Results, workers: int, progress: bool) -> None:
         from tqdm.auto import tqdm

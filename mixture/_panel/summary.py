@@ -9,8 +9,8 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
-from mixture._inputs.sleepers import Forecasts
-from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, Columns, Layout, gather
+from mixture._inputs.sleepers import AwakeForecasts
+from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, ColumnRoles, Columns, gather
 from mixture._panel.panel import is_dask
 
 
@@ -35,15 +35,15 @@ def panel_summary(
     added = {FORECAST, *(f"{WEIGHT}{name}" for name in columns)}
     if any(name in added for name in columns.drop(FORECAST)):
         added.add(CORRECTION)
-    layout = Layout.of(columns.drop(added, errors="ignore"), (id, time, target), experts, context)
-    summarise = partial(_summarise, layout=layout, loss=read_loss(loss, tau))
+    roles = ColumnRoles.of(columns.drop(added, errors="ignore"), (id, time, target), experts, context)
+    summarise = partial(_summarise, roles=roles, loss=read_loss(loss, tau))
     if distributed:
         return result.shuffle(on=id).map_partitions(summarise, meta=summarise(result._meta))
     return summarise(result)
 
 
-def _summarise(result: pd.DataFrame, layout: Layout, loss: Loss) -> pd.DataFrame:
-    columns, forecast = Columns.of(result, layout), result[FORECAST].to_numpy(float)
+def _summarise(result: pd.DataFrame, roles: ColumnRoles, loss: Loss) -> pd.DataFrame:
+    columns, forecast = Columns.of(result, roles), result[FORECAST].to_numpy(float)
     series, count = columns.series.astype(np.intp), len(columns.ids)
     y = np.where(np.isnan(forecast), np.nan, columns.y)
 
@@ -53,7 +53,7 @@ def _summarise(result: pd.DataFrame, layout: Layout, loss: Loss) -> pd.DataFrame
             return np.bincount(series, np.where(known, values, 0), count) / np.bincount(series, known, count)
 
     errors, own = forecast - y, mean(loss(forecast, y))
-    filled = Forecasts.of(gather(columns.experts, slice(None)), None).filled()
+    filled = AwakeForecasts.of(gather(columns.experts, slice(None)), None).filled()
     rivals = np.array([mean(loss(values, y)) for values in filled.T])
     rivals[[np.isnan(mean(values + y)) for values in columns.experts]] = np.inf  # never awake in that series
     best = rivals.min(axis=0)
@@ -66,7 +66,7 @@ def _summarise(result: pd.DataFrame, layout: Layout, loss: Loss) -> pd.DataFrame
             "loss": own,
             "gain": np.where(best > 0, 100 * (1 - own / best), np.nan),
             "best_expert": pd.array(
-                np.array([str(name) for name in layout.experts])[rivals.argmin(axis=0)], "string"
+                np.array([str(name) for name in roles.experts])[rivals.argmin(axis=0)], "string"
             ),
             "rows": np.bincount(series[~np.isnan(y)], minlength=count),
         }
@@ -76,4 +76,4 @@ def _summarise(result: pd.DataFrame, layout: Layout, loss: Loss) -> pd.DataFrame
             lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()
             covered = np.where(np.isnan(y + lower), np.nan, (lower <= y) & (y <= upper))
             table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered)
-    return pd.DataFrame(table, columns.ids.rename(layout.id))
+    return pd.DataFrame(table, columns.ids.rename(roles.id))

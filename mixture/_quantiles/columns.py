@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture._base.losses import read_level
+from mixture._base.arguments import read_level
 from mixture._inputs.frames import as_frame, require_names
-from mixture._quantiles.levelwise import Layout
+from mixture._quantiles.levelwise import LevelColumns
 
 _DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are
 MEND = "Build them with pd.concat({'name': frame, ...}, axis=1), from frames with a column per level."
@@ -28,7 +28,7 @@ def expert_numbers(pairs: pd.Index) -> list[int]:
     return [numbers[name] for name, _ in pairs]
 
 
-def layout_of(pairs: pd.Index) -> Layout:
+def layout_of(pairs: pd.Index) -> LevelColumns:
     experts, given = expert_numbers(pairs), np.array([_level(pair) for pair in pairs])
     _, first, levels = np.unique(given.round(_DIGITS), return_index=True, return_inverse=True)
     columns = np.full((len(first), max(experts) + 1), -1)
@@ -36,10 +36,10 @@ def layout_of(pairs: pd.Index) -> Layout:
     if np.count_nonzero(columns >= 0) < len(pairs):
         pair = pairs[np.setdiff1d(np.arange(len(pairs)), columns)[0]]
         raise ValueError(f"experts has the column {pair!r} twice. Give each expert's level once.")
-    return Layout(given[first], columns)
+    return LevelColumns(given[first], columns)
 
 
-def require_levels(pairs: pd.Index, layout: Layout) -> None:
+def require_levels(pairs: pd.Index, layout: LevelColumns) -> None:
     """Refuse later columns that bring a new level."""
     levels = layout_of(pairs).levels
     new = levels[~np.isin(levels.round(_DIGITS), layout.levels.round(_DIGITS))]

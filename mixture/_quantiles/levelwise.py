@@ -7,13 +7,13 @@ import numpy as np
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import read_loss
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture._quantiles import smoothing
 from mixture.rules import KernelRule, Rule
 from mixture.rules._parts import tuning
 
 
-class Layout(NamedTuple):
+class LevelColumns(NamedTuple):
     """Where each expert's quantiles lie among the columns."""
 
     levels: Floats  # sorted
@@ -37,10 +37,10 @@ class Levelwise(Rule):
 
     rule: Rule
     bandwidths: tuple[float, ...]  # none for no smoothing, and several to tune it
-    layout: Layout
+    layout: LevelColumns
     with_weights: bool = False
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         layout = self.layout
         prior = layout.gathered(rows.prior, 0.0).max(axis=0)
         awake = None if rows.awake is None else layout.gathered(rows.awake, 1.0).min(axis=1)
@@ -53,7 +53,7 @@ class Levelwise(Rule):
         )
         return Forecast(in_order(issued.predictions), weights, None, issued.parameters)
 
-    def _each_level(self, rows: Rows, run: Run) -> Forecast:
+    def _each_level(self, rows: Stretch, run: Run) -> Forecast:
         rule, levels = self.rule, self.layout.levels
         if type(rule).forecast is KernelRule.forecast and len(tuning.grid_of(rule).values) == 1:
             assert isinstance(rule, KernelRule)
@@ -67,7 +67,7 @@ class Levelwise(Rule):
             return Forecast(predictions)
         return Forecast(predictions, np.array([issued.weights for issued in each]).swapaxes(0, 1).copy())
 
-    def _smoothed(self, issued: Forecast, rows: Rows, run: Run) -> Forecast:
+    def _smoothed(self, issued: Forecast, rows: Stretch, run: Run) -> Forecast:
         assert issued.weights is not None
         levels, rough, weights = self.layout.levels, issued.weights, np.empty_like(issued.weights)
 

@@ -5,7 +5,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._base.losses import PINBALL, value
 from mixture._kernel.contract import ROUNDING, Kernel, Outcome, Row
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 from mixture._kernel.weights import SCORE, exponential_at_prior
 from mixture.rules._parts.adahedge import REGRET
 from mixture.rules._parts.adahedge import learn as hedge
@@ -55,7 +55,7 @@ def _smooth(
                 out[t, j, k] *= scale
 
 
-def shares(candidates: Floats, levels: Floats, rows: Rows, run: Run) -> Floats:
+def shares(candidates: Floats, levels: Floats, rows: Stretch, run: Run) -> Floats:
     """AdaHedge's weights on the candidates (rows × candidates × levels), by their summed pinball loss."""
     count, size, _ = candidates.shape
     flat = rows.over(candidates.reshape(count, -1), np.full(size, 1 / size))

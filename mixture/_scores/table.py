@@ -13,9 +13,8 @@ from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
 from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._inputs.frames import Data
-from mixture._inputs.grouping import groups
-from mixture._inputs.selection import part_of, rows_of
-from mixture._inputs.sleepers import Forecasts
+from mixture._inputs.selection import groups, part_of, rows_of
+from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.result import oracle_of
 from mixture._scores.diebold_mariano import diebold_mariano
 
@@ -32,7 +31,7 @@ class Entry(NamedTuple):
     awake: float = 1.0  # the share of the scored rows on which it gave a forecast of its own
 
 
-class Contest(NamedTuple):
+class Comparison(NamedTuple):
     """Forecasts beside the observations, which are NaN on every row that is not scored."""
 
     y: Floats
@@ -42,9 +41,9 @@ class Contest(NamedTuple):
     @classmethod
     def of(
         cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Iterable[str] = ()
-    ) -> Contest:
+    ) -> Comparison:
         """The given forecasts, the plain average, the experts and the oracles, on the rows that all have."""
-        experts = Forecasts.of(data.experts, data.awake)
+        experts = AwakeForecasts.of(data.experts, data.awake)
         average = experts.mean()
         y = np.where(np.isnan(sum(forecasts.values(), average)), np.nan, data.y)
         scored = ~np.isnan(y)
@@ -161,7 +160,7 @@ def summary(
 
     def scored(rows: slice | np.ndarray) -> pd.DataFrame:
         given = {name: values[rows] for name, values in forecasts.items()}
-        return Contest.of(part_of(data, rows), loss, given, oracles).scores(horizon)
+        return Comparison.of(part_of(data, rows), loss, given, oracles).scores(horizon)
 
     if by is None:
         table = scored(rows)

@@ -13,10 +13,10 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._base.schedule import Schedule
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
-from mixture._kernel.stretch import Rows
-from mixture._state.row_index import Labels
+from mixture._kernel.stretch import Stretch
+from mixture._state.row_index import RowIndex
 
 
 @dataclass
@@ -30,25 +30,32 @@ class History:
     schedule: Schedule
     names: pd.Index
     prior: Floats
-    labels: Labels
-    table: Table  # y, experts, known and, where given, awake and context
-    roster: pd.Index  # the experts named in the latest rows
+    labels: RowIndex
+    table: ColumnStore  # y, experts, known and, where given, awake and context
+    latest_names: pd.Index  # the experts named in the latest rows
     context_names: pd.Index | None = None
     target: Hashable = None
     size: int = 0
-    frontier: int = 0  # y counts up to here: later rows await their observation
-    answered: int = 0  # rows that came with a y, even a missing one
+    observed_until: int = 0  # y counts up to here: later rows await their observation
+    y_given_until: int = 0  # rows that came with a y, even a missing one
     revision: int = 0  # goes up when what was learned no longer holds
 
     @classmethod
     def of(cls, data: Data, schedule: Schedule, prior: Floats, observed: bool) -> History:
         names = data.names.view()
         history = cls(
-            schedule, names, prior, Labels.of(data.index), Table(), names, data.context_names, data.target
+            schedule,
+            names,
+            prior,
+            RowIndex.of(data.index),
+            ColumnStore(),
+            names,
+            data.context_names,
+            data.target,
         )
         history._store(data)
-        history.frontier = _frontier(data.y)
-        history.answered = history.size * observed
+        history.observed_until = _observed_until(data.y)
+        history.y_given_until = history.size * observed
         history.issue(0)
         return history
 
@@ -64,7 +71,7 @@ class History:
 
     def observations(self) -> Floats:
         y = self.table["y"][: self.size].copy()
-        y[self.frontier :] = np.nan
+        y[self.observed_until :] = np.nan
         return y
 
     def data(self) -> Data:
@@ -85,10 +92,10 @@ class History:
             self.target,
         )
 
-    def rows(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Rows:
+    def rows(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Stretch:
         """A stretch, as rules take it."""
         table, span = self.table, slice(start, stop)
-        return Rows(
+        return Stretch(
             start,
             table["y"][span],
             table["known"][span],
@@ -107,7 +114,7 @@ class History:
         """A copy with no room to spare, whose growth cannot touch this one."""
         table = self.table.view(self.size)
         table["y"] = self.observations()
-        return replace(self, table=table, labels=Labels.of(self.index))
+        return replace(self, table=table, labels=RowIndex.of(self.index))
 
     def with_blank_row(self) -> History:
         """A draft with one more row that knows everything, on which the experts are awake and agree.
@@ -116,11 +123,11 @@ class History:
         """
         draft, last = self.draft(), slice(self.size - 1, self.size)
         draft.labels = self.labels.repeating_last(self.size)
-        level = np.nan_to_num(self.table["y"][self.frontier - 1]) if self.frontier else 0.0
+        level = np.nan_to_num(self.table["y"][self.observed_until - 1]) if self.observed_until else 0.0
         forecasts = np.full((1, len(self.names)), level)
         context = self.table["context"][last].copy() if "context" in self.table else None
         draft._store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
-        draft.table.write("known", self.size, np.array([self.frontier]))
+        draft.table.write("known", self.size, np.array([self.observed_until]))
         return draft
 
     def append(self, data: Data) -> None:
@@ -137,35 +144,37 @@ class History:
             due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
         else:
             due = self.schedule.known(range(self.size - start), start)
-        self.table.write("known", start, due if due[-1] <= self.frontier else np.minimum(due, self.frontier))
+        self.table.write(
+            "known", start, due if due[-1] <= self.observed_until else np.minimum(due, self.observed_until)
+        )
 
     def observe(self, rows: Ints, y: Floats, revise: bool) -> None:
         """Take observations for rows that exist."""
-        past = rows < self.frontier
+        past = rows < self.observed_until
         if past.any():
             self.amend("y", rows[past], y[past], revise)
         fresh = ~past & ~np.isnan(y)
         if fresh.any():
             stop = int(rows[fresh].max()) + 1
-            self.table["y"][self.frontier : stop] = np.nan
+            self.table["y"][self.observed_until : stop] = np.nan
             self.table["y"][rows[fresh]] = y[fresh]
-            self.frontier = stop
+            self.observed_until = stop
 
     def observe_next(self, y: Floats) -> None:
         """Take observations with no labels, missing ones too, for the oldest rows that wait."""
-        waiting = self.size - self.frontier
+        waiting = self.size - self.observed_until
         mend = "Pass a Series whose index says which rows these are."
         if len(y) > waiting:
             raise ValueError(
                 f"y has {len(y)} values, and {waiting} rows await theirs. Add the forecasts first. {mend}"
             )
-        if len(y) < waiting and self.frontier < self.answered < self.size:
+        if len(y) < waiting and self.observed_until < self.y_given_until < self.size:
             raise ValueError(
                 f"y has {len(y)} values, which may be for the rows that came with a missing y, "
                 f"or for later ones. {mend}"
             )
-        self.table["y"][self.frontier : self.frontier + len(y)] = y
-        self.frontier += len(y)
+        self.table["y"][self.observed_until : self.observed_until + len(y)] = y
+        self.observed_until += len(y)
 
     def amend(self, name: str, rows: Ints, values: Floats, revise: bool, columns: Ints | None = None) -> None:
         """Compare values with those held. A late observation is taken; any other change needs `revise`."""
@@ -211,7 +220,7 @@ class History:
 
     def _keep_awake(self) -> None:
         if "awake" not in self.table:
-            self.table = Table(self.table)
+            self.table = ColumnStore(self.table)
             self.table.write("awake", 0, np.ones((self.size, len(self.names))))
 
     def _store(self, data: Data) -> None:
@@ -229,7 +238,7 @@ class Conflict(ValueError):
     """A value for a known row differs from the one held."""
 
 
-def _frontier(y: Floats) -> int:
+def _observed_until(y: Floats) -> int:
     if y[-1] == y[-1]:
         return len(y)
     observed = np.flatnonzero(y == y)

@@ -13,7 +13,7 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._base.schedule import Schedule, schedule_for
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import Track
 from mixture._inputs.frames import Data, as_labelled, check_observations, read, read_prior
 from mixture._state import matching, storage
@@ -37,7 +37,7 @@ class Online:
         """`settings` are the arguments that make an empty copy. They include `prior` and `schedule`."""
         self._loss, self._gradient, self._settings = loss, bool(gradient), settings
         self._history: History | None = None
-        self._tracks: Tracks = {MAIN: Track(rule, Table())}
+        self._tracks: Tracks = {MAIN: Track(rule, ColumnStore())}
         self._lock = threading.RLock()
 
     @property
@@ -100,14 +100,14 @@ class Online:
         """Open a saved file. Pass a `model` or `loss` of your own again: files hold no code."""
         return storage.read(path, cls.__name__, own, cls._restored)
 
-    def __getstate__(self) -> tuple[dict[str, Any], History | None, dict[str, Table]]:
+    def __getstate__(self) -> tuple[dict[str, Any], History | None, dict[str, ColumnStore]]:
         with self._lock:
             if self._history is None:
                 return self._settings, None, {}
             results = {key: self._results(key) for key in list(self._tracks)}
             return self._settings, self._history.trimmed(), results
 
-    def __setstate__(self, state: tuple[dict[str, Any], History | None, dict[str, Table]]) -> None:
+    def __setstate__(self, state: tuple[dict[str, Any], History | None, dict[str, ColumnStore]]) -> None:
         settings, history, results = state
         type(self).__init__(self, **settings)
         if history is not None:
@@ -158,7 +158,7 @@ class Online:
             if y is not None and not apart:
                 check_observations(data.y, data.index, self._loss)
                 history.observe(rows, data.y, revise)
-                history.answered, y = max(history.answered, int(rows.max(initial=-1)) + 1), None
+                history.y_given_until, y = max(history.y_given_until, int(rows.max(initial=-1)) + 1), None
         elif awake is not None or context is not None:
             raise ValueError("awake and context belong to forecasts. Pass them with experts.")
         if y is not None:
@@ -196,11 +196,11 @@ class Online:
             if tracks[MAIN].stored < history.size:
                 tracks = self._advanced(history, tracks, MAIN)
             issued = tracks[MAIN].results["predictions"]
-        track = tracks[key] if key in tracks else Track(self._rule_for(key), Table())
+        track = tracks[key] if key in tracks else Track(self._rule_for(key), ColumnStore())
         rows = partial(history.rows, self._loss, self._gradient, issued)
         return {**tracks, key: track.advanced(rows, history.size, len(history.prior))}
 
-    def _results(self, key: str = MAIN) -> Table:
+    def _results(self, key: str = MAIN) -> ColumnStore:
         """What a track has issued for every row. The arrays must not be changed."""
         with self._lock:
             history, track = self._started(), self._tracks.get(key)
@@ -220,7 +220,7 @@ class Online:
             if history is None:
                 raise ValueError("experts has no rows to forecast.")
             index, rows = history.index, np.arange(history.size)
-            tracks = {MAIN: Track(self._tracks[MAIN].rule, Table())}
+            tracks = {MAIN: Track(self._tracks[MAIN].rule, ColumnStore())}
         else:
             data = self._read(self._history, None, experts, awake, context)
             history, rows = matching.drafted(self._history, data)

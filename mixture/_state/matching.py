@@ -88,7 +88,7 @@ def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
                 None if data.context is None else data.context[new],
             )
         )
-        history.roster = data.names.view()
+        history.latest_names = data.names.view()
         rows[new] = np.arange(size, history.size)
     return rows
 
@@ -161,7 +161,7 @@ def _columns(history: History, given: pd.Index) -> Ints:
         for name in newcomers:
             if name in OBSERVATION_NAMES or (name is not None and name == history.target):
                 raise ValueError(f"Column {name!r} of experts is the target. Drop it, or pass y={name!r}.")
-        vanished = [name for name in history.roster if name not in given]
+        vanished = [name for name in history.latest_names if name not in given]
         if vanished:
             raise ValueError(
                 f"{list(newcomers)} appeared while {vanished} vanished, which looks like a misspelling. Mend "

@@ -16,7 +16,7 @@ from mixture._state.history import History
 def took_clean_row(history: History, y: Any, row: Any) -> bool:
     """Append the row in place, or return False and leave the history as it was."""
     size, table = history.size, history.table
-    if history.frontier != size or "awake" in table or "context" in table or history.schedule.timed:
+    if history.observed_until != size or "awake" in table or "context" in table or history.schedule.timed:
         return False
     if type(row) is np.ndarray:
         fits = history.labels.counted
@@ -33,7 +33,7 @@ def took_clean_row(history: History, y: Any, row: Any) -> bool:
         table["known"][size] = max(history.schedule.known_at(size), 0)
     except IndexError:  # out of room
         return False
-    history.size = history.frontier = history.answered = size + 1
+    history.size = history.observed_until = history.y_given_until = size + 1
     return True
 
 
@@ -48,7 +48,7 @@ def _unlabel(history: History, y: Any, row: Any) -> tuple[bool, Any, Any]:
     if isinstance(y, pd.Series):
         own = y.index[0] if len(y) == 1 else None
         y = y.to_numpy()[0] if own is not None and type(own) is type(label) and own == label else None
-    named = _same(names, history.names) and _same(names, history.roster)
+    named = _same(names, history.names) and _same(names, history.latest_names)
     return named and history.labels.takes_next(label, history.size), y, values
 
 

@@ -9,22 +9,22 @@ import pandas as pd
 
 from mixture._base.arrays import Ints
 from mixture._base.clock import TIME_INDEXES
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._inputs.times import require_comparable, time_order
 
 
-class Labels(NamedTuple):
+class RowIndex(NamedTuple):
     """Times are kept as integers, and row numbers as their start. Any other index is kept whole.
 
     The methods take the number of rows, which the history owns.
     """
 
     head: pd.Index  # the first rows; it gives later ones their name, zone and unit
-    stamps: Table | None = None
+    stamps: ColumnStore | None = None
 
     @classmethod
-    def of(cls, index: pd.Index) -> "Labels":
-        return cls(index.view(), Table(time=index.asi8) if isinstance(index, TIME_INDEXES) else None)
+    def of(cls, index: pd.Index) -> "RowIndex":
+        return cls(index.view(), ColumnStore(time=index.asi8) if isinstance(index, TIME_INDEXES) else None)
 
     @property
     def counted(self) -> bool:
@@ -67,7 +67,7 @@ class Labels(NamedTuple):
             )
         return own.get_indexer(index)
 
-    def extended(self, index: pd.Index, size: int) -> "Labels":
+    def extended(self, index: pd.Index, size: int) -> "RowIndex":
         if self.stamps is not None:
             keys = self._keys(index, "experts")
             if keys[0] <= self.stamps["time"][size - 1]:
@@ -82,7 +82,7 @@ class Labels(NamedTuple):
             return self
         joined = self.between(0, size).append(index).set_names(self.head.names)
         time_order(joined[size - 1 :], "experts")
-        return Labels(joined)
+        return RowIndex(joined)
 
     def takes_next(self, label: Hashable, size: int) -> bool:
         """Give the next row this label, if it plainly follows the last one."""
@@ -97,10 +97,10 @@ class Labels(NamedTuple):
             self.stamps.write("time", size, key[None])
         return follows
 
-    def repeating_last(self, size: int) -> "Labels":
+    def repeating_last(self, size: int) -> "RowIndex":
         """Labels for one more row, which only lends its time to rules that read the calendar."""
         if self.stamps is None:
-            return Labels(pd.RangeIndex(size + 1))
+            return RowIndex(pd.RangeIndex(size + 1))
         self.stamps.write("time", size, self.stamps["time"][size - 1 : size].copy())
         return self
 

@@ -11,13 +11,24 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
-from mixture._state.row_index import Labels, times_like
+from mixture._state.row_index import RowIndex, times_like
 
 FORMAT, VERSION = "mixture", 1
-_FIELDS = ("schedule", "names", "prior", "roster", "context_names", "target", "size", "frontier", "answered")
+# The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
+_FIELDS = {
+    "schedule": "schedule",
+    "names": "names",
+    "prior": "prior",
+    "roster": "latest_names",
+    "context_names": "context_names",
+    "target": "target",
+    "size": "size",
+    "frontier": "observed_until",
+    "answered": "y_given_until",
+}
 
 Restored = TypeVar("Restored")
 
@@ -27,7 +38,7 @@ def write(
     kind: str,
     settings: dict[str, Any],
     history: History | None,
-    results: dict[str, Table],
+    results: dict[str, ColumnStore],
 ) -> None:
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
     arrays = {
@@ -36,7 +47,7 @@ def write(
     if history is not None:
         index, stamps = history.index, history.labels.stamps
         times = {} if stamps is None else stamps.view(history.size)
-        fields = {name: getattr(history, name) for name in _FIELDS}
+        fields = {key: getattr(history, field) for key, field in _FIELDS.items()}
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
     header["arrays"] = sorted(arrays)
@@ -96,14 +107,14 @@ def _with_own_code(settings: dict[str, Any], own: dict[str, Any]) -> dict[str, A
     return {**settings, **own}
 
 
-def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, dict[str, Table]]:
+def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, dict[str, ColumnStore]]:
     size, width = fields["size"], len(fields["names"])
-    table, results = Table(), dict[str, Table]()
+    table, results = ColumnStore(), dict[str, ColumnStore]()
     for name, column in arrays.items():
         group, *_, last = parts = name.split("/")
         if len(column) != size or column.dtype.kind != ("i" if last in ("known", "time") else "f"):
             raise ValueError(f"{name} has the wrong length or type")
-        owner = table if group == "rows" else results.setdefault(parts[1], Table())
+        owner = table if group == "rows" else results.setdefault(parts[1], ColumnStore())
         owner.write(last, 0, column.astype(column.dtype.kind + "8", copy=False))
     index = fields.pop("index")
     if "time" in table:
@@ -124,4 +135,6 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
         or "predictions" not in results["main"]
     ):
         raise ValueError("its parts do not fit together")
-    return History(labels=Labels.of(index), table=table, **fields), results
+    return History(
+        labels=RowIndex.of(index), table=table, **{_FIELDS[key]: fields[key] for key in _FIELDS}
+    ), results

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder
 
@@ -23,7 +23,7 @@ class Constant(Builder):
     def __post_init__(self) -> None:
         _require_number(self.value, "value")
 
-    def needs(self, grid: Grid) -> int:
+    def needs(self, grid: TimeGrid) -> int:
         return int(self.value is None)
 
     def fit(self, features: Features, y: Floats) -> Constant:
@@ -50,7 +50,7 @@ class Bounds(Builder):
         if self.lower is not None and self.upper is not None and self.lower > self.upper:
             raise ValueError(f"The lower bound, {self.lower:g}, lies above the upper one, {self.upper:g}.")
 
-    def needs(self, grid: Grid) -> int:
+    def needs(self, grid: TimeGrid) -> int:
         return int(self.lower is None or self.upper is None)
 
     def fit(self, features: Features, y: Floats) -> Bounds:
@@ -77,7 +77,7 @@ class SeasonalNaive(Builder):
     def name(self) -> str:
         return "seasonal_naive"
 
-    def needs(self, grid: Grid) -> int:
+    def needs(self, grid: TimeGrid) -> int:
         if self.period is None:
             return grid.season
         given = self.period

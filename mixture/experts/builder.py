@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 
 
@@ -33,7 +33,7 @@ class Builder(ABC):
         """The builder's column, unless `builders` is a dict."""
         return type(self).__name__.lower()
 
-    def needs(self, grid: Grid) -> int:
+    def needs(self, grid: TimeGrid) -> int:
         """How many observations a fit needs."""
         return grid.enough
 

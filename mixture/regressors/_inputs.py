@@ -13,7 +13,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS, Loss
 from mixture._base.schedule import Schedule, schedule_for
 from mixture._inputs.frames import Data, check_observations, read
-from mixture._kernel.stretch import Rows
+from mixture._kernel.stretch import Stretch
 
 Range = tuple[float, float]
 
@@ -37,11 +37,11 @@ class Problem(NamedTuple):
         schedule = schedule_for(x, schedule)
         return cls(data, schedule.known(data.index), schedule, loss)
 
-    def rows(self, picked: Ints, y: Floats, x: Floats) -> Rows:
+    def rows(self, picked: Ints, y: Floats, x: Floats) -> Stretch:
         """Some of the rows, in order and with these values, for a learner that sees no others."""
         known = np.searchsorted(picked, self.known[picked])
         prior = np.full(x.shape[1], 1 / x.shape[1])
-        return Rows(
+        return Stretch(
             0,
             y,
             known,

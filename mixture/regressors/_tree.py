@@ -9,10 +9,10 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import Schedule
-from mixture._engine.column_store import Table
+from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import Track
 from mixture._kernel.running import recall
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.regressors._inputs import Problem
 from mixture.rules._parts import chaining_tree as tree
 from mixture.rules._parts.base import Rule
@@ -41,7 +41,7 @@ class _Tree(Rule):
         tree.check_depth(depth)
         self.depth = depth
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         mean = recall(rows.y[:, None], 0.0, rows, run)[:, 0, 0]
         mean = np.where(np.isnan(rows.experts).all(axis=1), np.nan, mean)
         cells = Cells.of(positions(rows.experts, rows, run), self.depth)
@@ -50,16 +50,16 @@ class _Tree(Rule):
         by_level[:, 0] += mean
         return Forecast(grown.predictions[:, 0], by_level)
 
-    def over(self, problem: Problem, y: Floats, x: Floats, known: Ints) -> Table:
+    def over(self, problem: Problem, y: Floats, x: Floats, known: Ints) -> ColumnStore:
         """A stretch of rows at a time, since each row has many cells."""
         whole = problem.rows(np.arange(0), y, x)
 
-        def between(start: int, stop: int) -> Rows:
+        def between(start: int, stop: int) -> Stretch:
             return whole._replace(
                 first=start, y=y[start:stop], experts=x[start:stop], known=known[start:stop]
             )
 
-        return Track(self, Table()).advanced(between, len(y), x.shape[1]).results.view(len(y))
+        return Track(self, ColumnStore()).advanced(between, len(y), x.shape[1]).results.view(len(y))
 
 
 def chaining_tree(

@@ -7,10 +7,10 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS
 from mixture._kernel.calendar import calendar
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts import chaining_tree, local_weights
 from mixture.rules._parts.base import Rule, positive
-from mixture.rules._parts.block_boa import guard
+from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells, positions
 from mixture.rules._parts.error_regression import Seasons, regression, usual_error
 from mixture.rules._parts.outliers import screened
@@ -52,7 +52,7 @@ class Auto(Rule):
             vars(self)[name] = float(vars(self)[name])
         vars(self).update(screen=bool(self.screen))
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         rows, cycles = screened(rows, run) if self.screen else rows, calendar(rows)
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)
@@ -64,12 +64,12 @@ class Auto(Rule):
         cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
         # The tree starts from the steadiest forecast, since it would inherit the noise of the others.
         chained = chaining_tree.grow(corrected[:, 0], cells, rows, run).predictions
-        mixed = guard(np.column_stack([base.predictions, corrected, chained]), rows, run, BASE_PRIOR)
+        mixed = block_boa(np.column_stack([base.predictions, corrected, chained]), rows, run, BASE_PRIOR)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})
 
-    def _filtered(self, base: Floats, seasons: Seasons, context: Floats, rows: Rows, run: Run) -> Floats:
+    def _filtered(self, base: Floats, seasons: Seasons, context: Floats, rows: Stretch, run: Run) -> Floats:
         """Three forecasts of the mean: from a steady filter, a quick one, and one for each hour."""
         error = regression(base, seasons, context, self.clip, rows, run)
         steady = error.forecast(self.doubt / 4, self.drift / 1000, rows, run)
@@ -78,7 +78,7 @@ class Auto(Rule):
         return base[:, None] + np.hstack([steady, quick, hourly])
 
 
-def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
+def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
     """The mean of MLpol, which is quick to drop poor experts, and BOA, which is the steadier."""
     if context.shape[1]:
         quick = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
@@ -89,8 +89,8 @@ def _base(context: Floats, rows: Rows, run: Run) -> Forecast:
     return Forecast((quick.predictions + steady.predictions) / 2, (quick.weights + steady.weights) / 2)
 
 
-def _aimed(means: Floats, seasons: Seasons, rows: Rows, run: Run) -> Floats:
+def _aimed(means: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
     """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of rungs around it."""
-    mean = guard(means, rows._replace(loss=SQUARE_LOSS), run).predictions
+    mean = block_boa(means, rows._replace(loss=SQUARE_LOSS), run).predictions
     _, scale = usual_error(mean[:, 0], seasons, rows, run)
-    return guard(mean + np.nan_to_num(scale) * LADDER, rows, run).predictions
+    return block_boa(mean + np.nan_to_num(scale) * LADDER, rows, run).predictions

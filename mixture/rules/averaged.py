@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture._kernel.weights import SCORE, play_linear
 from mixture.rules._parts.base import Rule
 from mixture.rules.mlpol import MLpol
@@ -47,7 +47,7 @@ class Averaged(Rule):
         traits = ("convex", "square_only", "uses_context")
         vars(self).update({trait: getattr(self.rule, trait) for trait in traits})
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         inner = self.rule.forecast(rows, run)
         mean = run(
             Kernel(play, learn), lambda prior: blank(2, len(prior)), rows._replace(context=inner.weights)

@@ -6,7 +6,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture._kernel.weights import EXPONENT, exponential_at_prior, exponentiate, play_exponential
 from mixture.rules._parts.base import KernelRule, positive
 
@@ -65,7 +65,7 @@ class BoundedEWA(KernelRule):
         state[NUMBERS, BOUND], state[NUMBERS, GROWS] = self.bound or 0.0, self.bound is None
         return state
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         predictions, weights, _ = (part[:, 0] for part in self.lanes(rows, run))
         clipped = np.nan_to_num(predictions - np.nansum(weights * rows.experts, axis=1))
         return Forecast(predictions, weights, clipped)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixture._kernel.calendar import calendar
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts import chaining_tree, local_weights
 from mixture.rules._parts.base import Rule
-from mixture.rules._parts.block_boa import guard
+from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells, positions
 from mixture.rules.mlpol import MLpol
 
@@ -41,7 +41,7 @@ class Chaining(Rule):
         chaining_tree.check_depth(self.depth)
         vars(self).update(depth=int(self.depth), local=bool(self.local))
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         context = calendar(rows) if rows.context is None else positions(rows.context, rows, run)
         if self.local:
             base = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
@@ -50,7 +50,9 @@ class Chaining(Rule):
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context]), self.depth)
         corrected = chaining_tree.grow(base.predictions, cells, rows, run).predictions[:, 0]
-        alpha = guard(np.column_stack([base.predictions, corrected]), rows, run, BASE_PRIOR).weights[:, 0, 1]
+        alpha = block_boa(np.column_stack([base.predictions, corrected]), rows, run, BASE_PRIOR).weights[
+            :, 0, 1
+        ]
         correction = np.nan_to_num(alpha * (corrected - base.predictions))
         return Forecast(
             base.predictions + correction, base.weights, correction, {"alpha": alpha, **base.parameters}

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts.base import positive
 from mixture.rules.ewa import EWA
 
@@ -32,7 +32,7 @@ class EG(EWA):
         if (self.bound is None) != (self.horizon is None) or (self.bound and self.eta is not None):
             raise ValueError("Give EG either eta, or both bound and horizon, or none of them.")
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         rows = rows._replace(gradient=True)
         if self.bound is None or self.horizon is None:
             return super().forecast(rows, run)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.stretch import Forecast, Rows, Run
+from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture._kernel.weights import (
     EXPONENT,
     at_prior,
@@ -67,7 +67,7 @@ class FTRL(KernelRule):
                 convex=convex, kernel=Kernel(play_convex if convex else play_linear, self._learn)
             )
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         return super().forecast(rows._replace(gradient=True), run)
 
     def start(self, prior: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture._scores.table import Contest
+from mixture._scores.table import Comparison
 
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
 MIXTURE, MISS = "#0072B2", "#D55E00"
@@ -65,8 +65,8 @@ def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette
     if len(data.names) <= len(EXPERTS):
         return Palette.of(data.names, given=given)
     importance = np.nansum(np.abs(mix._results()["weights"]), axis=0)
-    contest = Contest.of(data, mix.loss_function, {})
-    errors = [contest.error(entry) for entry in contest.entries if entry.kind == "expert"]
+    comparison = Comparison.of(data, mix.loss_function, {})
+    errors = [comparison.error(entry) for entry in comparison.entries if entry.kind == "expert"]
     if not np.isnan(errors).all():
         importance[np.nanargmin(errors)] = np.inf
     return Palette.of(data.names, importance, given)

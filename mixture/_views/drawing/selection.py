@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
 from mixture._inputs.selection import part_of
-from mixture._scores.table import Contest, Entry
+from mixture._scores.table import Comparison, Entry
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette, palette_of
 from mixture._views.drawing.style import heading
 from mixture._views.drawing.timeline import Timeline
@@ -24,7 +24,7 @@ Legend = list[tuple[Any, Any]]
 UNOBSERVED = "nothing is observed in this period"
 
 
-class Scene:
+class Selection:
     def __init__(self, mix: Mixture, period: Any = None, colours: Colours = None) -> None:
         whole, results = mix._data(), mix._results()
         self.mix, self.time, self._colours = mix, Timeline(whole.index, period), colours
@@ -44,8 +44,8 @@ class Scene:
         """1 on the rows with a forecast, and NaN on the others: a factor that blanks them."""
         return np.where(np.isnan(self.forecast), np.nan, 1.0)
 
-    def contest(self, oracles: Iterable[str] = ()) -> Contest:
-        return Contest.of(self.data, self.mix.loss_function, {"mixture": self.forecast}, oracles)
+    def comparison(self, oracles: Iterable[str] = ()) -> Comparison:
+        return Comparison.of(self.data, self.mix.loss_function, {"mixture": self.forecast}, oracles)
 
     def finish(self, ax: Axes, title: str, legend: Legend, **shading: Any) -> None:
         finish(ax, self.time, self.outage, title, legend, **shading)
@@ -68,10 +68,10 @@ def target_of(name: Hashable) -> Hashable:
     return "value" if name is None else name
 
 
-def coloured(contest: Contest, palette: Palette) -> list[tuple[Entry, str]]:
+def coloured(comparison: Comparison, palette: Palette) -> list[tuple[Entry, str]]:
     """Each entry with its colour."""
     fixed, columns = {"mixture": MIXTURE, "average": MUTED, "oracle": INK}, iter(range(len(palette.names)))
     return [
         (entry, fixed.get(entry.kind) or palette.colours.get(next(columns), OTHERS))
-        for entry in contest.entries
+        for entry in comparison.entries
     ]

@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
-from mixture._inputs.selection import Rows, rows_of
+from mixture._inputs.selection import RowRange, rows_of
 from mixture._views.drawing.colours import OUTAGE
 from mixture._views.drawing.style import inches, literal, short
 from mixture._views.text.formats import count, labels_of, name_of
@@ -60,11 +60,11 @@ class Timeline:
             each = {1: "day", 7: "week"}.get(days, f"{weeks} weeks")
         return np.union1d(np.flatnonzero(np.diff(bins, prepend=bins[0] - 1)), self._resumes), each
 
-    def latest(self) -> Rows:
+    def latest(self) -> RowRange:
         """The last rows, as many as can be read one by one: a week of them, where they are many."""
         week = int((self.x > self.x[-1] - 7).sum()) if self.timed else 0
         size = week if _READABLE / 2 < week <= MOST_ROWS else min(len(self.x), _READABLE)
-        return Rows(self.rows.stop - size, self.rows.stop)
+        return RowRange(self.rows.stop - size, self.rows.stop)
 
     def window(self, least: int) -> int:
         """A number of rows to smooth over: about a twelfth of them, in whole days where it can be."""

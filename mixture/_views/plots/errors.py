@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
 from mixture._oracles.result import MODELS, oracle_of
-from mixture._scores.table import Contest, Entry, error_name
+from mixture._scores.table import Comparison, Entry, error_name
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Scene, coloured
+from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
 from mixture._views.drawing.style import measure, measure_error, notice, zero_line
 from mixture._views.text.formats import capital, count
 
@@ -40,31 +40,33 @@ def loss(
     """The mean loss since the start of the period, or over the last `window` rows, in the data's unit."""
     if window is not None and (not isinstance(window, int | np.integer) or window < 1):
         raise ValueError(f"window must be a whole number of rows from 1, not {window!r}.")
-    scene = Scene(mix, period, colours)
+    selection = Selection(mix, period, colours)
     title = capital(error_name(mix.loss_function))
-    title += f", rolling over {scene.time.words(window)}" if window else " so far"
-    if not scene.observed:
+    title += f", rolling over {selection.time.words(window)}" if window else " so far"
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    contest = scene.contest()
+    comparison = selection.comparison()
     # The first few rows say little, and their swings would flatten the rest.
-    start = 0 if window else int(np.quantile(np.flatnonzero(~np.isnan(contest.y)), 0.02))
-    curve, line = partial(contest.running, window=window), partial(scene.time.line, ax)
-    legend = draw_rivals(ax, contest, scene.palette, curve, line, start)
+    start = 0 if window else int(np.quantile(np.flatnonzero(~np.isnan(comparison.y)), 0.02))
+    curve, line = partial(comparison.running, window=window), partial(selection.time.line, ax)
+    legend = draw_rivals(ax, comparison, selection.palette, curve, line, start)
     measure_error(ax.yaxis, mix.loss_function)
-    scene.finish(ax, title, legend)
+    selection.finish(ax, title, legend)
 
 
 @view()
 def residuals(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """The running total of observation less forecast. A rising line is a forecast that runs low."""
-    scene, title = Scene(mix, period, colours), "Cumulative residuals"
-    if not scene.observed:
+    selection, title = Selection(mix, period, colours), "Cumulative residuals"
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    contest = scene.contest()
+    comparison = selection.comparison()
     zero_line(ax)
-    legend = draw_rivals(ax, contest, scene.palette, contest.residuals, partial(scene.time.line, ax))
+    legend = draw_rivals(
+        ax, comparison, selection.palette, comparison.residuals, partial(selection.time.line, ax)
+    )
     measure(ax.yaxis, "sum of observed − forecast")
-    scene.finish(ax, title, legend)
+    selection.finish(ax, title, legend)
 
 
 @view()
@@ -72,15 +74,15 @@ def regret(
     mix: Mixture, ax: Axes, period: Any = None, against: str | Iterable[str] | None = None, switches: int = 10
 ) -> None:
     """The mixture's cumulative loss less that of each oracle of the period. Below zero, it is ahead."""
-    scene, title = Scene(mix, period), "Regret against the oracles"
-    if not scene.observed:
+    selection, title = Selection(mix, period), "Regret against the oracles"
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    contest, legend = Contest(scene.data.y, mix.loss_function, []), []
-    ours = Entry("mixture", "mixture", scene.forecast)
+    comparison, legend = Comparison(selection.data.y, mix.loss_function, []), []
+    ours = Entry("mixture", "mixture", selection.forecast)
     for model in [against] if isinstance(against, str) else against or MODELS:
         try:
             best = oracle_of(
-                scene.data, model, contest.loss, switches=switches if model == "shifting" else None
+                selection.data, model, comparison.loss, switches=switches if model == "shifting" else None
             )
         except ValueError:
             if against or model != "shifting":
@@ -89,16 +91,16 @@ def regret(
         name = "best expert" if best.model == "expert" else f"{best.model} oracle"
         if best.losses is not None:
             name += f", {count(best.losses.index[-1], 'switch')}"
-        values = contest.regret(ours, Entry(name, "oracle", best.predictions.to_numpy()))
-        legend.append((scene.time.line(ax, values, **_STYLES[best.model + " oracle"]), name))
+        values = comparison.regret(ours, Entry(name, "oracle", best.predictions.to_numpy()))
+        legend.append((selection.time.line(ax, values, **_STYLES[best.model + " oracle"]), name))
     zero_line(ax)
     measure(ax.yaxis, f"extra {mix.loss_function.name} loss, summed", in_unit=False)
-    scene.finish(ax, title, legend)
+    selection.finish(ax, title, legend)
 
 
 def draw_rivals(
     ax: Axes,
-    contest: Contest,
+    comparison: Comparison,
     palette: Palette,
     curve: Callable[[Entry], Floats],
     line: Callable[..., Any],
@@ -108,8 +110,8 @@ def draw_rivals(
 
     The scale is set from `start` on, by the named forecasts that are not far behind the mixture.
     """
-    pairs = coloured(contest, palette)
-    errors = np.array([contest.error(entry) for entry, _ in pairs])
+    pairs = coloured(comparison, palette)
+    errors = np.array([comparison.error(entry) for entry, _ in pairs])
     limit = FAR * max(errors[0], np.nanmin(errors[1:])) or np.inf
     crowded, legend, scaled, lesser = len(palette.colours) < len(palette.names), [], [], []
     for (entry, colour), error in zip(pairs, errors, strict=True):

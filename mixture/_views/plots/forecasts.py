@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.axes import Axes
 
-from mixture._banded import read_levels
 from mixture._bands.levels import tails
+from mixture._base.arguments import read_levels
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots import bands

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from mixture._scores.table import group_means
 from mixture._views.drawing.colours import INK, MIXTURE, OTHERS
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import Colours, Scene, target_of
+from mixture._views.drawing.selection import Colours, Selection, target_of
 from mixture._views.drawing.style import heading, measure, split, zero_line
 from mixture._views.drawing.timeline import name_groups
 from mixture._views.plots.seasons import cycles
@@ -55,25 +55,25 @@ def learned(
 
     By default that is the context's first column, or else the shortest calendar cycle.
     """
-    scene, data = Scene(mix, period), mix._data()
+    selection, data = Selection(mix, period), mix._data()
     context = pd.DataFrame(data.context, data.index, data.context_names)
     if by is None:
-        by = context.columns[0] if context.shape[1] else cycles(scene.time)[0]
+        by = context.columns[0] if context.shape[1] else cycles(selection.time)[0]
     if pd.api.types.is_hashable(by) and by in context:
-        if context[by].iloc[scene.time.rows].isna().all():
+        if context[by].iloc[selection.time.rows].isna().all():
             raise ValueError(f"Column {by!r} of the context is empty in this period. Choose another `by`.")
         by = _binned(context[by])
     above, below = split(ax, 2, hspace=0.06)
     weights(mix, above, period=period, by=by, colours=colours)
 
-    added = mix.correction.to_numpy()[scene.time.rows] * scene.issued
-    missed = scene.data.y - scene.forecast + added
-    means = group_means(data.index, by, scene.time.rows, [added, missed])
+    added = mix.correction.to_numpy()[selection.time.rows] * selection.issued
+    missed = selection.data.y - selection.forecast + added
+    means = group_means(data.index, by, selection.time.rows, [added, missed])
     places = np.arange(len(means))
     bars = below.bar(places, means[0], color=MIXTURE, width=0.7)
     dots = below.plot(places, means[1], "o", color=INK, markersize=3.5)[0]
     zero_line(below)
-    measure(below.yaxis, scene.target)
+    measure(below.yaxis, selection.target)
     legend = [(bars, "correction"), (dots, "error of the weighted experts")]
     heading(below, f"Mean correction by {name_groups(below, means.index)}", legend)
     return [above, below]

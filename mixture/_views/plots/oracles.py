@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from mixture._inputs.selection import part_of, rows_of
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores.table import Contest
+from mixture._scores.table import Comparison
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, finish, outages
@@ -25,11 +25,11 @@ def ranking(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours
     """The oracle among the `top` experts and their plain average."""
     rows, name = rows_of(oracle.y.index, period), f"{oracle.model} oracle"
     data, title = part_of(oracle._data, rows), f"The {name} and the experts"
-    contest = Contest.of(data, oracle.loss_function, {name: oracle.predictions.to_numpy()[rows]})
-    if np.isnan(contest.y).all():
+    comparison = Comparison.of(data, oracle.loss_function, {name: oracle.predictions.to_numpy()[rows]})
+    if np.isnan(comparison.y).all():
         return notice(ax, title, UNOBSERVED)
-    contest.entries[0] = contest.entries[0]._replace(kind="oracle")
-    draw_ranking(ax, contest, Palette.of(data.names, given=colours), title, top)
+    comparison.entries[0] = comparison.entries[0]._replace(kind="oracle")
+    draw_ranking(ax, comparison, Palette.of(data.names, given=colours), title, top)
 
 
 @view((7.5, 4.2))

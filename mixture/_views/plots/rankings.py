@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores.table import ORACLES, Contest, error_name, in_unit
+from mixture._scores.table import ORACLES, Comparison, error_name, in_unit
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Scene, coloured
+from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
 from mixture._views.drawing.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture._views.plots.errors import FAR
 from mixture._views.text.formats import count, number
@@ -28,26 +28,26 @@ _BOX = {"facecolor": "white", "linewidth": 0, "pad": 1}
 @view((7.5, 4.2))
 def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The mixture, the `top` experts, their plain average and the oracles, from the lowest error down."""
-    scene, title = Scene(mix, period, colours), "Ranking"
-    if not scene.observed:
+    selection, title = Selection(mix, period, colours), "Ranking"
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    draw_ranking(ax, scene.contest(ORACLES), scene.palette, title, top)
+    draw_ranking(ax, selection.comparison(ORACLES), selection.palette, title, top)
 
 
 @view((7.5, 4.2))
 def average(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The average loss of the mixture and of the `top` experts, as bars from zero."""
-    scene, title = Scene(mix, period, colours), "Average loss"
-    if not scene.observed:
+    selection, title = Selection(mix, period, colours), "Average loss"
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    draw_ranking(ax, scene.contest(), scene.palette, title, top, bars=True)
+    draw_ranking(ax, selection.comparison(), selection.palette, title, top, bars=True)
 
 
 def draw_ranking(
-    ax: Axes, contest: Contest, palette: Palette, title: str, top: int, bars: bool = False
+    ax: Axes, comparison: Comparison, palette: Palette, title: str, top: int, bars: bool = False
 ) -> None:
     """A line for each forecast, and one for the lesser experts. Those far behind sit at the edge."""
-    scored = [(contest.error(entry), entry, colour) for entry, colour in coloured(contest, palette)]
+    scored = [(comparison.error(entry), entry, colour) for entry, colour in coloured(comparison, palette)]
     ranked = sorted((each for each in scored if not np.isnan(each[0])), key=lambda each: each[0])
     experts = [each for each in ranked if each[1].kind == "expert"]
     rest = experts[top:] if len(experts) > top + 1 else []
@@ -59,7 +59,7 @@ def draw_ranking(
     low = 0 if bars else ranked[0][0]
     room = (high - low) or high or 1
     edge, like = high + 0.12 * room, anchor or None
-    suffix = "%" * (error_name(contest.loss) == "MAPE")
+    suffix = "%" * (error_name(comparison.loss) == "MAPE")
 
     def write(text: str, x: float, place: int, side: int = 1, **style: Any) -> None:
         options = {"textcoords": "offset points", "va": "center", "fontsize": FONT, "bbox": _BOX, **style}
@@ -90,7 +90,7 @@ def draw_ranking(
     ax.grid(not bars, axis="y")
     ax.grid(False, axis="x")
     ax.set_xlim(low - 0.06 * room * (not bars), edge + room * 0.65 / max(inches(ax) - 1.3, 1))
-    measure_error(ax.xaxis, contest.loss)
+    measure_error(ax.xaxis, comparison.loss)
     diamond = Line2D([], [], linestyle="", marker="D", color=INK, markerfacecolor="white", markersize=5.5)
     heading(ax, title, [(diamond, "in hindsight")] * any(entry.kind == "oracle" for _, entry, _ in shown))
 
@@ -98,13 +98,13 @@ def draw_ranking(
 @view((7.5, 4.2))
 def switches(mix: Mixture, ax: Axes, period: Any = None, most: int | None = None) -> None:
     """The loss of the best sequence of experts against the switches that it may make, up to `most`."""
-    scene = Scene(mix, period)
-    if not scene.observed:
+    selection = Selection(mix, period)
+    if not selection.observed:
         return notice(ax, SWITCHES, UNOBSERVED)
-    contest = Contest.of(scene.data, mix.loss_function, {"mixture": scene.forecast})
-    level = ax.axhline(contest.error(contest.entries[0]), color=MIXTURE, linewidth=1.6)
+    comparison = Comparison.of(selection.data, mix.loss_function, {"mixture": selection.forecast})
+    level = ax.axhline(comparison.error(comparison.entries[0]), color=MIXTURE, linewidth=1.6)
     draw_switches(
-        ax, oracle_of(scene.data, "shifting", mix.loss_function, switches=most), [(level, "mixture")]
+        ax, oracle_of(selection.data, "shifting", mix.loss_function, switches=most), [(level, "mixture")]
     )
 
 

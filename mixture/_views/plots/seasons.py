@@ -10,7 +10,7 @@ from mixture._base.arrays import Floats
 from mixture._scores.table import error_name, group_means, in_unit
 from mixture._views.drawing.colours import OTHERS
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Scene
+from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection
 from mixture._views.drawing.style import heading, measure_error, notice, split
 from mixture._views.drawing.timeline import Timeline, name_groups
 from mixture._views.plots.errors import draw_rivals
@@ -35,22 +35,22 @@ def cycles(time: Timeline) -> list[str]:
 @view()
 def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None) -> None:
     """The mean loss of each group of `by`, in the data's unit. By default, by the shortest calendar cycle."""
-    scene, title = Scene(mix, period, colours), capital(error_name(mix.loss_function))
-    by = cycles(scene.time)[0] if by is None else by
-    if not scene.observed:
+    selection, title = Selection(mix, period, colours), capital(error_name(mix.loss_function))
+    by = cycles(selection.time)[0] if by is None else by
+    if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    contest = scene.contest()
+    comparison = selection.comparison()
     means = group_means(
-        mix.y.index, by, scene.time.rows, [contest.losses(entry) for entry in contest.entries]
+        mix.y.index, by, selection.time.rows, [comparison.losses(entry) for entry in comparison.entries]
     )
-    table = in_unit(contest.loss, means.to_numpy())
-    curves = {id(entry): column for entry, column in zip(contest.entries, table.T, strict=True)}
+    table = in_unit(comparison.loss, means.to_numpy())
+    curves = {id(entry): column for entry, column in zip(comparison.entries, table.T, strict=True)}
 
     def line(values: Floats, **style: Any) -> Any:
         marker = "o" if len(values) <= 12 and style["color"] != OTHERS else ""
         return ax.plot(values, marker=marker, markersize=3.5, **style)[0]
 
-    legend = draw_rivals(ax, contest, scene.palette, lambda entry: curves[id(entry)], line)
+    legend = draw_rivals(ax, comparison, selection.palette, lambda entry: curves[id(entry)], line)
     measure_error(ax.yaxis, mix.loss_function)
     heading(ax, f"{title} by {name_groups(ax, means.index)}", legend)
 

@@ -14,7 +14,7 @@ from mixture._base.arrays import Floats
 from mixture._scores.table import group_means
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import Colours, Legend, Scene
+from mixture._views.drawing.selection import Colours, Legend, Selection
 from mixture._views.drawing.style import heading, measure, name_rows, notice, split, zero_line
 from mixture._views.drawing.timeline import name_groups
 
@@ -28,13 +28,13 @@ _VEIL = {"alpha": 0.8, "zorder": 2}  # shading that shows over a stack
 @view()
 def weights(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None) -> None:
     """The weights over time, or their means for each group of `by`. Signed weights are lines."""
-    scene = Scene(mix, period, colours)
-    parts = _parts(scene, scene.weights)
-    stacked = mix.model.convex or _shares(scene.weights[~np.isnan(scene.forecast)])
+    selection = Selection(mix, period, colours)
+    parts = _parts(selection, selection.weights)
+    stacked = mix.model.convex or _shares(selection.weights[~np.isnan(selection.forecast)])
     if by is None:
-        _over_time(ax, scene, parts, "Weights", stacked)
+        _over_time(ax, selection, parts, "Weights", stacked)
     else:
-        means = group_means(mix.y.index, by, scene.time.rows, [values for *_, values in parts])
+        means = group_means(mix.y.index, by, selection.time.rows, [values for *_, values in parts])
         parts = [(name, colour, means[place].to_numpy()) for place, (name, colour, _) in enumerate(parts)]
         legend = draw_by_group(ax, parts, stacked)
         heading(ax, f"Weights by {name_groups(ax, means.index)}", legend)
@@ -69,25 +69,27 @@ def draw_by_group(ax: Axes, parts: Parts, stacked: bool) -> Legend:
 @view()
 def contribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """Each expert's weight times its forecast. With the correction, they add up to the mixture's forecast."""
-    scene = Scene(mix, period, colours)
-    parts = _parts(scene, scene.weights * np.nan_to_num(scene.data.experts))
+    selection = Selection(mix, period, colours)
+    parts = _parts(selection, selection.weights * np.nan_to_num(selection.data.experts))
     stacked = not any((values < 0).any() for *_, values in parts)
-    added, legend = mix.correction.to_numpy()[scene.time.rows] * scene.issued, []
+    added, legend = mix.correction.to_numpy()[selection.time.rows] * selection.issued, []
     if np.nan_to_num(added).any():
-        legend.append((scene.time.line(ax, added, "mean", color=INK, linewidth=0.9, zorder=3), "correction"))
-    _over_time(ax, scene, parts, "Contribution to the forecast", stacked, legend)
-    measure(ax.yaxis, scene.target)
+        legend.append(
+            (selection.time.line(ax, added, "mean", color=INK, linewidth=0.9, zorder=3), "correction")
+        )
+    _over_time(ax, selection, parts, "Contribution to the forecast", stacked, legend)
+    measure(ax.yaxis, selection.target)
 
 
 @view()
 def distribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """A box for each expert's weight: the median, the middle half, and whiskers over the whole range."""
-    scene, title = Scene(mix, period, colours), "Distribution of the weights"
-    issued = ~np.isnan(scene.forecast)
+    selection, title = Selection(mix, period, colours), "Distribution of the weights"
+    issued = ~np.isnan(selection.forecast)
     if not issued.any():
         return notice(ax, title, "no forecast was issued in this period")
-    parts = scene.palette.folded(scene.weights[issued])
-    leaders = len(scene.palette.colours)
+    parts = selection.palette.folded(selection.weights[issued])
+    leaders = len(selection.palette.colours)
     parts[:leaders] = sorted(parts[:leaders], key=lambda part: -part[2].mean())
     for place, (_, colour, values) in enumerate(parts):
         least, low, median, high, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
@@ -104,8 +106,8 @@ def distribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = 
 @view()
 def correction(mix: Mixture, ax: Axes, period: Any = None) -> None:
     """What the rule added to the weighted experts."""
-    scene, title = Scene(mix, period), "Correction added to the weighted experts"
-    time, values = scene.time, mix.correction.to_numpy()[scene.time.rows] * scene.issued
+    selection, title = Selection(mix, period), "Correction added to the weighted experts"
+    time, values = selection.time, mix.correction.to_numpy()[selection.time.rows] * selection.issued
     if not np.nan_to_num(values).any():
         return notice(ax, title, f"{type(mix.model).__name__} added no correction")
     line, legend = time.line(ax, values, "mean", color=MIXTURE), []
@@ -113,21 +115,21 @@ def correction(mix: Mixture, ax: Axes, period: Any = None) -> None:
         area = time.between(ax, values, values, color=MIXTURE, alpha=0.25)
         legend = [(line, f"mean of each {time.each}"), (area, "range")]
     zero_line(ax)
-    measure(ax.yaxis, scene.target)
-    scene.finish(ax, title, legend)
+    measure(ax.yaxis, selection.target)
+    selection.finish(ax, title, legend)
 
 
 @view()
 def parameters(mix: Mixture, ax: Axes, period: Any = None) -> list[Axes] | None:
     """The parameters that the rule tuned online, a panel for each."""
-    scene, table = Scene(mix, period), mix.parameters
+    selection, table = Selection(mix, period), mix.parameters
     if table.columns.empty:
         notice(ax, "Tuned parameters", f"{mix.model!r} tunes no parameter")
         return None
     panels = split(ax, table.shape[1]) if table.shape[1] > 1 else None
     for panel, (name, column) in zip(panels or [ax], table.items(), strict=True):
-        values = column.to_numpy(float)[scene.time.rows]
-        scene.time.line(panel, values, color=MIXTURE, drawstyle="steps-post")
+        values = column.to_numpy(float)[selection.time.rows]
+        selection.time.line(panel, values, color=MIXTURE, drawstyle="steps-post")
         measure(panel.yaxis, name, in_unit=False)
         positive = values[values > 0]
         if len(positive) and positive.max() > 20 * np.quantile(positive, 0.1):
@@ -137,12 +139,14 @@ def parameters(mix: Mixture, ax: Axes, period: Any = None) -> list[Axes] | None:
             panel.set_yscale(**scale)
             panel.yaxis.set_minor_formatter(NullFormatter())
             panel.tick_params(which="minor", left=False)
-        scene.finish(panel, f"Tuned {name}", [])
+        selection.finish(panel, f"Tuned {name}", [])
     return panels
 
 
-def _parts(scene: Scene, table: Floats) -> Parts:
-    return [(name, colour, values * scene.issued) for name, colour, values in scene.palette.folded(table)]
+def _parts(selection: Selection, table: Floats) -> Parts:
+    return [
+        (name, colour, values * selection.issued) for name, colour, values in selection.palette.folded(table)
+    ]
 
 
 def _shares(weights: Floats) -> bool:
@@ -150,10 +154,10 @@ def _shares(weights: Floats) -> bool:
 
 
 def _over_time(
-    ax: Axes, scene: Scene, parts: Parts, title: str, stacked: bool, more: Legend | None = None
+    ax: Axes, selection: Selection, parts: Parts, title: str, stacked: bool, more: Legend | None = None
 ) -> None:
     legend: Legend = []
-    time, base = scene.time, np.zeros(1)
+    time, base = selection.time, np.zeros(1)
     for name, colour, values in parts:
         if stacked:
             x, heights = time.binned(values)
@@ -164,4 +168,4 @@ def _over_time(
     if not stacked:
         zero_line(ax)
     title += f", mean of each {time.each}" * time.long
-    scene.finish(ax, title, legend + (more or []), **(_VEIL if stacked else {}))
+    selection.finish(ax, title, legend + (more or []), **(_VEIL if stacked else {}))

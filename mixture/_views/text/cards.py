@@ -16,7 +16,7 @@ _WHOLE = ";white-space:nowrap"
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Rows of text. The first `labels` columns are names, and the others numbers."""
 
     header: Sequence[str]
@@ -63,7 +63,7 @@ class Table(NamedTuple):
 class Card(NamedTuple):
     title: str
     facts: Mapping[str, str]
-    table: Table | None = None
+    table: TextTable | None = None
     note: str = ""
 
     def text(self) -> str:

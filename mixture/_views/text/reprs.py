@@ -11,8 +11,8 @@ import pandas as pd
 
 from mixture._base.losses import Loss
 from mixture._inputs.selection import part_of
-from mixture._scores.table import SIGNIFICANCE, Contest, error_name, in_unit
-from mixture._views.text.cards import Card, Table
+from mixture._scores.table import SIGNIFICANCE, Comparison, error_name, in_unit
+from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
     MISSING,
     capital,
@@ -44,7 +44,7 @@ _FORMATS: dict[Any, Callable[[Any], str]] = {
 }
 
 
-def table_of(frame: pd.DataFrame, most: int | None = None) -> Table:
+def table_of(frame: pd.DataFrame, most: int | None = None) -> TextTable:
     """A frame as text, with as many decimals as each column needs. Past `most` rows, some are cut out."""
     cut = most - 2 if most and len(frame) > most else 0
     if cut:
@@ -59,7 +59,7 @@ def table_of(frame: pd.DataFrame, most: int | None = None) -> Table:
     if cut:
         rows.insert(cut, ["…", *[""] * (len(header) - 1)])
         strong = [row + (row >= cut) for row in strong]
-    return Table(header, rows, len(labels) + (header[len(labels) :][:1] == ["kind"]), strong)
+    return TextTable(header, rows, len(labels) + (header[len(labels) :][:1] == ["kind"]), strong)
 
 
 def _cells(frame: pd.DataFrame, place: int) -> list[str]:
@@ -119,9 +119,9 @@ def mixture_card(mix: Mixture) -> Card:
     data, loss, weights = mix._data(), mix.loss_function, mix.coefficients
     shown = _leaders(weights)
     latest = _MOST_CELLS // len(weights) // (1 if loss.function is None else 20) + 1
-    contest = Contest.of(part_of(data, slice(-latest, None)), loss, {})
-    experts = [entry for entry in contest.entries if entry.kind == "expert"]
-    errors = {error_name(loss): [contest.error(experts[column]) for column in shown]}
+    comparison = Comparison.of(part_of(data, slice(-latest, None)), loss, {})
+    experts = [entry for entry in comparison.entries if entry.kind == "expert"]
+    errors = {error_name(loss): [comparison.error(experts[column]) for column in shown]}
     note = f"The experts' errors are over the last {latest:,} rows." * (len(data.y) > latest)
     return Card(
         f"Mixture of {count(len(weights), 'expert')}" + _for(data.target),
@@ -176,7 +176,7 @@ def band_card(band: Band) -> Card:
     )
 
 
-def limits_table(rows: pd.DataFrame, most: int | None = None) -> Table:
+def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
     """Forecasts with their limits, from `Band.to_frame`."""
     table = table_of(
         rows[["lower", "forecast", "upper"]].assign(note=np.where(rows["reliable"], "", "*")), most
@@ -204,7 +204,9 @@ def _leaders(weights: pd.Series) -> np.ndarray:
     return np.argsort(-weights.abs().to_numpy(), kind="stable")[:_MOST_EXPERTS]
 
 
-def _weights_table(weights: pd.Series, shown: np.ndarray, name: str, more: dict[str, list[float]]) -> Table:
+def _weights_table(
+    weights: pd.Series, shown: np.ndarray, name: str, more: dict[str, list[float]]
+) -> TextTable:
     names = pd.Index([name_of(each) for each in weights.index[shown]], name="expert")
     table, values = table_of(pd.DataFrame(more, names)), weights.iloc[shown].tolist()
     rows = list(table.rows)
@@ -213,4 +215,4 @@ def _weights_table(weights: pd.Series, shown: np.ndarray, name: str, more: dict[
         values.append(weights.sum() - sum(values))
     sizes = np.nan_to_num(np.abs(values))
     rows = [[*row, number(value, 1.0)] for row, value in zip(rows, values, strict=True)]
-    return Table([*table.header, name], rows, bars=(sizes / (sizes.max() or 1)).tolist())
+    return TextTable([*table.header, name], rows, bars=(sizes / (sizes.max() or 1)).tolist())

@@ -10,12 +10,12 @@ from pandas.tseries.frequencies import to_offset
 from mixture._base.arrays import Ints
 from mixture._base.clock import DAY, wall_clock
 from mixture._base.schedule import Schedule
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 
 _LONGEST_WAIT = 92  # days between automatic refits
 
 
-class Period(NamedTuple):
+class Split(NamedTuple):
     """A fit learns from one run of rows, and forecasts a later one."""
 
     train: slice
@@ -50,14 +50,14 @@ def known_rows(index: pd.Index, first: int, schedule: Schedule) -> Ints:
     return np.maximum(first + schedule.known_at(np.arange(len(index)) - first), 0)
 
 
-def periods(grid: Grid, known: Ints, first: int, refit: Any, window: Any) -> list[Period]:
+def periods(grid: TimeGrid, known: Ints, first: int, refit: Any, window: Any) -> list[Split]:
     clock = np.maximum.accumulate(grid.clock)
     due = _refit_rows(clock, first, refit)
     # A refit waits for the next issue time, since a block's forecasts are made together.
     starts = np.unique([first, *np.searchsorted(known, known[due[due > first] - 1], "right")])
     starts = starts[starts < len(known)].tolist()
     return [
-        Period(slice(_window_start(clock, known[start], window), int(known[start])), slice(start, stop))
+        Split(slice(_window_start(clock, known[start], window), int(known[start])), slice(start, stop))
         for start, stop in zip(starts, [*starts[1:], len(known)], strict=True)
     ]
 

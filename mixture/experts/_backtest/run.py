@@ -16,8 +16,8 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule, schedule_for
 from mixture.experts._backtest.correction import corrected
 from mixture.experts._backtest.inputs import read_data, refuse_target_as_covariate
-from mixture.experts._backtest.refits import Period, first_row, known_rows, periods
-from mixture.experts._features.grid import Grid
+from mixture.experts._backtest.refits import Split, first_row, known_rows, periods
+from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 from mixture.experts.ar import AR
 from mixture.experts.builder import Builder, Fit
@@ -94,7 +94,7 @@ def backtest(
     """As `build`, with the fitted builders and the features kept beside the forecasts."""
     schedule, named = schedule_for(None, schedule), _named(builders)
     y, covariates = read_data(data, target)
-    index, grid = covariates.index, Grid.under(covariates.index)
+    index, grid = covariates.index, TimeGrid.under(covariates.index)
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
     plan = _with_enough_history(periods(grid, known, first, refit, window), named, y, grid, index)
@@ -117,7 +117,7 @@ def backtest(
 
 def _run(
     named: dict[Hashable, Builder],
-    plan: list[Period],
+    plan: list[Split],
     features: Features,
     y: Floats,
     threads: int | None,
@@ -126,7 +126,7 @@ def _run(
     from threadpoolctl import threadpool_limits
     from tqdm.auto import tqdm
 
-    def fit_and_forecast(name: Hashable, period: Period) -> tuple[Fit, pd.DataFrame]:
+    def fit_and_forecast(name: Hashable, period: Split) -> tuple[Fit, pd.DataFrame]:
         fit = named[name].fit(features.between(period.train.start, period.train.stop), y[period.train].copy())
         rows = features.between(period.test.start, period.test.stop)
         return fit, pd.DataFrame(fit.predict(rows)).set_axis(rows.table.index).astype(float)
@@ -189,12 +189,12 @@ def _require_distinct(names: list[Any]) -> None:
 
 
 def _with_enough_history(
-    plan: list[Period], named: dict[Hashable, Builder], y: Floats, grid: Grid, index: pd.Index
-) -> list[Period]:
+    plan: list[Split], named: dict[Hashable, Builder], y: Floats, grid: TimeGrid, index: pd.Index
+) -> list[Split]:
     """The plan without the refits that have too little to learn from. The first fit must have enough."""
     name, needed = max(((name, each.needs(grid)) for name, each in named.items()), key=lambda pair: pair[1])
     seen = np.append(0, np.cumsum(~np.isnan(y)))
-    kept: list[Period] = []
+    kept: list[Split] = []
     for period in plan:
         count = seen[period.train.stop] - seen[period.train.start]
         if not kept and count < needed:
@@ -206,7 +206,7 @@ def _with_enough_history(
         if count >= needed:
             kept.append(period)
         else:
-            kept[-1] = Period(kept[-1].train, slice(kept[-1].test.start, period.test.stop))
+            kept[-1] = Split(kept[-1].train, slice(kept[-1].test.start, period.test.stop))
     return kept
 
 

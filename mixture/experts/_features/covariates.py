@@ -7,7 +7,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._inputs.numeric import numbers
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 
 _FIGURES = r"[-+]?\d[-\d.,:/+TZ \u00a0\u202f]*"  # numbers and dates, however they are written
 _HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days
@@ -44,13 +44,13 @@ def is_flag(values: Floats | pd.Categorical) -> bool:
     return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
 
 
-def bridge(values: Floats, grid: Grid) -> Floats:
+def bridge(values: Floats, grid: TimeGrid) -> Floats:
     """Gaps in a measurement filled from its past: the last value for two hours, then that time of day."""
     series = pd.Series(values).ffill(limit=max(grid.count(2 / 24), 1))
     return series.groupby(series.index % grid.per_day).ffill().ffill().to_numpy()
 
 
-def smoothed(name: str, values: Floats, grid: Grid) -> dict[str, Floats]:
+def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:
     """The measurement itself, then forms of it that remember the past, since buildings follow it slowly."""
     series = pd.Series(values)
     forms = {name: series}

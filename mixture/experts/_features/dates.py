@@ -6,12 +6,12 @@ import pandas as pd
 from mixture._base import clock
 from mixture._base.arrays import Floats
 from mixture._base.clock import DAY
-from mixture.experts._features.grid import YEAR, Grid
+from mixture.experts._features.grid import YEAR, TimeGrid
 
 YEAR_END = 24  # days from 17 December, when load changes faster than a yearly curve can
 
 
-def calendar(grid: Grid, history: Floats) -> dict[str, Floats]:
+def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
     """`history` is the target on the leading rows, and shows which days are the weekend."""
     dates = pd.DatetimeIndex(grid.clock.view("datetime64[us]"))
     day, length = dates.day_of_year.to_numpy() - 1.0, 365.0 + dates.is_leap_year

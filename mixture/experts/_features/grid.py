@@ -17,7 +17,7 @@ _RESAMPLE = "Put the rows on a regular grid first, as in data.resample('1h').mea
 
 
 @dataclass(frozen=True)
-class Grid:
+class TimeGrid:
     """Each row's slot. A skipped hour leaves empty slots, and a repeated hour visits its slots twice."""
 
     slots: Ints
@@ -25,7 +25,7 @@ class Grid:
     clock: Ints  # the wall clock of each row
 
     @classmethod
-    def under(cls, index: pd.Index) -> "Grid":
+    def under(cls, index: pd.Index) -> "TimeGrid":
         clock = wall_clock(index)
         if len(index) < 3:
             raise ValueError(f"data has {len(index)} rows, too few to show a frequency. Give more history.")

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 
 
-def lag_slots(grid: Grid, origins: Ints) -> dict[str, Ints]:
+def lag_slots(grid: TimeGrid, origins: Ints) -> dict[str, Ints]:
     """The last known slot, and the last known one at the row's own point of each season."""
     seasonal = {f"last_{name}": cycle_slots(grid, origins, span) for name, span in grid.seasons.items()}
     return {"last": origins - 1, **seasonal}
 
 
-def cycle_slots(grid: Grid, origins: Ints, span: int) -> Ints:
+def cycle_slots(grid: TimeGrid, origins: Ints, span: int) -> Ints:
     """The last known slot that lies a whole number of spans before the row."""
     return grid.slots - ((grid.slots - origins) // span + 1) * span
 
@@ -22,7 +22,7 @@ def at(values: Floats | pd.Series, slots: Ints) -> Floats:
     return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
 
 
-def target_lags(target: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
+def target_lags(target: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
     filled, last = fill(target, grid), sources["last"]
     lags = {name: at(filled, slots) for name, slots in sources.items()}
     lags["before_last"] = at(filled, last - 1)
@@ -32,7 +32,7 @@ def target_lags(target: Floats, sources: dict[str, Ints], grid: Grid) -> dict[st
     return lags
 
 
-def error_lags(errors: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str, Floats]:
+def error_lags(errors: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
     """The latest errors, their running means, and the `size` of all errors so far."""
     series = pd.Series(errors)
     lags = {name: at(series, slots) for name, slots in sources.items() if name != "last_year"}
@@ -43,7 +43,7 @@ def error_lags(errors: Floats, sources: dict[str, Ints], grid: Grid) -> dict[str
     return lags | {"size": at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
 
 
-def fill(target: Floats, grid: Grid) -> Floats:
+def fill(target: Floats, grid: TimeGrid) -> Floats:
     """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
     filled, season = target.copy(), grid.season
     fade = 0.5 ** (1 / (7 * grid.per_day))

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.covariates import bridge, explained, is_flag, read_covariates, smoothed
 from mixture.experts._features.dates import calendar
-from mixture.experts._features.grid import Grid
+from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import at, cycle_slots, error_lags, fill, lag_slots, target_lags
 
 _WINDOW_CELLS = 2_000_000
@@ -43,7 +43,7 @@ class Recent(NamedTuple):
 class Features:
     """A run of rows, as a builder sees them: `table` holds what was known when each was forecast."""
 
-    grid: Grid
+    grid: TimeGrid
     roles: Roles
     span: slice
     _table: pd.DataFrame
@@ -53,7 +53,7 @@ class Features:
 
     @classmethod
     def make(
-        cls, target: Floats, covariates: pd.DataFrame, grid: Grid, origins: Ints, history: int
+        cls, target: Floats, covariates: pd.DataFrame, grid: TimeGrid, origins: Ints, history: int
     ) -> Features:
         """The features of all rows. Only the first `history` rows decide which features there are."""
         sources = lag_slots(grid, origins)
@@ -156,7 +156,7 @@ class Features:
         return self._table[str(name)]
 
 
-def _echo(values: Floats | pd.Categorical, slots: Ints, grid: Grid) -> Floats | pd.Categorical:
+def _echo(values: Floats | pd.Categorical, slots: Ints, grid: TimeGrid) -> Floats | pd.Categorical:
     if not isinstance(values, pd.Categorical):
         return at(grid.spread(values), slots)
     codes = np.nan_to_num(at(grid.spread(values.codes), slots), nan=-1)

@@ -8,8 +8,8 @@ import pandas as pd
 from mixture._base.arrays import Floats, require_memory
 from mixture._base.schedule import Schedule
 from mixture._engine.run import Runner
-from mixture._inputs.sleepers import Forecasts
-from mixture._kernel.stretch import Rows
+from mixture._inputs.sleepers import AwakeForecasts
+from mixture._kernel.stretch import Stretch
 from mixture.regressors._inputs import Problem, Range, between
 from mixture.regressors._reference.multivariable import forecast_sums
 from mixture.regressors._reference.nets import distances_of, nested_nets
@@ -44,7 +44,7 @@ def chaining_ewa(
     data, (count, size) = problem.data, problem.data.experts.shape
     require_memory(32 * size**2, f"The nets of {size:,} functions", "Keep fewer columns in x.")
     outcomes = problem.within(data.y, y_range, "y", "y_range")
-    family = Forecasts.of(problem.within(data.experts, y_range, "x", "y_range"), None).filled()
+    family = AwakeForecasts.of(problem.within(data.experts, y_range, "x", "y_range"), None).filled()
     present = np.flatnonzero(~np.isnan(family[:, 0]))
 
     def rows_in(start: int, stop: int) -> np.ndarray:
@@ -62,7 +62,7 @@ def chaining_ewa(
     return problem.result(predictions, "chaining_ewa", y_range)
 
 
-def _forecast(rows: Rows, distances: Floats, gamma: float, horizon: int) -> Floats:
+def _forecast(rows: Stretch, distances: Floats, gamma: float, horizon: int) -> Floats:
     coarse, increments = nested_nets(distances, gamma, horizon)
     bounds = 30 * gamma / 2.0 ** np.arange(1, len(increments) + 1)
     refined = forecast_sums(rows, coarse, increments, bounds, horizon)

@@ -12,7 +12,7 @@ from mixture._base.arrays import Floats, require_memory
 from mixture._engine.run import Runner
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.maths import decay
-from mixture._kernel.stretch import Rows
+from mixture._kernel.stretch import Stretch
 
 LEVEL, TILT, LOSS, REFINED, ROOT = range(5)  # rows of the state; the nodes follow the root
 VISITS, CHILDREN = -3, -2  # the end of a node's first row; a child is a row number, or 0 until visited
@@ -89,7 +89,7 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
                 sums[j] += factor * (refined[j] - y)
 
 
-def forecast_cell(rows: Rows, levels: Floats, tilts: Floats, tuning: Tuning) -> Floats:
+def forecast_cell(rows: Stretch, levels: Floats, tilts: Floats, tuning: Tuning) -> Floats:
     """Forecast one cell's rows, whose only column is their position in it, from 0 up to 1."""
     nodes, visited = 0, (rows.experts[:, 0] * 2.0**tuning.depth).astype(np.int64)
     for _ in range(tuning.depth):

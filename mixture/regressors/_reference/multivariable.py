@@ -11,10 +11,10 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture._engine.run import Runner
-from mixture._inputs.sleepers import Forecasts
+from mixture._inputs.sleepers import AwakeForecasts
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.maths import decay
-from mixture._kernel.stretch import Rows
+from mixture._kernel.stretch import Stretch
 from mixture.regressors._inputs import Problem, between, whole
 
 # Rows of the state. A member of a group is one column less another, and a column of −1 stands for zero.
@@ -61,7 +61,7 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
 
 
 def forecast_sums(
-    rows: Rows, bases: Ints, groups: Sequence[Ints], bounds: Floats | None, horizon: int | None
+    rows: Stretch, bases: Ints, groups: Sequence[Ints], bounds: Floats | None, horizon: int | None
 ) -> Floats:
     """A lane for each base column, which adds one convex mix from each group of (plus, minus) pairs."""
     pairs = np.concatenate([np.empty((0, 2), np.int64), *groups])
@@ -112,7 +112,7 @@ def multivariable_eg(
             raise ValueError(f"bounds has {len(limits)} numbers for {len(members)} groups.")
     horizon = None if horizon is None else whole(horizon, "horizon")
 
-    table = np.hstack([Forecasts.of(data.experts[:, group], None).filled() for group in members])
+    table = np.hstack([AwakeForecasts.of(data.experts[:, group], None).filled() for group in members])
     picked = np.flatnonzero(~np.isnan(table).any(axis=1))
     pairs = np.column_stack([np.arange(table.shape[1]), np.full(table.shape[1], -1)])
     predictions = np.full(len(table), np.nan)

@@ -8,7 +8,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS, Loss
 from mixture._kernel.contract import Kernel
-from mixture._kernel.stretch import Forecast, Lanes, Rows, Run
+from mixture._kernel.stretch import Forecast, Lanes, Run, Stretch
 from mixture.rules._parts import tuning
 
 
@@ -19,7 +19,7 @@ class Rule:
     square_only = False
     uses_context = False
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         raise NotImplementedError
 
     def breadth(self) -> int:
@@ -52,7 +52,7 @@ class KernelRule(Rule):
     def __post_init__(self) -> None:
         vars(self).update(tuning.checked(self))
 
-    def forecast(self, rows: Rows, run: Run) -> Forecast:
+    def forecast(self, rows: Stretch, run: Run) -> Forecast:
         lanes, grid = self.lanes(rows, run), tuning.grid_of(self)
         if len(grid.values) == 1:
             return Forecast(lanes.predictions[:, 0], lanes.weights[:, 0])
@@ -61,7 +61,7 @@ class KernelRule(Rule):
     def breadth(self) -> int:
         return len(tuning.grid_of(self).values)
 
-    def lanes(self, rows: Rows, run: Run, **options: Any) -> Lanes:
+    def lanes(self, rows: Stretch, run: Run, **options: Any) -> Lanes:
         """Run the kernel, with a lane for each point of its grid. The options are those of `Run`."""
         grid = tuning.grid_of(self)
         return run(self.kernel, self.start, rows, parameters=grid.values, relative=grid.relative, **options)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.stretch import Lanes, Rows, Run
+from mixture._kernel.stretch import Lanes, Run, Stretch
 from mixture._kernel.weights import exponential_at_prior, play_exponential
 from mixture.rules.boa import VECTORS, absorb
 
@@ -15,7 +15,7 @@ PENDING, PRIOR = VECTORS, VECTORS + 1
 SIZE = 0
 
 
-def guard(members: Floats, rows: Rows, run: Run, first: float | None = None) -> Lanes:
+def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = None) -> Lanes:
     """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight."""
     others = members.shape[1] - 1
     prior = None if first is None else np.array([first] + others * [(1 - first) / others])

@@ -7,7 +7,7 @@ import numpy as np
 from mixture._base.arrays import Floats, Ints
 from mixture._kernel.contract import ROUNDING, Kernel, Outcome, Row, blank
 from mixture._kernel.statistic import watch
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 
 LOW, HIGH = 0, 1
 JOINT_DEPTH = 8
@@ -47,7 +47,7 @@ class Cells(NamedTuple):
         return np.where(self.active < 0, -1, self.active + (sizes.cumsum() - sizes))
 
 
-def positions(covariates: Floats, rows: Rows, run: Run) -> Floats:
+def positions(covariates: Floats, rows: Stretch, run: Run) -> Floats:
     """Where each covariate lies, from 0 to 1, in the range that it had on the rows learned so far."""
     state = blank(2, covariates.shape[1])
     state[LOW], state[HIGH] = np.inf, -np.inf

@@ -9,7 +9,7 @@ from typing import Any
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
-from mixture._kernel.stretch import Lanes, Rows, Run
+from mixture._kernel.stretch import Lanes, Run, Stretch
 from mixture.rules._parts.cells import Cells
 
 DEPTH, MOST_DEPTH = 10, 16
@@ -18,7 +18,7 @@ TERM, TOTAL, ABSOLUTE, WEALTH, LARGEST, PENDING, STAKE, NEXT = range(8)
 ERRORS, COUNT, HEAD = range(3)
 
 
-def grow(base: Floats, cells: Cells, rows: Rows, run: Run) -> Lanes:
+def grow(base: Floats, cells: Cells, rows: Stretch, run: Run) -> Lanes:
     """The corrected forecasts. In place of weights comes the term of each of the cuts."""
     return run(
         Kernel(play, learn, settle),

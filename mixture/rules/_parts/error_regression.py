@@ -7,7 +7,7 @@ import numpy as np
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS
 from mixture._kernel.running import recall
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 from mixture.rules._parts.cells import NUDGE
 from mixture.rules.kalman import Kalman
 
@@ -42,7 +42,9 @@ class Regression(NamedTuple):
     features: Floats
     shared: int  # the leading features, which are worth a coefficient for each hour
 
-    def forecast(self, doubt: float, drift: float, rows: Rows, run: Run, hours: Ints | None = None) -> Floats:
+    def forecast(
+        self, doubt: float, drift: float, rows: Stretch, run: Run, hours: Ints | None = None
+    ) -> Floats:
         """The expected error, by a Kalman filter, or by one for each hour.
 
         Each coefficient starts at zero with variance `doubt`, and gains `drift` on each row.
@@ -57,7 +59,7 @@ class Regression(NamedTuple):
         )
 
 
-def usual_error(forecast: Floats, seasons: Seasons, rows: Rows, run: Run) -> tuple[Floats, Floats]:
+def usual_error(forecast: Floats, seasons: Seasons, rows: Stretch, run: Run) -> tuple[Floats, Floats]:
     """The mean absolute error in the long run, and halfway from that to its recent value at this time of day.
 
     Both are rows × 1, and NaN until there is an error to measure.
@@ -74,7 +76,7 @@ def usual_error(forecast: Floats, seasons: Seasons, rows: Rows, run: Run) -> tup
 
 
 def regression(
-    base: Floats, seasons: Seasons, context: Floats, clip: float, rows: Rows, run: Run
+    base: Floats, seasons: Seasons, context: Floats, clip: float, rows: Stretch, run: Run
 ) -> Regression:
     """Errors and features are cut off at `clip` usual errors: a spike is neither learned nor echoed."""
     alone = rows.over(base[:, None])  # recalling needs no experts, and is quicker without them
@@ -110,7 +112,7 @@ def regression(
     return Regression(scale, (error / scale)[:, 0], features, features.shape[1] - leads.shape[1])
 
 
-def _leads(base: Floats, rows: Rows) -> Floats:
+def _leads(base: Floats, rows: Stretch) -> Floats:
     """How far each expert is above the base. Sleepers, and experts with a prior of zero, have no say."""
     leads = (rows.experts - base[:, None]) * (rows.prior > 0) * (1.0 if rows.awake is None else rows.awake)
     leads[np.isnan(leads)] = 0.0

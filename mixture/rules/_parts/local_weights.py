@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mixture._kernel.stretch import Forecast, Rows, Run
-from mixture.rules._parts.block_boa import guard
+from mixture._kernel.stretch import Forecast, Run, Stretch
+from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells
 from mixture.rules._parts.tuning import blend
 from mixture.rules.mlpol import MLpol
@@ -12,7 +12,7 @@ DEPTH = 5
 _MLPOL = MLpol()
 
 
-def local_weights(cells: Cells, rows: Rows, run: Run) -> Forecast:
+def local_weights(cells: Cells, rows: Stretch, run: Run) -> Forecast:
     """MLpol in each cell, another over the cells that hold the row, and BOA between that and the root's."""
     spare = 2 ** int(cells.levels.max())  # the state that rows go to when their covariate is missing
     each = _MLPOL.lanes(
@@ -23,7 +23,7 @@ def local_weights(cells: Cells, rows: Rows, run: Run) -> Forecast:
     np.put_along_axis(offers, nodes, each.predictions, axis=1)
     local = _MLPOL.lanes(rows.over(offers[:, :-1]), run)
     shares = np.take_along_axis(local.weights[:, 0], nodes, axis=1) * (nodes >= 0)
-    mixed = guard(np.column_stack([each.predictions[:, 0], local.predictions]), rows, run)
+    mixed = block_boa(np.column_stack([each.predictions[:, 0], local.predictions]), rows, run)
     trust = mixed.weights[:, 0, 1]
     shares *= trust[:, None]
     shares[:, 0] += mixed.weights[:, 0, 0]

@@ -5,7 +5,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.statistic import watch
-from mixture._kernel.stretch import Rows, Run
+from mixture._kernel.stretch import Run, Stretch
 
 # Multiples of the largest distance so far. They are not round numbers, which whole values could tie with.
 WILD_FORECAST, WILD_OBSERVATION = 3.9, 19.7
@@ -14,7 +14,7 @@ LARGEST, COUNT = 0, 1
 LAST, LOW, HIGH, LARGEST_ERROR, OBSERVED, STREAK = range(6)
 
 
-def screened(rows: Rows, run: Run) -> Rows:
+def screened(rows: Stretch, run: Run) -> Stretch:
     """The rows, with wild forecasts asleep and wild observations missing.
 
     Distances are from the median forecast, so that expert always stays awake.

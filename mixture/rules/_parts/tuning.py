@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mixture._base.arrays import Floats
-from mixture._kernel.stretch import Forecast, Lanes, Rows, Run
+from mixture._kernel.stretch import Forecast, Lanes, Run, Stretch
 from mixture.rules._parts import adahedge
 
 Tunable = float | Sequence[float] | None  # a value, a grid to tune over, or None for the rule's own grid
 MOST_LANES = 10_000
 
 
-class Grid(NamedTuple):
+class ParameterGrid(NamedTuple):
     values: Floats  # lanes × tunable fields
     tuned: dict[str, int]  # the column of each field that is tuned
     scaled: str | None  # the field whose values are multiples of the data's scale
@@ -58,7 +58,7 @@ def checked(rule: Any) -> dict[str, float | tuple[float, ...]]:
     return given
 
 
-def grid_of(rule: Any) -> Grid:
+def grid_of(rule: Any) -> ParameterGrid:
     if "_grid" not in vars(rule):
         axes, tuned, scaled = [], {}, None
         for column, field in enumerate(_tunable_fields(rule)):
@@ -70,11 +70,11 @@ def grid_of(rule: Any) -> Grid:
                 scaled = field.name
         if (count := math.prod(map(len, axes))) > MOST_LANES:
             raise ValueError(f"The grid has {count:,} points, and the limit is {MOST_LANES:,}.")
-        vars(rule)["_grid"] = Grid(np.array(list(itertools.product(*axes)), float), tuned, scaled)
+        vars(rule)["_grid"] = ParameterGrid(np.array(list(itertools.product(*axes)), float), tuned, scaled)
     return vars(rule)["_grid"]
 
 
-def choose(lanes: Lanes, grid: Grid, rows: Rows, run: Run) -> Forecast:
+def choose(lanes: Lanes, grid: ParameterGrid, rows: Stretch, run: Run) -> Forecast:
     """Mix the lanes, and report the parameters of the one that leads."""
     master = run(adahedge.KERNEL, adahedge.start, rows.over(lanes.predictions)._replace(gradient=False))
     shares = master.weights[:, 0]
