@@ -4,14 +4,13 @@ Run as `python -m benchmarks.accuracy`.
 """
 
 import itertools
-import warnings
 
 import numpy as np
-import pandas as pd
 
-from benchmarks.data import SHARED, panels, synthetic
 from benchmarks.measure import cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, rules
+from support.accuracy import ratios, rmse, weekly_context
+from support.data import panels, synthetic
 
 GRID = [
     rules.Auto(*constants)
@@ -22,22 +21,6 @@ TRIALS, SETTLED = 20, 100
 
 def decimals(values):
     return [f"{value:.3f}" for value in values]
-
-
-def rmse(y, experts, model, **options):
-    return Mixture(y, experts, model, **options).loss ** 0.5
-
-
-def ratios(real, models):
-    """RMSE over MLpol's, as panels × models."""
-    errors = pd.DataFrame(
-        [
-            [rmse(y, experts, model, schedule=schedule) for model in ["MLpol", *models]]
-            for _, y, experts, schedule in real
-        ],
-        [name for name, *_ in real],
-    )
-    return errors.div(errors.pop(0), axis=0).set_axis(models, axis=1)
 
 
 def accuracy(real):
@@ -56,15 +39,6 @@ def accuracy(real):
     line("geometric mean of the load panels", *decimals(load), "auto at most 0.93")
     line("median", *decimals(scores.median()), "auto at most 0.97")
     line("worst", *decimals(scores.max()), "at most 1.01")
-
-
-def weekly_context(index):
-    """The temperature and the week of the year on the rows of the weekly panel."""
-    import rdata
-
-    with warnings.catch_warnings(action="ignore"):
-        weeks = rdata.read_rda(SHARED / "data" / "load" / "electric_load.RData")["electric_load"]
-    return weeks[["Temp", "NumWeek"]].tail(len(index)).set_axis(index)
 
 
 def weekly(_, y, experts, schedule):

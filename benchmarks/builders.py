@@ -5,10 +5,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from benchmarks.data import SHARED, read, synthetic
 from benchmarks.measure import cpu_seconds, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture.experts import GAM, Categorical, Cyclic, Linear, SeasonalNaive, Smooth
+from support.data import SHARED, read, synthetic
 
 DAY_AHEAD = Schedule.day_ahead()
 COLUMNS = "job", "measured", "target"

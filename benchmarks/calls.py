@@ -7,9 +7,10 @@ import sys
 
 import matplotlib
 
-from benchmarks.data import synthetic
 from benchmarks.jobs import JOBS
-from benchmarks.measure import duration, heading, line, peak_bytes, seconds
+from benchmarks.measure import duration, heading, line, seconds
+from support.data import synthetic
+from support.memory import peak_bytes
 
 SIZES = [(112, 3), (17_520, 10), (100_000, 10), (1_000_000, 10), (100_000, 50), (1_000, 1_000)]
 TENFOLD = SIZES[2:4]

@@ -1,7 +1,6 @@
 """Timing, memory and tables."""
 
 import time
-import tracemalloc
 
 
 def seconds(job, budget=0.5, compiled=False):
@@ -23,16 +22,6 @@ def cpu_run(job):
 def cpu_seconds(job, repeats=1):
     """The best of that many runs."""
     return min(cpu_run(job)[1] for _ in range(repeats))
-
-
-def peak_bytes(job):
-    """The most memory that the job held at once, in numpy arrays and Python objects."""
-    tracemalloc.start()
-    try:
-        job()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def duration(value):

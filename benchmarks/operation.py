@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import synthetic
 from benchmarks.jobs import JOBS, mixing
-from benchmarks.measure import duration, heading, line, peak_bytes, seconds, verdict
+from benchmarks.measure import duration, heading, line, seconds, verdict
 from mixture import Mixture, panel
+from support.data import synthetic
+from support.memory import peak_bytes
 
-FIRST_MIXTURE = "from benchmarks.data import *; from mixture import *; mix = Mixture(*synthetic(17_520, 10))"
+FIRST_MIXTURE = "from support.data import *; from mixture import *; mix = Mixture(*synthetic(17_520, 10))"
 FIRST_USE = FIRST_MIXTURE + "; mix.summary(); mix.band()"
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.data import synthetic
 from benchmarks.jobs import FILE, LOSSES, hindsight, mixing, one_more_row, quantile_mixing
 from benchmarks.measure import duration, heading, line, seconds, verdict
 from mixture import Mixture, Schedule
+from support.data import synthetic
 
 HERE = Path(__file__).parent
 SMALL, YEAR, LARGE = (112, 3), (17_520, 10), (100_000, 50)

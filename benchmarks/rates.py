@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from benchmarks.measure import cpu_run, heading, line, peak_bytes, verdict
+from benchmarks.measure import cpu_run, heading, line, verdict
 from mixture.regressors import dyadic_chaining, holder_chaining, net_ewa
 from mixture.regressors.examples import rough, sample, smooth
+from support.memory import peak_bytes
 
 FIGURE = Path(__file__).parents[1] / "docs" / "img" / "rates.png"
 SIZES = [10**3, 10**4, 10**5, 10**6]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from benchmarks.data import SHARED
 from benchmarks.measure import heading, line, verdict
 from mixture import Mixture, rules
-from tests.reference import cases, mixture_for
+from support.data import SHARED
+from support.reference import cases, mixture_for
 
 SPARSE = np.r_[0.3, -0.25, 0.2, -0.15, 0.1, np.zeros(195)]
 # The expected cumulative excess and 10⁴ ‖estimate − θ‖², for each noise, length and choice of restart.

@@ -7,11 +7,11 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.data import synthetic
 from benchmarks.measure import cpu_run, cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
 from mixture._views import KINDS, view_of
 from mixture._views.drawing.figure import DPI, png
+from support.data import synthetic
 
 FIGURE = Path(__file__).parents[1] / "docs" / "img" / "overview.png"
 

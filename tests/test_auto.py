@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks import accuracy, data
 from mixture import Mixture, Schedule, rules
 from mixture._engine.run import Runner
 from mixture._kernel.running import recall
 from mixture.regressors._inputs import Problem
 from mixture.rules._parts.block_boa import block_boa
+from support import accuracy, data
 
 DAY_AHEAD = Schedule.day_ahead()
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.bands import LEVELS, aci, judged, jump_coverage, outlier_trace, worst_hour
-from benchmarks.data import panels, synthetic
 from mixture import Band, Mixture, Schedule, rules
 from mixture._bands import levels
 from mixture._inputs.selection import groups
+from support.bands import LEVELS, aci, judged, jump_coverage, outlier_trace, worst_hour
+from support.data import panels, synthetic
 
 METHODS = ["adaptive", "bounds"]
 SCHEDULES = [Schedule(), Schedule(7, 3), Schedule(1, 5), Schedule.day_ahead(), Schedule.day_ahead("12:00")]

@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from benchmarks import accuracy, data
 from mixture import Mixture, Schedule, rules, testing
 from mixture._engine.run import Runner
 from mixture._views.plots.learned import learned
@@ -13,6 +12,7 @@ from mixture.regressors._inputs import Problem
 from mixture.regressors.examples import rough, sample
 from mixture.rules._parts import chaining_tree as tree
 from mixture.rules._parts.cells import Cells, positions
+from support import accuracy, data
 
 LOCAL = rules.Chaining(local=True)
 

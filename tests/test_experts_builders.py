@@ -19,7 +19,7 @@ from mixture.experts import (
     Smooth,
 )
 from mixture.experts.gam.reml import choose_penalties, solve
-from tests.test_experts import START, LeastSquares, backtest, build, rmse, synthetic
+from support.builders import START, LeastSquares, backtest, build, rmse, synthetic
 
 
 def daily(**columns):

@@ -14,9 +14,9 @@ import pytest
 from matplotlib import pyplot
 
 import mixture
-from benchmarks.data import synthetic
 from mixture import Mixture, Schedule
-from tests.browser import needs_chromium, new_page
+from support.browser import needs_chromium, new_page
+from support.data import synthetic
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from mixture import Mixture, QuantileMixture, Schedule, rules
 from mixture._state.encoding import decode
-from tests.reference import DATA
+from support.reference import DATA
 
 
 def expected(name):

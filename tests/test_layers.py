@@ -50,3 +50,12 @@ def test_only_the_public_modules_lack_an_underscore():
 def test_no_class_name_means_two_things():
     names = [node.name for *_, tree in modules() for node in tree.body if isinstance(node, ast.ClassDef)]
     assert sorted(name for name in set(names) if names.count(name) > 1) == []
+
+
+def test_tests_and_benchmarks_import_neither_each_other_nor_tests():
+    for folder in ("tests", "benchmarks", "support"):
+        for file in (PACKAGE.parent / folder).glob("*.py"):
+            packages = {
+                name.partition(".")[0] for name in imports(ast.walk(ast.parse(file.read_text("utf-8"))))
+            }
+            assert "tests" not in packages and (folder == "benchmarks" or "benchmarks" not in packages), file

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 from mixture import Mixture, Schedule, panel, panel_summary
 from mixture.testing import sample
-from tests.reference import DATA
+from support.reference import DATA
 
 MODELS = ["Naive", "SeasonalNaive", "AutoETS"]
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.measure import peak_bytes
 from mixture import Mixture, QuantileMixture, Schedule, rules
+from support.memory import peak_bytes
 
 DECILES = np.arange(1, 10) / 10
 PERCENTILES = np.arange(1, 100) / 100

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tests.reference import DATA, cases, mixture_for, outside_cases
+from support.reference import DATA, cases, mixture_for, outside_cases
 
 
 def check_exact(case, inputs):

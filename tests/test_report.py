@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.data import synthetic
 from mixture import Mixture, Schedule
-from tests.browser import needs_chromium, new_page
-from tests.test_summary import HOSTILE, Page
+from support.browser import needs_chromium, new_page
+from support.data import synthetic
+from support.pages import HOSTILE, Page
 
 TITLE = "</title><script>document.title = 'run'</script> $body"
 

@@ -1,6 +1,5 @@
 """Each rule against a closed form, another library, or the figures of its source."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from mixture import Loss, Mixture, Schedule, compare, oracle, rules
 from mixture.testing import check_rule, sample
+from support.own_rule import Humble
 
 Y, EXPERTS = (part.to_numpy() for part in sample(120))
 UNIFORM = np.full(4, 0.25)
@@ -228,21 +228,6 @@ def test_failures_in_a_users_loss_surface():
         Mixture(Y, EXPERTS, loss=lambda prediction, y: 1 // 0)
     with pytest.raises(ValueError, match="The loss gave nan"):
         Mixture(Y, EXPERTS, loss=lambda prediction, y: np.nan)
-
-
-def learn_inverse_errors(state, row, outcome):
-    scores, errors = state[:2, : row.prior.size]
-    errors += row.awake * abs(row.experts - outcome.y)
-    scores[:] = row.prior * np.exp(-row.parameters[0] * errors / (errors.mean() or 1))
-
-
-@dataclass(frozen=True)
-class Humble(rules.KernelRule):
-    sharpness: float | None = rules.tunable([1, 4])
-    kernel = rules.Kernel(rules.play_convex, learn_inverse_errors)
-
-    def start(self, prior):
-        return rules.at_prior(2, prior)
 
 
 class Peeking(rules.Rule):

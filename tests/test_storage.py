@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal, assert_series_equal
 
 from mixture import Mixture, Schedule, rules
 from mixture.testing import sample
-from tests.test_rules import Humble
+from support.own_rule import Humble
 
 Y, EXPERTS = sample(100, holes=True)
 

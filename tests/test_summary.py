@@ -1,7 +1,6 @@
 import pickle
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import numpy as np
 import pandas as pd
@@ -9,27 +8,11 @@ import pytest
 from scipy import signal, stats
 from statsmodels.api import OLS
 
-from benchmarks.data import synthetic
 from mixture import Mixture, Schedule, oracle
 from mixture._quantile_mixture import QuantileMixture
 from mixture._scores.diebold_mariano import diebold_mariano
-
-HOSTILE = ["<b>bold", "$_{", "<script>alert(1)</script>"]
-
-
-class Page(HTMLParser):
-    """The tags of some HTML with their attributes, and the text that a reader sees."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
+from support.data import synthetic
+from support.pages import HOSTILE, Page
 
 
 @pytest.fixture(scope="module")

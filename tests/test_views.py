@@ -7,11 +7,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from benchmarks.data import synthetic
 from mixture import Mixture, Schedule
 from mixture._quantile_mixture import QuantileMixture
 from mixture._views import KINDS
 from mixture._views.drawing.colours import MISS, OUTAGE
+from support.data import synthetic
 
 pytestmark = pytest.mark.filterwarnings(
     "error::UserWarning",

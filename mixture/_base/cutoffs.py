@@ -1,49 +1,112 @@
-"""Schedules that are given row by row: by cutoffs, or by stacking series on common times."""
+"""Schedules that are given row by row."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule
+from mixture._base.words import count
 
 
-class Cutoffs(Schedule):
-    """Says outright how many rows each row knows. Rows that know the same make a block."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Cutoffs:
+    """A schedule that lists how many leading rows each row may use. Rows that know the same make a block.
 
-    _known: Ints
-    _places: Ints
+    It answers the same questions as a `Schedule`, for the rows that it lists and no others.
 
-    def __init__(self, known: Ints) -> None:
-        places = np.arange(len(known)) - known.searchsorted(known)
-        vars(self).update(_known=known, _places=places, _block=int(places.max()) + 1, _delay=0, timed=False)
+    >>> print(Cutoffs(np.array([0, 0, 1, 1, 2, 2])))
+    3 cutoffs, up to 4 rows ahead
+    """
+
+    counts: Ints
+
+    timed = False
+
+    def __post_init__(self) -> None:
+        if not is_causal(self.counts):
+            raise ValueError("A row can know only earlier rows, and no fewer than the row before it.")
+
+    @classmethod
+    def from_times(cls, times: pd.Index, cutoffs: pd.Index, several: bool) -> Cutoffs:
+        """Each row knows the rows up to its cutoff, that one included. They may be of `several` series."""
+        known = times.searchsorted(cutoffs, "right")
+        late = known > np.arange(len(known))
+        if late.any():
+            raise ValueError(
+                f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the "
+                "last time that was known, so it comes before the row's own."
+            )
+        back = np.diff(known) < 0
+        if back.any() and not several:
+            raise ValueError(
+                f"the cutoff goes back at {times[back.argmax() + 1]}, to {cutoffs[back.argmax() + 1]}. "
+                "A later row cannot know less than an earlier one."
+            )
+        # A rule cannot unlearn, so no row may know more than a later one does.
+        return cls(np.minimum.accumulate(known[::-1])[::-1])
+
+    @classmethod
+    def stacked(cls, schedule: Schedule, times: pd.Index) -> Cutoffs:
+        """A schedule over the distinct times, for rows of several series that are sorted by time."""
+        distinct = times.unique()
+        starts = times.searchsorted(distinct)
+        return cls(starts[schedule.known(distinct)].repeat(np.diff(starts, append=len(times))))
 
     def known(self, index: pd.Index | range, first: int = 0) -> Ints:
-        return self._known[first : first + len(index)]
+        """How many leading rows each row may use. `index` starts at row number `first`."""
+        return self.counts[self._rows(index, first)]
+
+    def block_number(self, index: pd.Index, first: int = 0) -> Ints:
+        """The number of each row's block."""
+        return self._block_numbers[self._rows(index, first)]
 
     def phase(self, index: pd.Index, first: int = 0) -> Floats | None:
-        return None if self._block == 1 else self._places[first : first + len(index)] / self._block
+        """How far each row lies into the longest block, from 0 up to 1, or None where that is one row."""
+        if self._longest == 1:
+            return None
+        return self._places[self._rows(index, first)] / self._longest
+
+    def _rows(self, index: pd.Index | range, first: int) -> slice:
+        if first + len(index) > len(self.counts):
+            raise ValueError(f"The cutoffs cover {count(len(self.counts), 'row')}, and no later ones.")
+        return slice(first, first + len(index))
+
+    @cached_property
+    def _places(self) -> Ints:
+        return np.arange(len(self.counts)) - self.counts.searchsorted(self.counts)
+
+    @cached_property
+    def _longest(self) -> int:
+        return int(self._places.max(initial=0)) + 1
+
+    @cached_property
+    def _block_numbers(self) -> Ints:
+        return np.cumsum(self._places == 0) - 1
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Cutoffs) and np.array_equal(self.counts, other.counts)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.counts.tolist()))
+
+    def __repr__(self) -> str:
+        return f"Cutoffs({self.counts!r})"
+
+    def __str__(self) -> str:
+        ahead = np.arange(1, len(self.counts) + 1) - self.counts
+        cutoffs = count(len(np.unique(self.counts)), "cutoff")
+        return f"{cutoffs}, up to {count(int(ahead.max(initial=0)), 'row')} ahead"
 
 
-def from_cutoffs(times: pd.Index, cutoffs: pd.Index, several: bool) -> Cutoffs:
-    """Each row knows the rows up to its cutoff, that one included. The rows may be of `several` series."""
-    known = times.searchsorted(cutoffs, "right")
-    late = known > np.arange(len(known))
-    if late.any():
-        raise ValueError(
-            f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the "
-            "last time that was known, so it comes before the row's own."
-        )
-    if not several and (back := np.diff(known) < 0).any():
-        raise ValueError(
-            f"the cutoff goes back at {times[back.argmax() + 1]}, to {cutoffs[back.argmax() + 1]}. "
-            "A later row cannot know less than an earlier one."
-        )
-    # A rule cannot unlearn, so no row may know more than a later one does.
-    return Cutoffs(np.minimum.accumulate(known[::-1])[::-1])
+# Whatever says what was known when. Both kinds have `timed`, `known`, `block_number` and `phase`.
+Timing = Schedule | Cutoffs
 
 
-def stacked(schedule: Schedule, times: pd.Index) -> Cutoffs:
-    """A schedule over the distinct times, for rows of several series that are sorted by time."""
-    distinct = times.unique()
-    starts = times.searchsorted(distinct)
-    return Cutoffs(starts[schedule.known(distinct)].repeat(np.diff(starts, append=len(times))))
+def is_causal(known: Ints) -> bool:
+    """Whether counts of known rows never fall, and never reach a row's own. The loop relies on both."""
+    return bool((np.diff(known, prepend=0) >= 0).all() and (known <= np.arange(len(known))).all())

@@ -89,6 +89,17 @@ class Schedule:
             row = row // self._block * self._block
         return row - self._delay if self._delay else row
 
+    def block_number(self, index: pd.Index, first: int = 0) -> Ints:
+        """A number for each row's block, which rises by one from a block to the next.
+
+        Args:
+            index: the rows, in order.
+            first: the row number at which `index` starts.
+        """
+        if self.timed and self._block:
+            return (self._clock(index) - MONDAY) // self._block
+        return np.arange(first, first + len(index)) // max(self._block, 1)
+
     def phase(self, index: pd.Index, first: int = 0) -> Floats | None:
         """How far each row lies into its block, from 0 up to 1, or None where a block is one row."""
         if self.block == 1:
@@ -131,7 +142,7 @@ def schedule_for(experts: object, schedule: Schedule | None) -> Schedule:
     if schedule is None:
         carried = getattr(experts, "attrs", {}).get("schedule")
         return Schedule(**carried) if isinstance(carried, dict) else ONE_STEP
-    if not isinstance(schedule, Schedule):
+    if not hasattr(schedule, "known"):
         raise TypeError(f"schedule must be a Schedule, such as Schedule.day_ahead(), not {schedule!r}.")
     return schedule
 

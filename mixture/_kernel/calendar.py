@@ -22,5 +22,5 @@ def calendar(rows: Stretch) -> Floats:
     phase = rows.schedule.phase(index, rows.first)
     if phase is None:
         return np.empty((len(index), 0))
-    blocks = (rows.first + np.arange(len(index))) // int(rows.schedule.block)
+    blocks = rows.schedule.block_number(index, rows.first)
     return np.column_stack([phase, blocks % 7 / 7])

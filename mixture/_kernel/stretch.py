@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._base.cutoffs import Timing
 from mixture._base.losses import Loss
-from mixture._base.schedule import Schedule
 from mixture._kernel.contract import Kernel
 
 
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
     prior: Floats
     loss: Loss
     gradient: bool
-    schedule: Schedule
+    schedule: Timing
     labels: Callable[[], pd.Index]  # built on demand, since most rules need no calendar
     issued: Floats | None = None  # for a band: the mixture's forecasts
 

@@ -12,7 +12,7 @@ from mixture._banded import ADAPTIVE
 from mixture._bands.levels import ends
 from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
-from mixture._base.cutoffs import from_cutoffs, stacked
+from mixture._base.cutoffs import Cutoffs
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.times import duplicate_time
 from mixture._mixture import Mixture
@@ -99,9 +99,9 @@ class Job(NamedTuple):
 
         schedule = self.options["schedule"]
         if columns.cutoffs is not None:
-            schedule = from_cutoffs(times, columns.cutoffs[rows], several)
+            schedule = Cutoffs.from_times(times, columns.cutoffs[rows], several)
         elif several:
-            schedule = stacked(schedule, times)
+            schedule = Cutoffs.stacked(schedule, times)
         context = gather(columns.context, rows) if columns.context else None
         data = Data(times, names, columns.y[rows], gather(columns.experts, rows), context=context)
         refuse_target_as_expert(data)

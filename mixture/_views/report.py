@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.words import count
 from mixture._scores.table import error_name, in_unit
 from mixture._views import view_of
 from mixture._views.drawing.figure import png
@@ -19,7 +20,7 @@ from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.seasons import cycles
 from mixture._views.text import reprs
 from mixture._views.text.cards import Card
-from mixture._views.text.formats import capital, count, level_of, name_of, number, percent
+from mixture._views.text.formats import capital, level_of, name_of, number, percent
 
 if TYPE_CHECKING:
     from mixture import Mixture

@@ -16,10 +16,11 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture._base.words import count
 from mixture._inputs.selection import RowRange, rows_of
 from mixture._views.drawing.colours import OUTAGE
 from mixture._views.drawing.style import inches, literal, short
-from mixture._views.text.formats import count, labels_of, name_of
+from mixture._views.text.formats import labels_of, name_of
 
 MOST_ROWS = 1500  # more than this cannot be told apart across a page
 _MOST_BINS, _READABLE = 400, 200

@@ -10,12 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from mixture._base.arrays import Floats
+from mixture._base.words import count
 from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, outages, target_of
 from mixture._views.drawing.style import heading, measure, notice
 from mixture._views.drawing.timeline import Timeline, name_groups
-from mixture._views.text.formats import count, level_of, percent
+from mixture._views.text.formats import level_of, percent
 
 if TYPE_CHECKING:
     from mixture._bands.result import Band

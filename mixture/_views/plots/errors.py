@@ -10,13 +10,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
+from mixture._base.words import count
 from mixture._oracles.result import MODELS, oracle_of
 from mixture._scores.table import Comparison, Entry, error_name
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
 from mixture._views.drawing.style import measure, measure_error, notice, zero_line
-from mixture._views.text.formats import capital, count
+from mixture._views.text.formats import capital
 
 if TYPE_CHECKING:
     from mixture import Mixture

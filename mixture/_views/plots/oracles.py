@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from mixture._base.words import count
 from mixture._inputs.selection import part_of, rows_of
 from mixture._oracles.result import Oracle, oracle_of
 from mixture._scores.table import Comparison
@@ -17,7 +18,7 @@ from mixture._views.drawing.style import heading, measure, name_rows, notice
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.bands import draw_forecast
 from mixture._views.plots.rankings import draw_ranking, draw_switches
-from mixture._views.text.formats import capital, count
+from mixture._views.text.formats import capital
 
 
 @view((7.5, 4.2))

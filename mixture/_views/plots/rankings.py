@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from mixture._base.words import count
 from mixture._oracles.result import Oracle, oracle_of
 from mixture._scores.table import ORACLES, Comparison, error_name, in_unit
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
@@ -16,7 +17,7 @@ from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
 from mixture._views.drawing.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture._views.plots.errors import FAR
-from mixture._views.text.formats import count, number
+from mixture._views.text.formats import number
 
 if TYPE_CHECKING:
     from mixture import Mixture

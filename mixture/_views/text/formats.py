@@ -13,11 +13,6 @@ def name_of(name: Any) -> str:
     return " / ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
-def count(number: int, noun: str) -> str:
-    ending = "" if number == 1 else "es" if noun.endswith(("s", "ch")) else "s"
-    return f"{number:,} {noun}{ending}"
-
-
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.losses import Loss
+from mixture._base.words import count
 from mixture._inputs.selection import part_of
 from mixture._scores.table import SIGNIFICANCE, Comparison, error_name, in_unit
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
     MISSING,
     capital,
-    count,
     labels_of,
     level_of,
     name_of,

@@ -1,4 +1,4 @@
-"""Inputs for the benchmarks: real panels from beside the checkout, and synthetic load of any size."""
+"""Real panels from beside the checkout, and synthetic load of any size."""
 
 from pathlib import Path
 

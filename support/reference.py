@@ -7,7 +7,7 @@ import pandas as pd
 
 from mixture import Mixture, Schedule, rules
 
-DATA = Path(__file__).parent / "data"
+DATA = Path(__file__).parents[1] / "tests" / "data"
 
 
 def cases(file):

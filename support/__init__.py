@@ -1,0 +1,1 @@
+"""Data and yardsticks that the tests and the benchmarks both draw on. It imports neither."""
