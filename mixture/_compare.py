@@ -5,11 +5,14 @@ from typing import Any
 
 import pandas as pd
 
+from mixture._bands.design import POINTS
 from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
-from mixture._base.schedule import Schedule, schedule_for
+from mixture._base.schedule import Schedule
+from mixture._base.timing import schedule_for
 from mixture._inputs.frames import check_observations, read
-from mixture._mixture import Mixture
 from mixture._scores.table import Summary, summary
+from mixture._state.learner import Learner
+from mixture._state.settings import Settings
 from mixture.rules import Rule, read_rule
 
 MODELS = (
@@ -67,10 +70,15 @@ def compare(
         listed = [models] if isinstance(models, str | Rule) else models
         models = {model if isinstance(model, str) else repr(model): model for model in listed}
 
-    options = {"loss": loss, "gradient": gradient, "prior": prior, "schedule": schedule}
-    # All are made first, so that a bad model fails before any work; each is dropped once it has run.
-    waiting = {label: Mixture(model=model, **options) for label, model in models.items()}
-    forecasts = {label: waiting.pop(label)._given(data).predictions.to_numpy() for label in list(waiting)}
+    # All are read first, so that a bad model fails before any work.
+    settings = {
+        label: Settings.read(model, loss, gradient=gradient, prior=prior, schedule=schedule)
+        for label, model in models.items()
+    }
+    forecasts = {
+        label: Learner.from_data(POINTS, each, data).snapshot().predictions
+        for label, each in settings.items()
+    }
     oracles = [oracles] if isinstance(oracles, str) else oracles
     table = summary(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
     ranked = Summary(table.sort_values("loss", kind="stable"))

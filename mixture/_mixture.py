@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-import copy
-from typing import Any
+import os
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from mixture._banded import Banded
-from mixture._base.losses import Function, Loss, read_loss
-from mixture._base.schedule import Schedule, schedule_for
-from mixture._engine.track import PARAMETER
+from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles, band_track, issued_band
+from mixture._bands.result import Band
+from mixture._base.arguments import read_level, read_levels, read_limits
+from mixture._base.arrays import require_memory
+from mixture._base.losses import Function, Loss
+from mixture._base.schedule import Schedule
+from mixture._inputs.selection import expert_columns
+from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._state.learner import MAIN
-from mixture._viewed import Viewed
-from mixture.rules import Rule, read_rule
+from mixture._scores import table
+from mixture._state.learner import Learner
+from mixture._state.settings import Settings
+from mixture.rules import Rule
 
 
-class Mixture(Banded, Viewed):
-    """Combine experts online. Each row's forecast uses only what the schedule makes known by then.
+class Mixture(OnlineModel):
+    """An online combination of experts. Each row's forecast uses only what the schedule makes known by then.
 
     Args:
         y: the observations: a Series, an array, or the name of a column of `experts`. NaN is not learned.
@@ -53,96 +59,231 @@ class Mixture(Banded, Viewed):
         schedule: Schedule | None = None,
         context: Any = None,
     ) -> None:
-        rule, loss = read_rule(model), read_loss(loss, tau)
-        rule.check(loss)
-        schedule_for(None, schedule)
-        prior = None if prior is None else copy.deepcopy(prior)
-        settings = {
-            "model": rule,
-            "loss": loss,
-            "gradient": bool(gradient),
-            "prior": prior,
-            "schedule": schedule,
-        }
-        super().__init__(rule, loss, gradient, settings)
-        self._commit(self._begun(y, experts, awake, context))
-
-    @property
-    def model(self) -> Rule:
-        """The rule."""
-        return self._settings["model"]
+        settings = Settings.read(model, loss, tau=tau, gradient=gradient, prior=prior, schedule=schedule)
+        super().__init__(Learner(POINTS, settings), ("model", "loss", "gradient", "prior", "schedule"))
+        self._learner.start(y, experts, awake, context)
 
     @property
     def loss_function(self) -> Loss:
         """The loss that the rule learns from."""
-        return self._loss
+        return self._learner.settings.loss
 
     @property
     def predictions(self) -> pd.Series:
         """The forecast issued for each row."""
-        return pd.Series(
-            self._results()["predictions"].copy(), self._started().index, name="forecast", copy=False
-        )
+        snapshot = self._learner.snapshot()
+        return pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
 
     @property
     def weights(self) -> pd.DataFrame:
         """The weights issued for each row. Sleeping experts have zero."""
-        history = self._started()
-        return pd.DataFrame(
-            self._results()["weights"].copy(), history.index, history.names.view(), copy=False
-        )
+        snapshot = self._learner.snapshot()
+        return pd.DataFrame(snapshot.weights, snapshot.data.index, snapshot.data.names, copy=True)
 
     @property
     def correction(self) -> pd.Series:
         """What the rule added to the weighted experts on each row. It is zero for the classic rules."""
-        return pd.Series(
-            self._results().get("correction", 0.0), self._started().index, name="correction", copy=True
-        )
+        snapshot = self._learner.snapshot()
+        values = 0.0 if snapshot.correction is None else snapshot.correction
+        return pd.Series(values, snapshot.data.index, name="correction", copy=True)
 
     @property
     def parameters(self) -> pd.DataFrame:
         """What the rule chose on each row, such as a tuned `eta`. It has no columns if nothing is tuned."""
-        results = self._results().items()
-        chosen = {
-            name.removeprefix(PARAMETER): column for name, column in results if name.startswith(PARAMETER)
-        }
-        return pd.DataFrame(chosen, self._started().index, copy=True)
+        snapshot = self._learner.snapshot()
+        return pd.DataFrame(snapshot.parameters, snapshot.data.index, copy=True)
 
     @property
     def coefficients(self) -> pd.Series:
         """The weights after everything observed so far, with every expert awake."""
-        with self._lock:
-            history = self._started().with_blank_row()
-            track = self._advanced(history, self._caught_up(MAIN), MAIN)[MAIN]
-            return pd.Series(
-                track.results["weights"][history.size - 1], history.names.view(), name="weight", copy=True
-            )
+        names, weights = self._learner.coefficients()
+        return pd.Series(weights, names, name="weight")
 
     @property
     def loss(self) -> float:
         """The mean loss over the rows that have both a forecast and an observation."""
-        losses = self._loss(self._results()["predictions"], self._started().observations())
+        snapshot = self._learner.snapshot()
+        losses = snapshot.loss(snapshot.predictions, snapshot.data.y)
         losses = losses[~np.isnan(losses)]
         return float(losses.mean()) if len(losses) else np.nan
 
     def predict(self, experts: Any, *, awake: Any = None, context: Any = None) -> pd.Series:
-        """What `update` would issue for these rows. The mixture stays as it is."""
-        with self._lock:
-            index, _, rows, tracks = self._ahead(experts, awake, context, MAIN)
-            return pd.Series(tracks[MAIN].results["predictions"][rows], index, name="forecast", copy=False)
+        """The forecasts that `update` would issue for some rows. The mixture stays as it is.
+
+        Args:
+            experts: the forecasts for those rows, as a frame or as one row.
+            awake: the experts' activations on them.
+            context: their covariates.
+        """
+        snapshot = self._learner.preview(experts, awake, context)
+        return pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
+
+    def band(self, level: float = 0.9, method: str = "adaptive", *, limits: Any = None) -> Band:
+        """The band issued for each row, from what was known then.
+
+        Args:
+            level: the share of the observations that it should hold, such as 0.9.
+            method: "adaptive", or "bounds" for the recipe of the BOA talk, which covers less than it says.
+            limits: the (lowest, highest) values that can occur, such as (0, None).
+        """
+        level, limits = read_level(level), read_limits(limits)
+        key = band_track(method, level)
+        return issued_band(self._learner.snapshot(key), key, level, limits)
+
+    def predict_band(
+        self,
+        experts: Any,
+        level: float = 0.9,
+        method: str = "adaptive",
+        *,
+        limits: Any = None,
+        awake: Any = None,
+        context: Any = None,
+    ) -> Band:
+        """The band that `update` would issue for some rows. The mixture stays as it is.
+
+        Args:
+            experts, awake, context: as for `predict`.
+            level, method, limits: as for `band`.
+        """
+        level, limits = read_level(level), read_limits(limits)
+        key = band_track(method, level)
+        return issued_band(self._learner.preview(experts, awake, context, key), key, level, limits)
+
+    def quantiles(self, taus: Any, *, limits: Any = None) -> pd.DataFrame:
+        """The adaptive method's quantiles, a column for each level. They never cross, and match `band`.
+
+        Args:
+            taus: one level or several, each between 0 and 1.
+            limits: as for `band`.
+        """
+        levels, limits = read_levels(taus, "taus"), read_limits(limits)
+        snapshot = self._learner.snapshot(ADAPTIVE)
+        index = snapshot.data.index
+        require_memory(8 * len(index) * len(levels), "These quantiles", "Ask for fewer levels.")
+        values = adaptive_quantiles(snapshot, levels, limits)
+        return pd.DataFrame(values.T, index, pd.Index(levels, name="level"), copy=False)
 
     def oracle(self, model: str = "convex", **options: Any) -> Oracle:
-        """The best in hindsight, on this mixture's rows and loss. The options are those of `oracle`."""
-        return oracle_of(self._data(), model, self._loss, **options)
+        """The best in hindsight, on this mixture's rows and loss.
+
+        Args:
+            model: "expert", "convex", "linear" or "shifting".
+            options: `switches`, `intercept` and `penalty`, as for `mixture.oracle`.
+        """
+        return oracle_of(self._learner.data(), model, self.loss_function, **options)
 
     def regret(self, against: str | Oracle = "convex") -> pd.Series:
-        """The mixture's cumulative loss less an oracle's, given by name or as an `Oracle`."""
+        """The mixture's cumulative loss less an oracle's.
+
+        Args:
+            against: an oracle's name, or an `Oracle`.
+        """
         best = self.oracle(against) if isinstance(against, str) else against
-        y = self.y
-        theirs = (
-            best.predictions if best.predictions.index.equals(y.index) else best.predictions.reindex(y.index)
+        snapshot = self._learner.snapshot()
+        index, y, theirs = snapshot.data.index, snapshot.data.y, best.predictions
+        if not theirs.index.equals(index):
+            theirs = theirs.reindex(index)
+        gaps = snapshot.loss(snapshot.predictions, y) - snapshot.loss(theirs.to_numpy(), y)
+        return pd.Series(np.nancumsum(gaps), index, name=f"regret against the {best.model} oracle")
+
+    def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
+        """A table of scores: the mixture beside the plain average, its experts and the oracles.
+
+        All are scored on the same rows. `MAPE` and `gain` are in per cent, and `bias` is forecast less
+        observation. `gain` is the share of the best expert's loss that is saved, and `p_value` tests it
+        (Diebold–Mariano).
+
+        Args:
+            by: a grouping such as "month", "weekday" or "hour".
+            period: a label such as "2014-03", or a pair (first, last).
+        """
+        snapshot = self._learner.snapshot()
+        forecasts = {"mixture": snapshot.predictions}
+        return table.summary(
+            snapshot.data, snapshot.loss, forecasts, schedule=snapshot.schedule, by=by, period=period
         )
-        gaps = self._loss(self._results()["predictions"], y.to_numpy()) - self._loss(
-            theirs.to_numpy(), y.to_numpy()
-        )
-        return pd.Series(np.nancumsum(gaps), y.index, name=f"regret against the {best.model} oracle")
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each forecast: `y`, `forecast`, `error`, `correction`, then `weight_<name>` and so on."""
+        snapshot = self._learner.snapshot()
+        data, forecast = snapshot.data, snapshot.predictions
+        correction = 0.0 if snapshot.correction is None else snapshot.correction
+        own = {"y": data.y, "forecast": forecast, "error": forecast - data.y, "correction": correction}
+        parts = [
+            pd.DataFrame(own, data.index),
+            pd.DataFrame(snapshot.weights, data.index, [f"weight_{name}" for name in data.names], copy=True),
+            pd.DataFrame(data.experts, data.index, [f"expert_{name}" for name in data.names], copy=True),
+            pd.DataFrame(snapshot.parameters, data.index).add_prefix("parameter_"),
+        ]
+        return pd.concat(parts, axis=1)
+
+    def rerun(self, *, experts: Any = None, **changes: Any) -> Self:
+        """A new mixture on the same rows.
+
+        Args:
+            experts: the name of an expert to keep, or several. By default all are kept.
+            changes: options of `Mixture` to set otherwise, such as `model="BOA"`.
+        """
+        data, options = self._learner.data(), {**self._options, "schedule": self.schedule}
+        columns = expert_columns(data.names, experts)
+        if options["prior"] is not None:
+            options["prior"] = self._learner.prior[columns]
+        if data.awake is not None:
+            options["awake"] = data.awake[:, columns]
+        if data.context is not None:
+            options["context"] = pd.DataFrame(data.context, data.index, data.context_names)
+        y = pd.Series(data.y, data.index, name=data.target)
+        forecasts = pd.DataFrame(data.experts[:, columns], data.index, data.names[columns])
+        return type(self)(y, forecasts, **options | changes)
+
+    # The views are imported on first use, since they load matplotlib.
+
+    def plot(self, kind: str = "overview", **options: Any) -> Any:
+        """A matplotlib figure, or the `ax` that was passed.
+
+        Args:
+            kind: "overview", "forecast", "fan", "coverage", "weights", "distribution", "contribution",
+                "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches",
+                "errors", "calendar" or "learned".
+            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+        """
+        from mixture import _views
+
+        return _views.plot_mixture(self, kind, **options)
+
+    def explore(self) -> Any:
+        """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
+        from mixture._views.explorer import Explorer
+
+        return Explorer(self)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        level: float = 0.9,
+        unit: str | None = None,
+    ) -> Path:
+        """Write one self-contained, printable HTML file, and return its path.
+
+        Args:
+            path: the file's name.
+            title: its heading.
+            level: the level of its band.
+            unit: the unit of the observations, such as "MW".
+        """
+        from mixture._views.report import write_report
+
+        return write_report(self, path, title, level, unit)
+
+    def __repr__(self) -> str:
+        from mixture import _views
+
+        return _views.mixture_text(self)
+
+    def _repr_html_(self) -> str:
+        from mixture import _views
+
+        return _views.mixture_html(self)

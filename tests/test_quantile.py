@@ -134,11 +134,12 @@ def test_levels_may_be_text_or_a_last_digit_apart():
 
 
 @pytest.mark.parametrize("joined", [True, False])
-def test_the_input_is_copied_once(joined):
+def test_memory_stays_near_the_size_of_the_input(joined):
     y, experts = normal(3000, PERCENTILES, **{f"e{k}": (0, 1 + k) for k in range(10)})
     experts = experts if joined else pd.DataFrame(experts.to_numpy(copy=True), y.index, experts.columns)
     mix = QuantileMixture(y, experts)
-    assert peak_bytes(lambda: QuantileMixture(y, experts).predictions) < 2 * 8 * experts.size
+    copies = 2 if joined else 1  # pandas copies a frame of several blocks to make one array of it
+    assert peak_bytes(lambda: QuantileMixture(y, experts).predictions) < (copies + 0.5) * 8 * experts.size
     held = mix.experts
     experts.iloc[:] = 0.0
     assert_same(mix.experts, held)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
-from mixture._base.schedule import Schedule
+from mixture._base.timing import Timing
 from mixture._inputs.selection import groups
+from mixture._state.snapshot import Snapshot
 
 _CLOCKS = (*TIME_INDEXES, pd.TimedeltaIndex)
 
@@ -29,7 +31,7 @@ class Band:
 
     level: float
     method: str
-    schedule: Schedule
+    schedule: Timing
     y: pd.Series
     predictions: pd.Series
     lower: pd.Series
@@ -112,10 +114,23 @@ class Band:
         return pd.DataFrame(marks.T, self.y.index, ["coverage", "below", "above", "width", "score"])
 
 
-def assembled(
-    level: float, method: str, schedule: Schedule, index: pd.Index, target: Any, *columns: np.ndarray
+def band_of(
+    snapshot: Snapshot,
+    level: float,
+    method: str,
+    predictions: Floats,
+    lower: Floats,
+    upper: Floats,
+    reliable: np.ndarray,
 ) -> Band:
-    """A band from its five arrays, in the order of its fields. It keeps copies."""
-    names = target, "forecast", "lower", "upper", "reliable"
-    parts = (pd.Series(column, index, name=n, copy=True) for column, n in zip(columns, names, strict=True))
-    return Band(level, method, schedule, *parts)
+    """A band on a snapshot's rows. It keeps copies."""
+    data = snapshot.data
+    columns = [
+        (data.target, data.y),
+        ("forecast", predictions),
+        ("lower", lower),
+        ("upper", upper),
+        ("reliable", reliable),
+    ]
+    series = (pd.Series(values, data.index, name=name, copy=True) for name, values in columns)
+    return Band(level, method, snapshot.schedule, *series)

@@ -1,7 +1,5 @@
 """Wall-clock time as integers, in microseconds since 1970."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 
@@ -24,11 +22,6 @@ def weekday(clock: Ints) -> Ints:
     return (clock - MONDAY) // DAY % 7
 
 
-def never_backwards(clock: Ints) -> Ints:
-    """The running maximum, which holds the clock still through a repeated hour."""
-    steps = np.flatnonzero(clock[1:] < clock[:-1]).tolist()
-    held = clock.copy() if steps else clock
-    for step, stop in itertools.pairwise([*steps, len(clock) - 1]):
-        after = held[step + 1 : stop + 1]
-        after[: after.searchsorted(held[step])] = held[step]
-    return held
+def stamps_of(index: pd.Index) -> Ints:
+    """The integers behind a time index, in its own unit."""
+    return index.view(np.int64)

@@ -103,10 +103,6 @@ class Cutoffs:
         return f"{cutoffs}, up to {count(int(ahead.max(initial=0)), 'row')} ahead"
 
 
-# Whatever says what was known when. Both kinds have `timed`, `known`, `block_number` and `phase`.
-Timing = Schedule | Cutoffs
-
-
 def is_causal(known: Ints) -> bool:
     """Whether counts of known rows never fall, and never reach a row's own. The loop relies on both."""
     return bool((np.diff(known, prepend=0) >= 0).all() and (known <= np.arange(len(known))).all())

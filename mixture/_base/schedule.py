@@ -11,19 +11,23 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, never_backwards, wall_clock
+from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture._base.words import count
 
 Span = int | str | datetime.timedelta
 _UNITS = {"D": DAY, "h": DAY // 24, "min": 60_000_000, "s": 1_000_000, "us": 1}
 _WORDS = {"D": "day", "h": "hour", "min": "minute", "s": "second", "us": "microsecond"}
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(init=False, repr=False, unsafe_hash=True)
 class Schedule:
-    """Forecasts are issued a block at a time, from the rows before the block's start less the delay.
+    """When forecasts are issued: a block at a time, from the rows before the block's start less a delay.
 
-    Give both in rows, or both as durations on the index's own wall clock. Blocks of whole weeks start on
-    Mondays. The default is one step ahead.
+    Give both in rows, or both as durations on the index's own wall clock. The default is one step ahead.
+
+    Args:
+        block: the rows that are forecast together, such as 48 or "1D". Whole weeks start on Mondays.
+        delay: how long before a block's start the last known row ends, such as 24 or "12h".
 
     >>> Schedule(block=2, delay=1).known(pd.RangeIndex(6))
     array([0, 0, 1, 1, 3, 3])
@@ -34,7 +38,7 @@ class Schedule:
     # In rows, or in microseconds when `timed`. A timed block of 0 is a single row.
     _block: int
     _delay: int
-    timed: bool
+    _timed: bool
 
     def __init__(self, block: Span = 1, delay: Span = 0) -> None:
         timed = not (isinstance(block, Integral) and isinstance(delay, Integral))
@@ -46,11 +50,15 @@ class Schedule:
                 f"block={block!r} and delay={delay!r} mix rows and time. Give both in rows, as in "
                 "Schedule(48, 24), or both as durations, as in Schedule('1D', '12h')."
             )
-        vars(self).update(_block=size, _delay=wait, timed=timed)
+        self._block, self._delay, self._timed = size, wait, timed
 
     @classmethod
     def day_ahead(cls, issued_at: str | datetime.time | None = None) -> Schedule:
-        """Each day is forecast at the midnight before it, or at `issued_at` on the day before."""
+        """Each day is forecast at the midnight before it, or at `issued_at` on the day before.
+
+        Args:
+            issued_at: a wall-clock time, such as "12:00".
+        """
         if issued_at is None:
             return cls("1D")
         try:
@@ -61,9 +69,16 @@ class Schedule:
         return cls("1D", datetime.timedelta(hours=24 - hour, minutes=-minute))
 
     @property
+    def timed(self) -> bool:
+        """Whether the schedule counts in time, and not in rows."""
+        return self._timed
+
+    @property
     def block(self) -> int | str:
         """A number of rows, or a duration such as '1D'."""
-        return _duration(self._block) if self.timed and self._block else self._block or 1
+        if not self.timed:
+            return self._block
+        return _duration(self._block) if self._block else 1
 
     @property
     def delay(self) -> int | str:
@@ -71,11 +86,15 @@ class Schedule:
         return _duration(self._delay) if self.timed else self._delay
 
     def known(self, index: pd.Index | range, first: int = 0) -> Ints:
-        """How many leading rows each row may use. The sorted `index` starts at row number `first`."""
+        """How many leading rows each row may use.
+
+        Args:
+            index: the rows, in order.
+            first: the row number at which `index` starts.
+        """
         if not self.timed or not len(index):
-            known = self.known_at(np.arange(first, first + len(index)))
-            return np.maximum(known, 0) if self._delay else known
-        clock = never_backwards(self._clock(index))
+            return np.maximum(self.known_at(np.arange(first, first + len(index))), 0)
+        clock = np.maximum.accumulate(self._clock(index))  # held still through a repeated hour
         if not self._block:
             return first + clock.searchsorted(clock - self._delay)
         blocks = (clock - MONDAY) // self._block
@@ -84,10 +103,13 @@ class Schedule:
         return (first + known).repeat(edges[1:] - edges[:-1])
 
     def known_at(self, row: Any) -> Any:
-        """`known` for a row number, under a schedule in rows. It is negative during the first delay."""
-        if self._block > 1:
-            row = row // self._block * self._block
-        return row - self._delay if self._delay else row
+        """`known` under a schedule in rows. It is negative during the first delay.
+
+        Args:
+            row: a row number, or an array of them.
+        """
+        block_start = row // self._block * self._block if self._block > 1 else row
+        return block_start - self._delay
 
     def block_number(self, index: pd.Index, first: int = 0) -> Ints:
         """A number for each row's block, which rises by one from a block to the next.
@@ -101,7 +123,11 @@ class Schedule:
         return np.arange(first, first + len(index)) // max(self._block, 1)
 
     def phase(self, index: pd.Index, first: int = 0) -> Floats | None:
-        """How far each row lies into its block, from 0 up to 1, or None where a block is one row."""
+        """How far each row lies into its block, from 0 up to 1, or None where a block is one row.
+
+        Args:
+            index, first: as for `block_number`.
+        """
         if self.block == 1:
             return None
         if self.timed:
@@ -131,20 +157,9 @@ class Schedule:
         return words + (f", with a delay of {self._words(self._delay)}" if self._delay else "")
 
     def _words(self, span: int) -> str:
-        count, word = span, "row"
-        if self.timed:
-            count, word = span // _UNITS[_unit(span)], _WORDS[_unit(span)]
-        return f"{count} {word}{'s' * (count != 1)}"
-
-
-def schedule_for(experts: object, schedule: Schedule | None) -> Schedule:
-    """The schedule given, else the one that the experts' frame carries, else one step ahead."""
-    if schedule is None:
-        carried = getattr(experts, "attrs", {}).get("schedule")
-        return Schedule(**carried) if isinstance(carried, dict) else ONE_STEP
-    if not hasattr(schedule, "known"):
-        raise TypeError(f"schedule must be a Schedule, such as Schedule.day_ahead(), not {schedule!r}.")
-    return schedule
+        if not self.timed:
+            return count(span, "row")
+        return count(span // _UNITS[_unit(span)], _WORDS[_unit(span)])
 
 
 def _span(value: Span, name: str, least: int) -> int:

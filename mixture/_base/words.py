@@ -2,5 +2,8 @@
 
 
 def count(number: int, noun: str) -> str:
-    ending = "" if number == 1 else "es" if noun.endswith(("s", "ch")) else "s"
+    """A number and its noun, such as "1 row" or "2,000 switches"."""
+    if number == 1:
+        return f"1 {noun}"
+    ending = "es" if noun.endswith(("s", "ch")) else "s"
     return f"{number:,} {noun}{ending}"

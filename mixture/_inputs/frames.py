@@ -1,6 +1,5 @@
 """The user's frames, checked and lined up as plain arrays."""
 
-import math
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture._base.clock import TIME_INDEXES
+from mixture._base.clock import TIME_INDEXES, stamps_of
 from mixture._base.losses import OBSERVATION_NAMES, Loss
 from mixture._inputs.numeric import numbers
 from mixture._inputs.times import require_comparable, time_order, with_times
@@ -26,6 +25,11 @@ class Data(NamedTuple):
     context_names: pd.Index | None = None
     target: Hashable = None
     labelled: bool = True  # False where the rows came as arrays, and `index` only counts them
+
+    def take(self, rows: slice | np.ndarray) -> "Data":
+        """The same data on some of its rows."""
+        parts = {name: getattr(self, name) for name in ("index", "y", "experts", "awake", "context")}
+        return self._replace(**{name: part[rows] for name, part in parts.items() if part is not None})
 
 
 def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
@@ -60,10 +64,7 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
         table = as_frame(context, "context")
         values = _on_rows(numbers(table, "context"), context, index, labelled, "context")
         data = data._replace(context=values, context_names=table.columns)
-    if order is None:
-        return data
-    rows = ("index", "y", "experts", "awake", "context")
-    return data._replace(**{key: part[order] for key in rows if (part := getattr(data, key)) is not None})
+    return data if order is None else data.take(order)
 
 
 def as_labelled(y: Any) -> Any:
@@ -152,7 +153,7 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
             f"both a time index or the same index, or pass {role}.to_numpy() to pair the rows by position."
         )
     require_comparable(own, index, (role, "experts"))
-    if own.dtype == index.dtype and np.array_equal(own.asi8, index.asi8):
+    if own.dtype == index.dtype and np.array_equal(stamps_of(own), stamps_of(index)):
         return values
     time_order(own, role)
     found = own.get_indexer(index)
@@ -190,9 +191,6 @@ def require_names(given: pd.Index, names: pd.Index, role: str) -> None:
 
 def refuse_target_as_expert(data: Data) -> None:
     """A perfect expert is allowed, unless its name shows that it is the target itself."""
-    first = [data.y.item(0), *data.experts[0].tolist()] if len(data.y) else [0.0]
-    if first.count(first[0]) == 1 and not math.isnan(sum(first)):
-        return  # the first row rules it out
     for column, name in enumerate(data.names.tolist()):
         if name == data.target or name in OBSERVATION_NAMES:
             gaps = data.experts[:, column] - data.y

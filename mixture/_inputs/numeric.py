@@ -33,7 +33,7 @@ def numbers(data: pd.Series | pd.DataFrame, role: str) -> Floats:
 
 
 def _out_of_range(values: Floats) -> bool:
-    if values.size < 10_000 and np.vdot(values, values) < LARGEST**2:  # one quick pass clears clean data
+    if not values.size:
         return False
     return np.fmax.reduce(values, None) > LARGEST or np.fmin.reduce(values, None) < -LARGEST
 

@@ -1,12 +1,12 @@
-"""What `period` and `by` mean: the rows that a table or a figure shows, and their groups."""
+"""What `period`, `by` and `experts` choose: rows, groups of rows, and columns."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arrays import Ints
 from mixture._base.clock import TIME_INDEXES, wall_clock
-from mixture._inputs.frames import Data
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 CALENDAR = ("hour", "time of day", "weekday", "month", "year")
@@ -43,12 +43,6 @@ def rows_of(index: pd.Index, period: Any) -> slice:
     if start >= stop:
         raise ValueError(f"The period {period!r} has no rows. {span}")
     return slice(int(start), int(stop))
-
-
-def part_of(data: Data, rows: slice | np.ndarray) -> Data:
-    """The same data on some of its rows."""
-    fields = ("index", "y", "experts", "awake", "context")
-    return data._replace(**{key: part[rows] for key in fields if (part := getattr(data, key)) is not None})
 
 
 def _extent(index: pd.Index, label: Any) -> tuple[int, int]:
@@ -105,3 +99,15 @@ def _periods(index: pd.Index, frequency: str) -> Any:
             f"by must be one of {', '.join(map(repr, CALENDAR))}, a pandas frequency such as 'W' or 'MS', "
             f"or a label for each row, not {frequency!r}."
         ) from None
+
+
+def expert_columns(names: pd.Index, chosen: Any) -> Ints:
+    """The column numbers of one expert or several, by name. None chooses all."""
+    if chosen is None:
+        return np.arange(len(names))
+    is_one = not pd.api.types.is_list_like(chosen) or (isinstance(chosen, tuple) and chosen in list(names))
+    chosen = [chosen] if is_one else list(chosen)
+    columns = names.get_indexer(chosen)
+    if (columns < 0).any():
+        raise ValueError(f"No expert is named {chosen[columns.argmin()]!r}. They are {list(names)}.")
+    return columns

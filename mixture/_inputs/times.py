@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
-from mixture._base.clock import TIME_INDEXES
+from mixture._base.clock import TIME_INDEXES, stamps_of
 from mixture._inputs.numeric import DATE
 
 _NOT_A_TIME = pd.NaT.value
@@ -26,7 +26,7 @@ def time_order(index: pd.Index, role: str) -> np.ndarray | None:
         if index.dtype.kind in "OUm" and len(index) > 1:
             _check_unparsed_dates(index, role)
         return None
-    stamps = index.asi8
+    stamps = stamps_of(index)
     if len(stamps) and stamps[0] != _NOT_A_TIME and not np.count_nonzero(stamps[1:] <= stamps[:-1]):
         return None
     if index.hasnans:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.cutoffs import Timing
 from mixture._base.losses import Loss
+from mixture._base.timing import Timing
 from mixture._kernel.contract import Kernel
 
 

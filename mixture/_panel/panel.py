@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from mixture._base.arguments import read_levels, read_limits
-from mixture._base.schedule import schedule_for
+from mixture._base.timing import schedule_for
 from mixture._inputs.frames import read_prior
-from mixture._mixture import Mixture
 from mixture._panel.long_frame import CUTOFF, ColumnRoles
 from mixture._panel.run import Job
+from mixture._state.settings import Settings
 
 
 def panel(
@@ -51,10 +52,9 @@ def panel(
     """
     distributed = is_dask(frame)
     roles = ColumnRoles.of(frame.columns, (id, time, target), experts, context)
-    _check_options(options, roles, CUTOFF in frame.columns)
-    options["schedule"] = schedule_for(getattr(frame, "_meta", frame), options.get("schedule"))
+    settings = _read_settings(options, roles, frame_like(frame))
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
-    job = Job(roles, options, levels, read_limits(limits), bool(weights))
+    job = Job(roles, settings, levels, read_limits(limits), bool(weights))
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
@@ -64,7 +64,7 @@ def panel(
         raise ValueError(
             "Shared weights are learned in one pass, which Dask cannot split. Pass frame.compute()."
         )
-    return frame.shuffle(on=id).map_partitions(job.run, meta=job.run(frame._meta))
+    return frame.shuffle(on=id).map_partitions(job.run, meta=job.run(frame_like(frame)))
 
 
 def is_dask(frame: Any) -> bool:
@@ -73,11 +73,23 @@ def is_dask(frame: Any) -> bool:
     return not isinstance(frame, pd.DataFrame)
 
 
-def _check_options(options: dict[str, Any], roles: ColumnRoles, has_cutoffs: bool) -> None:
-    """Fail here, so that the fault is not laid on the first series."""
-    for name in options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"}:
-        raise TypeError(f"panel has no option {name!r}.")
-    if has_cutoffs and options.get("schedule") is not None:
+def frame_like(frame: Any) -> pd.DataFrame:
+    """A pandas frame as it is, or an empty one with the columns of a Dask frame."""
+    if not is_dask(frame):
+        return frame
+    from dask.dataframe.utils import make_meta
+
+    return make_meta(frame)
+
+
+def _read_settings(options: dict[str, Any], roles: ColumnRoles, frame: pd.DataFrame) -> Settings:
+    """The options, checked here so that a fault is not laid on the first series."""
+    unknown = sorted(options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"})
+    if unknown:
+        raise TypeError(f"panel has no option {unknown[0]!r}.")
+    if CUTOFF in frame.columns and options.get("schedule") is not None:
         raise ValueError("The cutoff column already says what was known. Drop it, or leave schedule out.")
-    Mixture(**options)
-    read_prior(options.get("prior"), pd.Index(roles.experts))
+    settings = Settings.read(**options)
+    settings = replace(settings, schedule=schedule_for(frame, settings.schedule))
+    read_prior(settings.prior, pd.Index(roles.experts))
+    return settings

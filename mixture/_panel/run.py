@@ -2,28 +2,33 @@
 
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mixture._banded import ADAPTIVE
-from mixture._bands.levels import ends
+from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles
+from mixture._bands.levels import tails
 from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.cutoffs import Cutoffs
+from mixture._base.schedule import Schedule
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.times import duplicate_time
-from mixture._mixture import Mixture
 from mixture._panel.long_frame import CORRECTION, FORECAST, WEIGHT, ColumnRoles, Columns, gather
+from mixture._state.learner import Learner
+from mixture._state.settings import Settings
 
 Results = dict[str, Floats]
 
 
 class Job(NamedTuple):
+    """What `panel` was asked to do, in a form that can be sent to a worker."""
+
     roles: ColumnRoles
-    options: dict[str, Any]  # for each `Mixture`
+    settings: Settings
     levels: tuple[float, ...]
     limits: Limits
     weights: bool
@@ -32,7 +37,7 @@ class Job(NamedTuple):
         """The names of the columns that the job adds."""
         bands = [name for level in self.levels for name in band_names(level)]
         explained = [*(f"{WEIGHT}{name}" for name in self.roles.experts), CORRECTION]
-        return [FORECAST, *bands, *explained * self.weights]
+        return [FORECAST, *bands, *explained] if self.weights else [FORECAST, *bands]
 
     def run(
         self, frame: pd.DataFrame, shared: bool = False, workers: int = 1, progress: bool = False
@@ -43,13 +48,13 @@ class Job(NamedTuple):
         if shared and len(frame):
             if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
                 labels = pd.MultiIndex.from_arrays([frame[self.roles.id], columns.times])
-                check_observations(columns.y, labels, Mixture(**self.options).loss_function)
+                check_observations(columns.y, labels, self.settings.loss)
             self._replace(levels=())._mix(
                 columns, self._names(), results, np.argsort(columns.series, kind="stable")
             )
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
-            options = {"schedule": self.options["schedule"]}
-            job = Job(self.roles._replace(experts=[FORECAST]), options, self.levels, self.limits, False)
+            settings = Settings.read(schedule=self.settings.schedule)
+            job = Job(self.roles._replace(experts=[FORECAST]), settings, self.levels, self.limits, False)
             columns = columns._replace(experts=[results[FORECAST].copy()], context=[])
         if self.levels or not shared:
             job._each_series(columns, results, workers, progress)
@@ -97,22 +102,25 @@ class Job(NamedTuple):
                 self._mix(columns, names, results, part[np.argsort(columns.series[part], kind="stable")])
             return
 
-        schedule = self.options["schedule"]
+        schedule = self.settings.schedule
         if columns.cutoffs is not None:
             schedule = Cutoffs.from_times(times, columns.cutoffs[rows], several)
         elif several:
+            assert isinstance(schedule, Schedule)
             schedule = Cutoffs.stacked(schedule, times)
         context = gather(columns.context, rows) if columns.context else None
         data = Data(times, names, columns.y[rows], gather(columns.experts, rows), context=context)
         refuse_target_as_expert(data)
-        mix = Mixture(**{**self.options, "schedule": schedule})._given(data)
+        learner = Learner.from_data(POINTS, replace(self.settings, schedule=schedule), data)
 
-        issued = mix._results()
-        values = [issued["predictions"]]
+        snapshot = learner.snapshot(ADAPTIVE) if self.levels else learner.snapshot()
+        values = [snapshot.predictions]
         for level in self.levels:
-            values.extend(ends(mix._results(ADAPTIVE), level, self.limits))
+            values.extend(adaptive_quantiles(snapshot, tails(level), self.limits))
         if self.weights:
-            values.extend([*issued["weights"].T, issued.get("correction", np.zeros(1))])
+            assert snapshot.weights is not None
+            values.extend(snapshot.weights.T)
+            values.append(np.zeros(len(rows)) if snapshot.correction is None else snapshot.correction)
         for name, column in zip(self.outputs(), values, strict=True):
             results[name][rows] = column
 

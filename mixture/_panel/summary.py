@@ -11,7 +11,7 @@ from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, ColumnRoles, Columns, gather
-from mixture._panel.panel import is_dask
+from mixture._panel.panel import frame_like, is_dask
 
 
 def panel_summary(
@@ -38,7 +38,7 @@ def panel_summary(
     roles = ColumnRoles.of(columns.drop(added, errors="ignore"), (id, time, target), experts, context)
     summarise = partial(_summarise, roles=roles, loss=read_loss(loss, tau))
     if distributed:
-        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(result._meta))
+        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(frame_like(result)))
     return summarise(result)
 
 

@@ -29,6 +29,7 @@ def expert_numbers(pairs: pd.Index) -> list[int]:
 
 
 def layout_of(pairs: pd.Index) -> LevelColumns:
+    """Where each expert's levels lie among the columns."""
     experts, given = expert_numbers(pairs), np.array([_level(pair) for pair in pairs])
     _, first, levels = np.unique(given.round(_DIGITS), return_index=True, return_inverse=True)
     columns = np.full((len(first), max(experts) + 1), -1)
@@ -37,6 +38,16 @@ def layout_of(pairs: pd.Index) -> LevelColumns:
         pair = pairs[np.setdiff1d(np.arange(len(pairs)), columns)[0]]
         raise ValueError(f"experts has the column {pair!r} twice. Give each expert's level once.")
     return LevelColumns(given[first], columns)
+
+
+def check_pairs(pairs: pd.Index) -> None:
+    """Refuse columns that are not distinct (expert, level) pairs."""
+    layout_of(pairs)
+
+
+def levels_of(pairs: pd.Index) -> pd.Index:
+    """The levels that any expert gives, in order."""
+    return pd.Index(layout_of(pairs).levels, name="level")
 
 
 def require_levels(pairs: pd.Index, layout: LevelColumns) -> None:

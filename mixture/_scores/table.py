@@ -11,9 +11,10 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
-from mixture._base.schedule import ONE_STEP, Schedule
+from mixture._base.schedule import ONE_STEP
+from mixture._base.timing import Timing
 from mixture._inputs.frames import Data
-from mixture._inputs.selection import groups, part_of, rows_of
+from mixture._inputs.selection import groups, rows_of
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.result import oracle_of
 from mixture._scores.diebold_mariano import diebold_mariano
@@ -145,7 +146,7 @@ def summary(
     loss: Loss,
     forecasts: Mapping[str, Floats],
     *,
-    schedule: Schedule = ONE_STEP,
+    schedule: Timing = ONE_STEP,
     oracles: Iterable[str] = ORACLES,
     by: Any = None,
     period: Any = None,
@@ -160,7 +161,7 @@ def summary(
 
     def scored(rows: slice | np.ndarray) -> pd.DataFrame:
         given = {name: values[rows] for name, values in forecasts.items()}
-        return Comparison.of(part_of(data, rows), loss, given, oracles).scores(horizon)
+        return Comparison.of(data.take(rows), loss, given, oracles).scores(horizon)
 
     if by is None:
         table = scored(rows)

@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from mixture._base.clock import stamps_of
+from mixture._base.cutoffs import Cutoffs
 from mixture._base.losses import Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture.rules import RULES, Rule
 
 
 class NeedsOwnCode(NamedTuple):
-    """Stands for a user's rule or loss, which a file cannot hold."""
+    """A stand-in for a user's rule or loss, which a file cannot hold."""
 
     name: str
 
@@ -45,6 +47,8 @@ def encode(value: Any) -> Any:
             return _encode_index(value)
         case Schedule():
             return {"schedule": [value.block, value.delay]}
+        case Cutoffs():
+            return {"cutoffs": value.counts.tolist()}
         case Loss(function=None):
             return {"loss": [value.name, value.tau]}
         case Loss():
@@ -81,12 +85,12 @@ def _encode_index(index: pd.Index) -> Any:
     if isinstance(index, pd.MultiIndex):
         return {"levels": [_encode_index(index.get_level_values(level)) for level in range(index.nlevels)]}
     if isinstance(index, pd.PeriodIndex):
-        return {"periods": [index.asi8.tolist(), index.freqstr, name]}
+        return {"periods": [stamps_of(index).tolist(), index.freqstr, name]}
     if isinstance(index, pd.DatetimeIndex):
         step = None
         with suppress(ValueError):  # custom calendars and offsets with options have no name that reads back
             step = index.freqstr if index.freq and to_offset(index.freqstr) == index.freq else None
-        return {"times": [index.asi8.tolist(), index.unit, _zone(index.tz), step, name]}
+        return {"times": [stamps_of(index).tolist(), index.unit, _zone(index.tz), step, name]}
     # Text gets whichever type the pandas that opens the file gives it.
     kind = None if pd.api.types.is_string_dtype(index) and index.dtype != "category" else str(index.dtype)
     return {"index": [encode(index.tolist()), kind, name]}
@@ -97,7 +101,8 @@ def _zone(zone: datetime.tzinfo | None) -> str | None:
         return None
     if (offset := zone.utcoffset(None)) is not None and not hasattr(zone, "key"):
         return str(datetime.timezone(offset))
-    file = getattr(zone, "_filename", None)  # dateutil keeps no other name
+    # Private to dateutil, which keeps no other name. A test watches it.
+    file = getattr(zone, "_filename", None)
     return "dateutil/" + file.rpartition("zoneinfo/")[2] if file else str(zone)
 
 
@@ -121,6 +126,7 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "times": lambda parts: _times(*parts),
     "index": lambda parts: pd.Index(parts[0], parts[1], name=parts[2], tupleize_cols=False),
     "schedule": lambda parts: Schedule(*parts),
+    "cutoffs": lambda counts: Cutoffs(np.array(counts, np.int64)),
     "loss": lambda parts: read_loss(*parts),
     "rule": lambda parts: RULES[parts[0]](**parts[1]),
     "own": NeedsOwnCode,

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,21 +15,24 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._base.schedule import Schedule
+from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
+from mixture._inputs.numeric import LARGEST
 from mixture._kernel.stretch import Stretch
 from mixture._state.row_index import RowIndex
+from mixture._state.snapshot import read_only
 
 
 @dataclass
 class History:
-    """Changes are made on a `draft`, which shares the table with its original.
+    """The rows that a mixture has been given, with how many rows each knew when it was issued.
 
-    A draft writes only past the rows that the original counts, or else takes a table of its own first. So
-    dropping it undoes everything.
+    Changes are made on a `draft`, which shares the table with its original. A draft writes only past the
+    rows that the original counts, or else takes a table of its own first. So dropping it undoes everything.
     """
 
-    schedule: Schedule
+    schedule: Timing
     names: pd.Index
     prior: Floats
     labels: RowIndex
@@ -41,7 +46,8 @@ class History:
     revision: int = 0  # goes up when what was learned no longer holds
 
     @classmethod
-    def of(cls, data: Data, schedule: Schedule, prior: Floats, observed: bool) -> History:
+    def of(cls, data: Data, schedule: Timing, prior: Floats, y_given: bool) -> History:
+        """The history of the first rows. `y_given` says that each came with a y, even a missing one."""
         names = data.names.view()
         history = cls(
             schedule,
@@ -55,7 +61,7 @@ class History:
         )
         history._store(data)
         history.observed_until = _observed_until(data.y)
-        history.y_given_until = history.size * observed
+        history.y_given_until = history.size if y_given else 0
         history.issue(0)
         return history
 
@@ -66,34 +72,31 @@ class History:
     def index(self) -> pd.Index:
         return self.labels.whole(self.size)
 
-    def column(self, name: str) -> Floats | None:
-        return self.table[name][: self.size] if name in self.table else None
-
     def observations(self) -> Floats:
         y = self.table["y"][: self.size].copy()
         y[self.observed_until :] = np.nan
         return y
 
     def data(self) -> Data:
-        """The rows as checked input. Its arrays must not be changed."""
+        """Every row, as checked input whose arrays are read-only."""
+        return self._data(slice(self.size), self.index, self.observations())
+
+    def data_on(self, rows: Ints, index: pd.Index) -> Data:
+        """A copy of some rows, under the labels given."""
+        return self._data(rows, index, np.where(rows < self.observed_until, self.table["y"][rows], np.nan))
+
+    def _data(self, rows: slice | Ints, index: pd.Index, y: Floats) -> Data:
         experts, awake, context = (
-            self.table["experts"][: self.size],
-            self.column("awake"),
-            self.column("context"),
+            read_only(self.table[name][rows]) if name in self.table else None
+            for name in ("experts", "awake", "context")
         )
+        assert experts is not None
         return Data(
-            self.index,
-            self.names,
-            self.observations(),
-            experts,
-            awake,
-            context,
-            self.context_names,
-            self.target,
+            index, self.names.view(), read_only(y), experts, awake, context, self.context_names, self.target
         )
 
-    def rows(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Stretch:
-        """A stretch, as rules take it."""
+    def stretch(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Stretch:
+        """The rows from `start` to `stop`, as rules take them."""
         table, span = self.table, slice(start, stop)
         return Stretch(
             start,
@@ -137,6 +140,35 @@ class History:
             self._keep_awake()
         self._store(data)
 
+    def append_if_clean(self, y: Any, row: Any) -> bool:
+        """The quick way for one clean row that comes next, with its observation. It builds no frame.
+
+        It appends the row in place, or returns False and changes nothing. Whatever it is unsure of is left
+        to the long way, which has the checks and their messages.
+        """
+        size, table, schedule = self.size, self.table, self.schedule
+        if self.observed_until != size or "awake" in table or "context" in table:
+            return False
+        if schedule.timed or not isinstance(schedule, Schedule):
+            return False
+        if type(row) is np.ndarray:
+            fits = self.labels.counted
+        else:
+            fits, y, row = self._unlabelled(y, row)
+        if not (
+            fits and isinstance(y, float | int) and row.shape == self.prior.shape and row.dtype.char == "d"
+        ):
+            return False
+        if y == 0 or not math.hypot(y, *row.tolist()) < LARGEST:
+            return False
+        try:
+            table["y"][size], table["experts"][size] = y, row
+            table["known"][size] = max(schedule.known_at(size), 0)
+        except IndexError:  # out of room
+            return False
+        self.size = self.observed_until = self.y_given_until = size + 1
+        return True
+
     def issue(self, start: int) -> None:
         """Record what the rows from `start` on may use: what the schedule allows and has come in."""
         if self.schedule.timed:
@@ -144,9 +176,7 @@ class History:
             due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
         else:
             due = self.schedule.known(range(self.size - start), start)
-        self.table.write(
-            "known", start, due if due[-1] <= self.observed_until else np.minimum(due, self.observed_until)
-        )
+        self.table.write("known", start, np.minimum(due, self.observed_until))
 
     def observe(self, rows: Ints, y: Floats, revise: bool) -> None:
         """Take observations for rows that exist."""
@@ -215,6 +245,21 @@ class History:
                     self.table[name], ((0, 0), (0, len(newcomers))), constant_values=blank
                 )
 
+    def _unlabelled(self, y: Any, row: Any) -> tuple[bool, Any, Any]:
+        """Whether a pandas row has the history's columns and the next label, and then its plain values."""
+        if isinstance(row, pd.Series):
+            names, label, values = row.index, row.name, row.to_numpy()
+        elif isinstance(row, pd.DataFrame) and len(row) == 1:
+            names, label, values = row.columns, row.index[0], row.to_numpy()[0]
+        else:
+            return False, y, row
+        if isinstance(y, pd.Series):
+            if len(y) != 1 or type(y.index[0]) is not type(label) or y.index[0] != label:
+                return False, y, row
+            y = y.to_numpy()[0]
+        named = names.equals(self.names) and names.equals(self.latest_names)
+        return named and self.labels.claim_next(label, self.size), y, values
+
     def _detach(self) -> None:
         self.table, self.revision = self.table.first(self.size), self.revision + 1
 
@@ -239,7 +284,5 @@ class Conflict(ValueError):
 
 
 def _observed_until(y: Floats) -> int:
-    if y[-1] == y[-1]:
-        return len(y)
-    observed = np.flatnonzero(y == y)
+    observed = np.flatnonzero(~np.isnan(y))
     return int(observed[-1]) + 1 if len(observed) else 0

@@ -93,20 +93,29 @@ def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
     return rows
 
 
-def drafted(history: History, data: Data) -> tuple[History, Ints]:
+def add_rows(history: History, data: Data, loss: Loss, revise: bool) -> None:
+    """Put forecasts in a draft, with the observations that came on the same rows."""
+    rows = add_forecasts(history, data, revise)
+    check_observations(data.y, data.index, loss)
+    history.observe(rows, data.y, revise)
+    history.y_given_until = max(history.y_given_until, int(rows.max(initial=-1)) + 1)
+
+
+def draft_with_rows(history: History, data: Data) -> tuple[History, Ints]:
     """A draft with rows to predict, and where each lies. Rows that are already issued keep their place."""
-    for name in data.names if not data.names.equals(history.names) else ():
-        if name not in history.names:
+    if not data.names.equals(history.names):
+        unknown = [name for name in data.names if name not in history.names]
+        if unknown:
             raise ValueError(
-                f"Column {name!r} is none of the mixture's experts, {list(history.names)}. Drop it, mend a "
-                "misspelling, or let it join through update."
+                f"Column {unknown[0]!r} is none of the mixture's experts, {list(history.names)}. Drop it, "
+                "mend a misspelling, or let it join through update."
             )
     draft = history.draft()
     try:
         rows = add_forecasts(draft, data, revise=False)
     except ValueError as error:
         if data.labelled and not isinstance(data.index, TIME_INDEXES):  # row numbers that start again
-            return drafted(history, data._replace(labelled=False))
+            return draft_with_rows(history, data._replace(labelled=False))
         if isinstance(error, Conflict):
             raise ValueError(
                 f"{error} That row's forecast is already issued: predict takes new rows."

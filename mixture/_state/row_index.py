@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
-from mixture._base.clock import TIME_INDEXES
+from mixture._base.clock import TIME_INDEXES, stamps_of
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.times import require_comparable, time_order
 
 
 class RowIndex(NamedTuple):
-    """Times are kept as integers, and row numbers as their start. Any other index is kept whole.
+    """The labels of a history's rows.
 
+    Times are kept as integers, and row numbers as their start. Any other index is kept whole.
     The methods take the number of rows, which the history owns.
     """
 
@@ -24,7 +25,9 @@ class RowIndex(NamedTuple):
 
     @classmethod
     def of(cls, index: pd.Index) -> "RowIndex":
-        return cls(index.view(), ColumnStore(time=index.asi8) if isinstance(index, TIME_INDEXES) else None)
+        return cls(
+            index.view(), ColumnStore(time=stamps_of(index)) if isinstance(index, TIME_INDEXES) else None
+        )
 
     @property
     def counted(self) -> bool:
@@ -84,7 +87,7 @@ class RowIndex(NamedTuple):
         time_order(joined[size - 1 :], "experts")
         return RowIndex(joined)
 
-    def takes_next(self, label: Hashable, size: int) -> bool:
+    def claim_next(self, label: Hashable, size: int) -> bool:
         """Give the next row this label, if it plainly follows the last one."""
         if self.stamps is None:
             return self.counted and isinstance(label, int | np.integer) and label == self.head.start + size
@@ -129,8 +132,8 @@ class RowIndex(NamedTuple):
                     f"The time {index[converted != index][0]} of {role} is finer than the mixture's own, "
                     f"which count in {self.head.unit!r}. Round it with index.round."
                 )
-            return converted.asi8
-        return index.asi8
+            return stamps_of(converted)
+        return stamps_of(index)
 
 
 def times_like(model: pd.Index, stamps: Ints) -> pd.Index:

@@ -4,17 +4,18 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.cutoffs import is_causal
 from mixture._engine.column_store import ColumnStore
 from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
 from mixture._state.row_index import RowIndex, times_like
+from mixture._state.snapshot import MAIN, TrackKey
 
 FORMAT, VERSION = "mixture", 1
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
@@ -30,7 +31,7 @@ _FIELDS = {
     "answered": "y_given_until",
 }
 
-Restored = TypeVar("Restored")
+Results = dict[TrackKey, ColumnStore]
 
 
 def write(
@@ -38,11 +39,14 @@ def write(
     kind: str,
     settings: dict[str, Any],
     history: History | None,
-    results: dict[str, ColumnStore],
+    results: Results,
 ) -> None:
+    """Write a file beside `path`, and rename it into place."""
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
     arrays = {
-        f"results/{key}/{name}": column for key, table in results.items() for name, column in table.items()
+        f"results/{_track_name(key)}/{name}": column
+        for key, table in results.items()
+        for name, column in table.items()
     }
     if history is not None:
         index, stamps = history.index, history.labels.stamps
@@ -68,17 +72,20 @@ def write(
 
 
 def read(
-    path: str | os.PathLike[str], kind: str, own: dict[str, Any], restore: Callable[..., Restored]
-) -> Restored:
+    path: str | os.PathLike[str], kind: str, own: dict[str, Any]
+) -> tuple[dict[str, Any], History | None, Results]:
+    """The settings, history and results in a file. `own` has the user's code that the settings need."""
     unreadable = f"{os.fspath(path)} is not a saved {kind}, or it is cut short or corrupt"
     with open(path, "rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
             header = json.loads(arrays.pop("header").tobytes())
-            version, saved_kind = {FORMAT: int(header["version"])}[header["format"]], header["kind"]
+            saved_format, version, saved_kind = header["format"], int(header["version"]), header["kind"]
         except Exception as error:  # damage can surface as nearly any error of zipfile, numpy or json
             raise ValueError(f"{unreadable}.") from error
+    if saved_format != FORMAT:
+        raise ValueError(f"{unreadable}.")
     if version > VERSION:
         raise ValueError(
             f"{os.fspath(path)} has format version {version}, newer than {VERSION}. Upgrade mixture."
@@ -92,49 +99,67 @@ def read(
         history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
         raise ValueError(f"{unreadable} ({error}).") from error
-    return restore(_with_own_code(settings, own), history, results)
+    return _with_own_code(settings, own), history, results
 
 
 def _with_own_code(settings: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     needed = {name: value for name, value in settings.items() if isinstance(value, NeedsOwnCode)}
-    for name in needed.keys() - own.keys():
+    missing, unwanted = sorted(needed.keys() - own.keys()), sorted(own.keys() - needed.keys())
+    if missing:
+        name = missing[0]
         raise ValueError(
             f"The file was saved with a {name} of your own ({needed[name].name}), and files hold no code. "
             f"Pass it again: load(path, {name}=...)."
         )
-    for name in own.keys() - needed.keys():
-        raise ValueError(f"The file needs no {name}: only a model or a loss of your own is passed again.")
+    if unwanted:
+        raise ValueError(
+            f"The file needs no {unwanted[0]}: only a model or a loss of your own is passed again."
+        )
     return {**settings, **own}
 
 
-def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, dict[str, ColumnStore]]:
-    size, width = fields["size"], len(fields["names"])
-    table, results = ColumnStore(), dict[str, ColumnStore]()
-    for name, column in arrays.items():
-        group, *_, last = parts = name.split("/")
-        if len(column) != size or column.dtype.kind != ("i" if last in ("known", "time") else "f"):
-            raise ValueError(f"{name} has the wrong length or type")
-        owner = table if group == "rows" else results.setdefault(parts[1], ColumnStore())
-        owner.write(last, 0, column.astype(column.dtype.kind + "8", copy=False))
-    index = fields.pop("index")
+def _track_name(key: TrackKey) -> str:
+    return key.kind if key.level is None else f"{key.kind} {key.level!r}"
+
+
+def _track_key(name: str) -> TrackKey:
+    kind, _, level = name.partition(" ")
+    return TrackKey(kind, float(level) if level else None)
+
+
+def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, Results]:
+    size, table = fields["size"], ColumnStore()
+    results: Results = {}
+    for path, column in arrays.items():
+        group, *track, name = path.split("/")
+        dtype = np.dtype(np.int64 if name in ("known", "time") else np.float64)
+        if len(column) != size or column.dtype.kind != dtype.kind:
+            raise ValueError(f"{path} has the wrong length or type")
+        owner = table if group == "rows" else results.setdefault(_track_key(track[0]), ColumnStore())
+        owner.write(name, 0, column.astype(dtype, copy=False))
+    index = fields["index"]
     if "time" in table:
         step, index = index.freq, times_like(index, table.pop("time")[:size])
         if isinstance(index, pd.DatetimeIndex):
             index.freq = step
-
-    # The compiled loop trusts these, and would read outside its arrays.
-    known = table["known"][:size]
-    shapes = {"y": (), "known": (), "experts": (width,), "awake": (width,)}
-    shapes["context"] = (len(fields["context_names"]),) if "context" in table else ()
-    if (
-        any(table[name].shape[1:] != shapes[name] for name in {*table, "y", "experts"})
-        or (len(index), fields["prior"].shape) != (size, (width,))
-        or not 0 <= known[0] <= known[-1] <= fields["frontier"] <= size
-        or (np.diff(known) < 0).any()
-        or (known > np.arange(size)).any()
-        or "predictions" not in results["main"]
-    ):
-        raise ValueError("its parts do not fit together")
-    return History(
+    history = History(
         labels=RowIndex.of(index), table=table, **{_FIELDS[key]: fields[key] for key in _FIELDS}
-    ), results
+    )
+    if len(index) != size or not _is_sound(history) or "predictions" not in results[MAIN]:
+        raise ValueError("its parts do not fit together")
+    return history, results
+
+
+def _is_sound(history: History) -> bool:
+    """Whether the shapes and counts agree. The compiled loop checks no bounds, and trusts them."""
+    table, width = history.table, len(history.names)
+    shapes = {"y": (), "known": (), "experts": (width,), "awake": (width,)}
+    if history.context_names is not None:
+        shapes["context"] = (len(history.context_names),)
+    known = table["known"][: history.size]
+    return (
+        all(table[name].shape[1:] == shapes[name] for name in {*table, "y", "experts"})
+        and history.prior.shape == (width,)
+        and is_causal(known)
+        and known[-1] <= history.observed_until <= history.size
+    )

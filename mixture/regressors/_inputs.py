@@ -11,7 +11,8 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS, Loss
-from mixture._base.schedule import Schedule, schedule_for
+from mixture._base.schedule import Schedule
+from mixture._base.timing import schedule_for
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._kernel.stretch import Stretch
 

@@ -61,10 +61,10 @@ def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette
 
     Among many experts, they go to the most accurate one and to those with the most weight.
     """
-    data = mix._data()
+    data = mix._learner.data()
     if len(data.names) <= len(EXPERTS):
         return Palette.of(data.names, given=given)
-    importance = np.nansum(np.abs(mix._results()["weights"]), axis=0)
+    importance = np.nansum(np.abs(mix._learner.snapshot().weights), axis=0)
     comparison = Comparison.of(data, mix.loss_function, {})
     errors = [comparison.error(entry) for entry in comparison.entries if entry.kind == "expert"]
     if not np.isnan(errors).all():

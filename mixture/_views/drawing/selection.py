@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
-from mixture._inputs.selection import part_of
 from mixture._scores.table import Comparison, Entry
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette, palette_of
 from mixture._views.drawing.style import heading
@@ -26,10 +25,10 @@ UNOBSERVED = "nothing is observed in this period"
 
 class Selection:
     def __init__(self, mix: Mixture, period: Any = None, colours: Colours = None) -> None:
-        whole, results = mix._data(), mix._results()
+        whole, results = mix._learner.data(), vars(mix._learner.snapshot())
         self.mix, self.time, self._colours = mix, Timeline(whole.index, period), colours
         rows = self.time.rows
-        self.data, self.forecast = part_of(whole, rows), results["predictions"][rows]
+        self.data, self.forecast = whole.take(rows), results["predictions"][rows]
         self.weights = results["weights"][rows]
         self.outage = outages(whole.y, results["predictions"])[rows]
         self.observed = not np.isnan(self.data.y + self.forecast).all()

@@ -55,7 +55,7 @@ def learned(
 
     By default that is the context's first column, or else the shortest calendar cycle.
     """
-    selection, data = Selection(mix, period), mix._data()
+    selection, data = Selection(mix, period), mix._learner.data()
     context = pd.DataFrame(data.context, data.index, data.context_names)
     if by is None:
         by = context.columns[0] if context.shape[1] else cycles(selection.time)[0]

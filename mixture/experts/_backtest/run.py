@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.schedule import Schedule, schedule_for
+from mixture._base.schedule import Schedule
+from mixture._base.timing import schedule_for
 from mixture.experts._backtest.correction import corrected
 from mixture.experts._backtest.inputs import read_data, refuse_target_as_covariate
 from mixture.experts._backtest.refits import Split, first_row, known_rows, periods

@@ -1,0 +1,99 @@
+"""The methods that `Mixture` and `QuantileMixture` share."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Self
+
+import pandas as pd
+
+from mixture._base.timing import Timing
+from mixture._state import storage
+from mixture._state.history import History
+from mixture._state.learner import Learner, Results
+from mixture.rules import Rule
+
+
+class OnlineModel:
+    """A model that learns row after row, and can be saved. It hands all of the work to its learner.
+
+    Args:
+        learner: holds the rows and runs the rules.
+        options: the settings that are arguments of the subclass, and so make an empty copy of it.
+    """
+
+    def __init__(self, learner: Learner, options: tuple[str, ...]) -> None:
+        self._learner = learner
+        self._options = {name: getattr(learner.settings, name) for name in options}
+
+    @property
+    def model(self) -> Rule:
+        """The rule."""
+        return self._learner.settings.model
+
+    @property
+    def schedule(self) -> Timing:
+        """What is known when each forecast is issued."""
+        return self._learner.schedule
+
+    @property
+    def y(self) -> pd.Series:
+        """The observations, on the experts' rows."""
+        data = self._learner.data()
+        return pd.Series(data.y, data.index, name=data.target, copy=True)
+
+    @property
+    def experts(self) -> pd.DataFrame:
+        """The experts' forecasts."""
+        data = self._learner.data()
+        return pd.DataFrame(data.experts, data.index, data.names, copy=True)
+
+    def update(
+        self,
+        y: Any = None,
+        experts: Any = None,
+        *,
+        awake: Any = None,
+        context: Any = None,
+        revise: bool = False,
+    ) -> Self:
+        """Add forecasts, observations or both, in place. A refused or interrupted call changes nothing.
+
+        Args:
+            y: observations. A Series goes by its labels. Anything else goes with `experts`, or else fills
+                the oldest rows that wait.
+            experts: forecasts, as a frame or as one row. They are issued at once, and never change.
+            awake: the experts' activations on those rows.
+            context: the covariates of those rows.
+            revise: allow new values for rows that are already known. The rule then relearns from the
+                corrected history.
+        """
+        self._learner.update(y, experts, awake, context, revise)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write everything to one file, atomically and without pickle.
+
+        Args:
+            path: the file's exact name.
+        """
+        storage.write(path, type(self).__name__, self._options, *self._learner.contents())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **own: Any) -> Self:
+        """Open a saved file.
+
+        Args:
+            path: a file that `save` wrote.
+            own: a `model` or `loss` of your own, which must be passed again: files hold no code.
+        """
+        return cls._restore(*storage.read(path, cls.__name__, own))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._restore, (self._options, *self._learner.contents())
+
+    @classmethod
+    def _restore(cls, options: dict[str, Any], history: History | None, results: Results) -> Self:
+        restored = cls(**options)
+        restored._learner.restore(history, results)
+        return restored

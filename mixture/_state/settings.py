@@ -1,0 +1,41 @@
+"""The options that a mixture learns under."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from mixture._base.losses import Function, Loss, read_loss
+from mixture._base.timing import Timing, read_schedule
+from mixture.rules import Rule, read_rule
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A mixture's options, checked. Each field is named as the argument that sets it, in saved files too."""
+
+    model: Rule
+    loss: Loss
+    gradient: bool
+    prior: Any
+    schedule: Timing | None  # None leaves it to the first rows
+    smoothing: tuple[float, ...] | None = None  # bandwidths, for experts that give quantiles
+
+    @classmethod
+    def read(
+        cls,
+        model: str | Rule = "MLpol",
+        loss: str | Function | Loss = "square",
+        *,
+        tau: float | None = None,
+        gradient: bool = True,
+        prior: Any = None,
+        schedule: Timing | None = None,
+    ) -> Settings:
+        """Settings from the arguments of `Mixture`."""
+        rule, loss = read_rule(model), read_loss(loss, tau)
+        rule.check(loss)
+        if schedule is not None:
+            schedule = read_schedule(schedule)
+        return cls(rule, loss, bool(gradient), copy.deepcopy(prior), schedule)
