@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from mixture import Mixture, QuantileMixture, Schedule, compare, experts, oracle, panel, regressors, rules
-from mixture._views import KINDS
+from mixture._views import VIEWS
 
 FOLDER = tempfile.TemporaryDirectory()
 FILE = Path(FOLDER.name) / "state"
@@ -129,5 +129,5 @@ JOBS = {
     "load": loading,
     **{f"build {builder.__name__}": partial(building, builder=builder()) for builder in BUILDERS},
     "chaining_tree": partial(regressing, regressor=regressors.chaining_tree),
-    **{f"plot {kind}": drawing(kind) for kind in KINDS["mixture"]},
+    **{f"plot {kind}": drawing(kind) for kind in VIEWS["mixture"].figures},
 }

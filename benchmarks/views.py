@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.measure import cpu_run, cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
-from mixture._views import KINDS, view_of
+from mixture._views import VIEWS, view_of
 from mixture._views.drawing.figure import DPI, png
 from support.data import synthetic
 
@@ -18,7 +18,7 @@ FIGURE = Path(__file__).parents[1] / "docs" / "img" / "overview.png"
 
 def figure_times(rows, count):
     mix = Mixture(*synthetic(rows, count), "EWA", schedule=Schedule.day_ahead())
-    jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in KINDS["mixture"]}
+    jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in VIEWS["mixture"].figures}
     return {kind: cpu_seconds(job, 2) for kind, job in jobs.items()}
 
 

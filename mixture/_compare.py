@@ -10,7 +10,7 @@ from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture._inputs.frames import check_observations, read
-from mixture._scores.table import Summary, summary
+from mixture._scores.summary import Summary, score_table
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture.rules import Rule, read_rule
@@ -50,9 +50,14 @@ def compare(
 ) -> pd.DataFrame:
     """Rank rules, the experts, their plain average and the oracles on the same rows, the best first.
 
-    `models` holds names or rule objects, or maps your own labels to them. By default it is the main rules
-    that can use the loss. `period` limits the rows that are scored, not those that are learned. The other
-    arguments are those of `Mixture`, and the columns those of `Mixture.summary`.
+    The columns are those of `Mixture.summary`.
+
+    Args:
+        y, experts, loss, tau, gradient, prior, awake, schedule, context: as for `Mixture`.
+        models: names or rule objects, or a mapping from your own labels to them. By default, the main rules
+            that can use the loss.
+        oracles: the names of the oracles to add.
+        period: the rows that are scored, as for `Mixture.summary`. Every row is still learned.
 
     >>> experts = pd.DataFrame({"low": [9.0, 10, 11, 12], "high": [13.0, 14, 15, 16]})
     >>> compare([10, 11, 12, 13], experts, ["BOA"], oracles=["convex"])["RMSE"].round(2).to_dict()
@@ -80,7 +85,7 @@ def compare(
         for label, each in settings.items()
     }
     oracles = [oracles] if isinstance(oracles, str) else oracles
-    table = summary(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
+    table = score_table(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
     ranked = Summary(table.sort_values("loss", kind="stable"))
     ranked.attrs = table.attrs
     return ranked

@@ -6,7 +6,6 @@ import os
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles, band_track, issued_band
@@ -18,7 +17,8 @@ from mixture._base.schedule import Schedule
 from mixture._inputs.selection import expert_columns
 from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores import table
+from mixture._scores.errors import mean_loss, regret
+from mixture._scores.summary import score_table
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture.rules import Rule
@@ -71,26 +71,26 @@ class Mixture(OnlineModel):
     @property
     def predictions(self) -> pd.Series:
         """The forecast issued for each row."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         return pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
 
     @property
     def weights(self) -> pd.DataFrame:
         """The weights issued for each row. Sleeping experts have zero."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         return pd.DataFrame(snapshot.weights, snapshot.data.index, snapshot.data.names, copy=True)
 
     @property
     def correction(self) -> pd.Series:
         """What the rule added to the weighted experts on each row. It is zero for the classic rules."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         values = 0.0 if snapshot.correction is None else snapshot.correction
         return pd.Series(values, snapshot.data.index, name="correction", copy=True)
 
     @property
     def parameters(self) -> pd.DataFrame:
         """What the rule chose on each row, such as a tuned `eta`. It has no columns if nothing is tuned."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         return pd.DataFrame(snapshot.parameters, snapshot.data.index, copy=True)
 
     @property
@@ -102,10 +102,7 @@ class Mixture(OnlineModel):
     @property
     def loss(self) -> float:
         """The mean loss over the rows that have both a forecast and an observation."""
-        snapshot = self._learner.snapshot()
-        losses = snapshot.loss(snapshot.predictions, snapshot.data.y)
-        losses = losses[~np.isnan(losses)]
-        return float(losses.mean()) if len(losses) else np.nan
+        return mean_loss(self.snapshot())
 
     def predict(self, experts: Any, *, awake: Any = None, context: Any = None) -> pd.Series:
         """The forecasts that `update` would issue for some rows. The mixture stays as it is.
@@ -180,12 +177,12 @@ class Mixture(OnlineModel):
             against: an oracle's name, or an `Oracle`.
         """
         best = self.oracle(against) if isinstance(against, str) else against
-        snapshot = self._learner.snapshot()
-        index, y, theirs = snapshot.data.index, snapshot.data.y, best.predictions
-        if not theirs.index.equals(index):
-            theirs = theirs.reindex(index)
-        gaps = snapshot.loss(snapshot.predictions, y) - snapshot.loss(theirs.to_numpy(), y)
-        return pd.Series(np.nancumsum(gaps), index, name=f"regret against the {best.model} oracle")
+        snapshot = self.snapshot()
+        index, rival = snapshot.data.index, best.predictions
+        if not rival.index.equals(index):
+            rival = rival.reindex(index)
+        totals = pd.Series(regret(snapshot, rival.to_numpy()), index)
+        return totals.ffill().fillna(0).rename(f"regret against the {best.model} oracle")
 
     def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
         """A table of scores: the mixture beside the plain average, its experts and the oracles.
@@ -198,15 +195,15 @@ class Mixture(OnlineModel):
             by: a grouping such as "month", "weekday" or "hour".
             period: a label such as "2014-03", or a pair (first, last).
         """
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
-        return table.summary(
+        return score_table(
             snapshot.data, snapshot.loss, forecasts, schedule=snapshot.schedule, by=by, period=period
         )
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each forecast: `y`, `forecast`, `error`, `correction`, then `weight_<name>` and so on."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         data, forecast = snapshot.data, snapshot.predictions
         correction = 0.0 if snapshot.correction is None else snapshot.correction
         own = {"y": data.y, "forecast": forecast, "error": forecast - data.y, "correction": correction}
@@ -250,7 +247,7 @@ class Mixture(OnlineModel):
         """
         from mixture import _views
 
-        return _views.plot_mixture(self, kind, **options)
+        return _views.view_of("mixture", kind)(self, **options)
 
     def explore(self) -> Any:
         """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
@@ -281,9 +278,9 @@ class Mixture(OnlineModel):
     def __repr__(self) -> str:
         from mixture import _views
 
-        return _views.mixture_text(self)
+        return _views.card("mixture", self).text()
 
     def _repr_html_(self) -> str:
         from mixture import _views
 
-        return _views.mixture_html(self)
+        return _views.card("mixture", self).html()

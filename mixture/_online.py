@@ -11,6 +11,7 @@ from mixture._base.timing import Timing
 from mixture._state import storage
 from mixture._state.history import History
 from mixture._state.learner import Learner, Results
+from mixture._state.snapshot import Snapshot
 from mixture.rules import Rule
 
 
@@ -47,6 +48,15 @@ class OnlineModel:
         """The experts' forecasts."""
         data = self._learner.data()
         return pd.DataFrame(data.experts, data.index, data.names, copy=True)
+
+    @property
+    def empty(self) -> bool:
+        """Whether it has no rows yet."""
+        return self._learner.empty
+
+    def snapshot(self) -> Snapshot:
+        """The rows and what was issued for them, as the read-only arrays that scores and views take."""
+        return self._learner.snapshot()
 
     def update(
         self,

@@ -5,18 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mixture._bands.result import Band
 from mixture._base.arguments import read_level, read_limits
-from mixture._base.arrays import Floats, Ints
-from mixture._base.losses import PINBALL, value
 from mixture._base.schedule import Schedule
 from mixture._online import OnlineModel
 from mixture._quantiles.band import central_band
 from mixture._quantiles.columns import expert_names, layout_of, levels_of
 from mixture._quantiles.design import QUANTILES, WEIGHTS, read_smoothing
+from mixture._scores.quantiles import pinball, quantile_table, reliability
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot
@@ -70,7 +68,7 @@ class QuantileMixture(OnlineModel):
     @property
     def predictions(self) -> pd.DataFrame:
         """The quantiles issued for each row, a column for each level. They never cross."""
-        return _quantiles(self._learner.snapshot())
+        return _quantiles(self.snapshot())
 
     @property
     def weights(self) -> pd.DataFrame:
@@ -89,13 +87,14 @@ class QuantileMixture(OnlineModel):
     @property
     def parameters(self) -> pd.DataFrame:
         """The leading bandwidth on each row. It has no columns unless the smoothing is tuned."""
-        snapshot = self._learner.snapshot()
+        snapshot = self.snapshot()
         return pd.DataFrame(snapshot.parameters, snapshot.data.index, copy=True)
 
     @property
     def loss(self) -> float:
         """The mean pinball loss, over the levels and the observed rows."""
-        return float(self._pinball(self._learner.snapshot().predictions).mean())
+        snapshot = self.snapshot()
+        return pinball(snapshot.data.y, snapshot.predictions, self.levels.to_numpy())
 
     @property
     def crps(self) -> float:
@@ -114,7 +113,8 @@ class QuantileMixture(OnlineModel):
 
     def reliability(self) -> pd.Series:
         """For each level, the share of the observations at or below its quantile."""
-        return self._shares(self._learner.snapshot().predictions).rename("observed")
+        snapshot = self.snapshot()
+        return pd.Series(reliability(snapshot.data.y, snapshot.predictions), self.levels, name="observed")
 
     def summary(self) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
@@ -122,26 +122,7 @@ class QuantileMixture(OnlineModel):
         It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`. Where an
         expert sleeps or leaves a level out it is charged the average, so that all are scored alike.
         """
-        data = self._learner.data()
-        layout = layout_of(data.names)
-        issued = self._learner.snapshot().predictions
-
-        def given(columns: Ints) -> Floats:
-            asleep = (columns < 0) | (data.awake is not None and data.awake[:, columns] == 0)
-            return np.where(asleep | np.isnan(issued), np.nan, data.experts[:, columns])
-
-        total, count = np.zeros(issued.shape), np.zeros(issued.shape)
-        for own in map(given, layout.columns.T):
-            total, count = total + np.nan_to_num(own), count + ~np.isnan(own)
-        average = total / np.where(count, count, np.nan)
-        lines = [self._line(issued)]
-        for own in map(given, layout.columns.T):
-            blank = np.isnan(own)
-            lines.append(self._line(own if blank.all() else np.where(blank, average, own)))
-        lines.append(self._line(average))
-        names = pd.Index(["mixture", *expert_names(data.names), "average"], tupleize_cols=False)
-        table = pd.DataFrame(lines, names, ["rows", "crps", "calibration error"])
-        return table.sort_values("crps", kind="stable")
+        return quantile_table(self.snapshot())
 
     def band(self, level: float = 0.9, *, limits: Any = None) -> Band:
         """The central band between two of the issued quantiles, or between points interpolated from them.
@@ -150,38 +131,28 @@ class QuantileMixture(OnlineModel):
             level: the share of the observations that it should hold, such as 0.9.
             limits: the (lowest, highest) values that can occur, such as (0, None).
         """
-        return central_band(self._learner.snapshot(), read_level(level), read_limits(limits))
+        return central_band(self.snapshot(), read_level(level), read_limits(limits))
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
-        """A figure of the quantiles, their reliability and the weights."""
-        from mixture._views import plot_quantiles
+        """A matplotlib figure, or the `ax` that was passed.
 
-        return plot_quantiles(self, kind, **options)
+        Args:
+            kind: "reliability" (the default), "fan" or "weights".
+            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+        """
+        from mixture import _views
+
+        return _views.view_of("quantiles", kind)(self, **options)
 
     def __repr__(self) -> str:
-        from mixture._views import quantiles_text
+        from mixture import _views
 
-        return quantiles_text(self)
+        return _views.card("quantiles", self).text()
 
     def _repr_html_(self) -> str:
-        from mixture._views import quantiles_html
+        from mixture import _views
 
-        return quantiles_html(self)
-
-    def _pinball(self, quantiles: Floats) -> pd.Series:
-        y, levels = self._learner.data().y[:, None], self.levels
-        return pd.DataFrame(
-            value(PINBALL, levels.to_numpy(), quantiles, y), columns=levels, copy=False
-        ).mean()
-
-    def _shares(self, quantiles: Floats) -> pd.Series:
-        gaps = quantiles - self._learner.data().y[:, None]
-        return pd.Series((gaps >= 0).sum(axis=0), self.levels) / (gaps == gaps).sum(axis=0)
-
-    def _line(self, quantiles: Floats) -> tuple[int, float, float]:
-        scored = ~np.isnan(self._learner.data().y) & ~np.isnan(quantiles).all(axis=1)
-        gaps = self._shares(quantiles) - self.levels.to_numpy()
-        return int(scored.sum()), 2 * self._pinball(quantiles).mean(), gaps.abs().mean()
+        return _views.card("quantiles", self).html()
 
 
 def _quantiles(snapshot: Snapshot) -> pd.DataFrame:

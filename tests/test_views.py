@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from mixture import Mixture, Schedule
 from mixture._quantile_mixture import QuantileMixture
-from mixture._views import KINDS
+from mixture._views import VIEWS
 from mixture._views.drawing.colours import MISS, OUTAGE
 from support.data import synthetic
 
@@ -54,7 +54,7 @@ def line(ax, name):
     )
 
 
-@pytest.mark.parametrize("kind", KINDS["mixture"])
+@pytest.mark.parametrize("kind", VIEWS["mixture"].figures)
 def test_every_figure_renders_and_leaves_no_trace(mix, kind):
     pyplot.get_backend()
     settings = dict(matplotlib.rcParams)
@@ -82,7 +82,7 @@ def test_figures_of_oracles_bands_and_quantiles(mix):
         "quantiles": QuantileMixture(mix.y, pd.concat(levels, axis=1)),
     }
     for name, subject in subjects.items():
-        for kind in KINDS[name]:
+        for kind in VIEWS[name].figures:
             assert draw(subject, kind).has_data()
             ax = draw(subject, kind, period=("1975-01-08", "1975-01-14"))
             ax.figure.draw_without_rendering()
@@ -111,7 +111,7 @@ def awkward():
 def test_awkward_data_is_drawn(y, experts):
     mix = Mixture(y, experts)
     panels = {"overview", "forecast", "weights", "ranking"}  # the overview draws the other three
-    for kind in sorted(set(KINDS["mixture"]) - panels - {"errors", "calendar", "learned"}):
+    for kind in sorted(set(VIEWS["mixture"].figures) - panels - {"errors", "calendar", "learned"}):
         assert draw(mix, kind).get_title("left")
     figure_of(draw(mix, "overview")).draw_without_rendering()
 

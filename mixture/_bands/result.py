@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._bands.coverage import band_scores
+from mixture._base.arguments import is_number, whole
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.timing import Timing
@@ -21,11 +23,16 @@ _CLOCKS = (*TIME_INDEXES, pd.TimedeltaIndex)
 class Band:
     """The range that should hold each observation with probability `level`.
 
-    Its figures are means over the rows that have both a band and an observation. An observation that lies
+    Its scores are means over the rows that have both a band and an observation. An observation that lies
     on an end is covered.
 
     Attributes:
+        level: the share of the observations that it should hold.
+        method: "adaptive", "bounds" or "quantiles".
+        schedule: what was known when each row was issued.
+        y: the observations.
         predictions: the mixture's forecasts.
+        lower, upper: the ends of the band.
         reliable: False during the warm-up, and on rows further ahead than the schedule.
     """
 
@@ -41,47 +48,51 @@ class Band:
     @property
     def coverage(self) -> float:
         """The share of the observations that fell inside."""
-        return float(self._marks()["coverage"].mean())
+        return float(self._row_scores()["coverage"].mean())
 
     @property
     def score(self) -> float:
         """The mean interval score: the width, plus 2 / (1 − level) × the distance of a miss."""
-        return float(self._marks()["score"].mean())
+        return float(self._row_scores()["score"].mean())
 
     @property
     def width(self) -> float:
         """The mean width. Where nothing is observed yet, it is taken over all the rows."""
-        marked = self._marks()["width"]
-        return float((marked if marked.count() else self.upper - self.lower).mean())
+        widths = self._row_scores()["width"]
+        return float((widths if widths.count() else self.upper - self.lower).mean())
 
     def summary(self, by: Any = None) -> pd.DataFrame:
         """The rows counted, coverage, the shares that fell below and above, mean width and interval score.
 
-        `by` gives a line to each "hour", "time of day", "weekday", "month" or "year", to each period of a
-        pandas frequency, or to each group of anything else that `groupby` takes.
+        Args:
+            by: gives a line to each "hour", "time of day", "weekday", "month" or "year", to each period of a
+                pandas frequency, or to each group of anything else that `groupby` takes.
         """
-        marks = self._marks()
-        keys = pd.Index(["all"]).repeat(len(marks)) if by is None else groups(marks.index, by)
-        grouped = marks.groupby(keys, observed=True)
+        scores = self._row_scores()
+        keys = pd.Index(["all"]).repeat(len(scores)) if by is None else groups(scores.index, by)
+        grouped = scores.groupby(keys, observed=True)
         table = grouped.mean()
         table.insert(0, "rows", grouped["coverage"].count())
         return table
 
     def rolling(self, window: Any = None) -> pd.DataFrame:
-        """The summary's means over a trailing window: rows, or a duration such as "30D".
+        """The summary's means over a trailing window.
 
-        By default it is a tenth of the rows, and at least 20.
+        Args:
+            window: a number of rows, or a duration such as "30D". By default a tenth of the rows, and at
+                least 20.
         """
-        marks = self._marks()
-        window = max(len(marks) // 10, 20) if window is None else window
-        least = (window + 1) // 2 if isinstance(window, int | np.integer) else 1
-        if not isinstance(window, int | np.integer) and not isinstance(marks.index, _CLOCKS):
+        scores = self._row_scores()
+        if window is None:
+            window = max(len(scores) // 10, 20)
+        if is_number(window) and not isinstance(window, np.timedelta64):
+            rows = whole(window, "window", least=1)
+            return scores.rolling(rows, min_periods=(rows + 1) // 2).mean()
+        if not isinstance(scores.index, _CLOCKS):
             raise ValueError(
                 f"window={window!r} needs a time index, and the rows have none. Give a number of rows."
             )
-        if least < 1:
-            raise ValueError(f"window must be at least one row, or a duration such as '30D', not {window}.")
-        return marks.rolling(window, min_periods=least).mean()
+        return scores.rolling(window, min_periods=1).mean()
 
     def to_frame(self) -> pd.DataFrame:
         """The columns y, forecast, lower, upper and reliable."""
@@ -90,28 +101,29 @@ class Band:
         return pd.DataFrame({n: part.to_numpy() for n, part in zip(names, parts, strict=True)}, self.y.index)
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
-        """A figure of the band, the observations and the misses."""
-        from mixture._views import plot_band
+        """A matplotlib figure, or the `ax` that was passed.
 
-        return plot_band(self, kind, **options)
+        Args:
+            kind: "forecast" (the default), "coverage" or "width".
+            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+        """
+        from mixture import _views
+
+        return _views.view_of("band", kind)(self, **options)
 
     def __repr__(self) -> str:
-        from mixture._views import band_text
+        from mixture import _views
 
-        return band_text(self)
+        return _views.card("band", self).text()
 
     def _repr_html_(self) -> str:
-        from mixture._views import band_html
+        from mixture import _views
 
-        return band_html(self)
+        return _views.card("band", self).html()
 
-    def _marks(self) -> pd.DataFrame:
-        """Each row's part in the figures; NaN where it has no band or no observation."""
-        y, lower, upper = self.y.to_numpy(), self.lower.to_numpy(), self.upper.to_numpy()
-        below, above, width = y < lower, y > upper, upper - lower
-        score = width + 2 / (1 - self.level) * np.abs(y - np.clip(y, lower, upper))
-        marks = np.where(np.isnan(score), np.nan, [~(below | above), below, above, width, score])
-        return pd.DataFrame(marks.T, self.y.index, ["coverage", "below", "above", "width", "score"])
+    def _row_scores(self) -> pd.DataFrame:
+        scores = band_scores(self.y.to_numpy(), self.lower.to_numpy(), self.upper.to_numpy(), self.level)
+        return pd.DataFrame(scores, self.y.index)
 
 
 def band_of(

@@ -4,34 +4,45 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import is_number, whole
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
+from mixture._base.schedule import ONE_STEP
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.convex import best_convex
 from mixture._oracles.expert import best_expert
 from mixture._oracles.linear import best_linear
 from mixture._oracles.shifting import best_path
+from mixture._state.snapshot import Snapshot, read_only
 
 MODELS = ("expert", "convex", "linear", "shifting")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Oracle:
-    """The result of `oracle`. `loss` is the mean over the rows with an observation and an awake expert."""
+    """The best use of the experts in hindsight, as `oracle` returns it.
+
+    Attributes:
+        model: "expert", "convex", "linear" or "shifting".
+        loss: the mean loss over the rows with an observation and an awake expert.
+        loss_function: the loss that was minimised.
+        intercept: the constant that the linear oracle adds, or else zero.
+        local: whether this is only a local optimum, since the problem is not convex.
+        numerical: whether it was found by a numerical search, since the loss is the user's own.
+    """
 
     model: str
     loss: float
     loss_function: Loss
     intercept: float
-    local: bool  # only a local optimum, since the problem is not convex
-    numerical: bool  # found by a numerical search, since the loss is the user's own
+    local: bool
+    numerical: bool
     _data: Data
     _predictions: Floats
     _weights: Floats
@@ -50,10 +61,12 @@ class Oracle:
 
     @cached_property
     def y(self) -> pd.Series:
+        """The observations."""
         return pd.Series(self._data.y, self._data.index, name=self._data.target, copy=True)
 
     @cached_property
     def experts(self) -> pd.DataFrame:
+        """The experts' forecasts."""
         return pd.DataFrame(self._data.experts, self._data.index, self._data.names, copy=True)
 
     @cached_property
@@ -70,21 +83,38 @@ class Oracle:
             return None
         return pd.Series(self._losses, name="loss").rename_axis("switches")
 
+    def snapshot(self) -> Snapshot:
+        """The rows and the oracle's forecasts, as the read-only arrays that scores and views take.
+
+        Every row knows all the rows, so the snapshot's schedule says nothing.
+        """
+        data = self._data._replace(y=read_only(self._data.y), experts=read_only(self._data.experts))
+        known = np.broadcast_to(len(data.y), len(data.y))
+        return Snapshot(data, known, ONE_STEP, self.loss_function, read_only(self._predictions))
+
     def plot(self, kind: str | None = None, **options: Any) -> Any:
-        """A matplotlib figure of the oracle."""
+        """A matplotlib figure, or the `ax` that was passed.
+
+        Args:
+            kind: "ranking", "weights", "forecast", "switches" or "path". By default it is "switches" for
+                the shifting oracle, and "ranking" for the others.
+            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+        """
         from mixture import _views
 
-        return _views.plot_oracle(self, kind, **options)
+        if not kind and self.model == "shifting":
+            kind = "switches"
+        return _views.view_of("oracle", kind)(self, **options)
 
     def __repr__(self) -> str:
         from mixture import _views
 
-        return _views.oracle_text(self)
+        return _views.card("oracle", self).text()
 
     def _repr_html_(self) -> str:
         from mixture import _views
 
-        return _views.oracle_html(self)
+        return _views.card("oracle", self).html()
 
 
 def oracle(
@@ -101,9 +131,13 @@ def oracle(
 ) -> Oracle:
     """The best use of the experts in hindsight: a yardstick, and never a forecast.
 
-    `model` is the best single "expert", the best fixed "convex" or "linear" mix, or the best "shifting"
-    sequence of experts with at most `switches` changes. The linear oracle may have an `intercept`, and a
-    `penalty` that adds penalty · ‖w − 1/K‖² to the total loss. The data are read as `Mixture` reads them.
+    Args:
+        y, experts, loss, tau, awake: as for `Mixture`.
+        model: the best single "expert", the best fixed "convex" or "linear" mix, or the best "shifting"
+            sequence of experts.
+        switches: the most changes of expert that the shifting oracle may make.
+        intercept: whether the linear oracle may add a constant.
+        penalty: adds penalty · ‖w − 1/K‖² to the linear oracle's total loss.
 
     >>> experts = pd.DataFrame({"low": [0.0, 1.0, 2.0], "high": [4.0, 5.0, 6.0]})
     >>> oracle([1.0, 2.0, 3.0], experts).coefficients.round(6).to_dict()
@@ -185,7 +219,9 @@ def _along(data: Data, path: Ints) -> Floats:
     """The forecast of one expert on each row. Where it sleeps, the mean of the awake ones."""
     cells = np.arange(len(path)), path
     predictions = data.experts[cells]
-    asleep = np.isnan(predictions) | (data.awake is not None and data.awake[cells] == 0)
+    asleep = np.isnan(predictions)
+    if data.awake is not None:
+        asleep |= data.awake[cells] == 0
     if asleep.any():
         predictions[asleep] = AwakeForecasts.of(data.experts, data.awake, asleep).mean()
     return predictions
@@ -197,15 +233,14 @@ def _read_options(model: Any, switches: Any, intercept: Any, penalty: Any) -> st
     if name is None or name not in MODELS:
         raise ValueError(f"Unknown oracle {model!r}. Use one of {', '.join(MODELS)}.")
     if switches is not None:
-        if isinstance(switches, bool) or not isinstance(switches, Integral) or int(switches) < 0:
-            raise ValueError(f"switches must be a whole number from 0, not {switches!r}.")
+        whole(switches, "switches")
         if name != "shifting":
             raise ValueError(
                 "switches belongs to the shifting oracle. Add model='shifting', or leave it out."
             )
     if not isinstance(intercept, bool | np.bool_):
         raise TypeError(f"intercept must be True or False, not {intercept!r}.")
-    if isinstance(penalty, bool) or not isinstance(penalty, Real) or not 0 <= float(penalty) < np.inf:
+    if not (is_number(penalty) and 0 <= penalty < np.inf):
         raise ValueError(f"penalty must be a finite number from 0, not {penalty!r}.")
     if (intercept or penalty) and name != "linear":
         raise ValueError(

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, ColumnRoles, Columns, gather
 from mixture._panel.panel import frame_like, is_dask
+from mixture._scores.errors import error_scores, gain
 
 
 def panel_summary(
@@ -27,7 +29,12 @@ def panel_summary(
 ) -> Any:
     """Score each series of what `panel` returned, as `Mixture.summary` scores the mixture.
 
-    It adds the series' best expert, and the coverage of each band. Name the columns as you did for `panel`.
+    It adds the series' best expert, and the coverage of each band.
+
+    Args:
+        result: the pandas or Dask frame that `panel` returned.
+        id, time, target, experts, context: the columns, named as they were for `panel`.
+        loss, tau: the loss behind the columns `loss`, `gain` and `best_expert`, as for `Mixture`.
     """
     distributed, columns = is_dask(result), result.columns
     if FORECAST not in columns:
@@ -52,28 +59,23 @@ def _summarise(result: pd.DataFrame, roles: ColumnRoles, loss: Loss) -> pd.DataF
         with np.errstate(invalid="ignore"):
             return np.bincount(series, np.where(known, values, 0), count) / np.bincount(series, known, count)
 
-    errors, own = forecast - y, mean(loss(forecast, y))
+    own = mean(loss(forecast, y))
     filled = AwakeForecasts.of(gather(columns.experts, slice(None)), None).filled()
     rivals = np.array([mean(loss(values, y)) for values in filled.T])
     rivals[[np.isnan(mean(values + y)) for values in columns.experts]] = np.inf  # never awake in that series
     best = rivals.min(axis=0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        table = {
-            "RMSE": np.sqrt(mean(errors**2)),
-            "MAE": mean(np.abs(errors)),
-            "MAPE": np.where(mean(y == 0) > 0, np.nan, 100 * mean(np.abs(errors / y))),
-            "bias": mean(errors),
-            "loss": own,
-            "gain": np.where(best > 0, 100 * (1 - own / best), np.nan),
-            "best_expert": pd.array(
-                np.array([str(name) for name in roles.experts])[rivals.argmin(axis=0)], "string"
-            ),
-            "rows": np.bincount(series[~np.isnan(y)], minlength=count),
-        }
-    table["best_expert"][np.isinf(best)] = None
+    names = np.array([str(name) for name in roles.experts])
+    best_expert = pd.array(names[rivals.argmin(axis=0)], "string")
+    best_expert[np.isinf(best)] = None
+    table = {
+        **error_scores(forecast, y, mean),
+        "loss": own,
+        "gain": gain(own, best),
+        "best_expert": best_expert,
+        "rows": np.bincount(series[~np.isnan(y)], minlength=count),
+    }
     for name in result.columns:
         if INTERVAL.fullmatch(str(name)) and name.startswith(f"{FORECAST}-lo-"):
             lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()
-            covered = np.where(np.isnan(y + lower), np.nan, (lower <= y) & (y <= upper))
-            table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered)
+            table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered(y, lower, upper))
     return pd.DataFrame(table, columns.ids.rename(roles.id))

@@ -5,68 +5,61 @@ Only the figures load matplotlib, so each is imported when it is first drawn.
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from mixture._views.text import reprs
+from mixture._views.text.cards import Card
 
-# For each subject, the kinds of figure, each with the module that has a function of that name.
-KINDS = {
-    "mixture": {
-        "overview": "overview",
-        "forecast": "forecasts",
-        "fan": "forecasts",
-        "coverage": "forecasts",
-        "weights": "weights",
-        "distribution": "weights",
-        "contribution": "weights",
-        "correction": "weights",
-        "parameters": "weights",
-        "loss": "errors",
-        "residuals": "errors",
-        "regret": "errors",
-        "average": "rankings",
-        "ranking": "rankings",
-        "switches": "rankings",
-        "errors": "seasons",
-        "calendar": "seasons",
-        "learned": "learned",
-    },
-    "oracle": dict.fromkeys(["ranking", "weights", "forecast", "switches", "path"], "oracles"),
-    "band": dict.fromkeys(["forecast", "coverage", "width"], "bands"),
-    "quantiles": dict.fromkeys(["reliability", "fan", "weights"], "quantiles"),
+
+class Views(NamedTuple):
+    """How one type of subject is shown."""
+
+    card: Callable[[Any], Card]  # its repr
+    figures: dict[str, str]  # each kind, with the module of `plots` that has a function of that name
+
+
+VIEWS = {
+    "mixture": Views(
+        reprs.mixture_card,
+        {
+            "overview": "overview",
+            "forecast": "forecasts",
+            "fan": "forecasts",
+            "coverage": "forecasts",
+            "weights": "weights",
+            "distribution": "weights",
+            "contribution": "weights",
+            "correction": "weights",
+            "parameters": "weights",
+            "loss": "errors",
+            "residuals": "errors",
+            "regret": "errors",
+            "average": "rankings",
+            "ranking": "rankings",
+            "switches": "rankings",
+            "errors": "seasons",
+            "calendar": "seasons",
+            "learned": "learned",
+        },
+    ),
+    "oracle": Views(
+        reprs.oracle_card, dict.fromkeys(["ranking", "weights", "forecast", "switches", "path"], "oracles")
+    ),
+    "band": Views(reprs.band_card, dict.fromkeys(["forecast", "coverage", "width"], "bands")),
+    "quantiles": Views(reprs.quantiles_card, dict.fromkeys(["reliability", "fan", "weights"], "quantiles")),
+    "summary": Views(reprs.summary_card, {}),
 }
 
 
-def view_of(subject: str, kind: str) -> Callable[..., Any]:
-    kinds, name = KINDS[subject], str(kind).lower()
-    if name not in kinds:
-        raise ValueError(f"Unknown figure {kind!r}. Use one of {', '.join(kinds)}.")
-    return getattr(import_module(f"mixture._views.plots.{kinds[name]}"), name)
+def view_of(subject_type: str, kind: str | None = None) -> Callable[..., Any]:
+    """The function that draws a kind of figure. By default, the first kind that `VIEWS` lists."""
+    figures = VIEWS[subject_type].figures
+    name = str(kind).lower() if kind else next(iter(figures))
+    if name not in figures:
+        raise ValueError(f"Unknown figure {kind!r}. Use one of {', '.join(figures)}.")
+    return getattr(import_module(f"mixture._views.plots.{figures[name]}"), name)
 
 
-def plot_mixture(mix: Any, kind: str | None = None, **options: Any) -> Any:
-    return view_of("mixture", kind or "overview")(mix, **options)
-
-
-def plot_oracle(oracle: Any, kind: str | None = None, **options: Any) -> Any:
-    usual = "switches" if oracle.model == "shifting" else "ranking"
-    return view_of("oracle", kind or usual)(oracle, **options)
-
-
-def plot_band(band: Any, kind: str | None = None, **options: Any) -> Any:
-    return view_of("band", kind or "forecast")(band, **options)
-
-
-def plot_quantiles(mixture: Any, kind: str | None = None, **options: Any) -> Any:
-    return view_of("quantiles", kind or "reliability")(mixture, **options)
-
-
-def _reprs(card: Callable[[Any], reprs.Card]) -> tuple[Callable[[Any], str], Callable[[Any], str]]:
-    return lambda subject: card(subject).text(), lambda subject: card(subject).html()
-
-
-summary_text, summary_html = _reprs(reprs.summary_card)
-mixture_text, mixture_html = _reprs(reprs.mixture_card)
-oracle_text, oracle_html = _reprs(reprs.oracle_card)
-band_text, band_html = _reprs(reprs.band_card)
-quantiles_text, quantiles_html = _reprs(reprs.quantiles_card)
+def card(subject_type: str, subject: Any) -> Card:
+    """What a subject's repr says."""
+    return VIEWS[subject_type].card(subject)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.losses import NAMES
-from mixture._views import KINDS, view_of
+from mixture._views import VIEWS, view_of
 from mixture._views.drawing.colours import palette_of
 from mixture._views.drawing.figure import DPI, png
 from mixture._views.text import reprs
@@ -45,7 +45,9 @@ class Explorer(widgets.VBox):
             "tau": loss.tau,
         }
         kinds = [
-            kind for kind in KINDS["mixture"] if isinstance(index, TIME_INDEXES) or kind not in _CALENDAR
+            kind
+            for kind in VIEWS["mixture"].figures
+            if isinstance(index, TIME_INDEXES) or kind not in _CALENDAR
         ]
         columns = tuple(range(len(self._names)))
         self.controls = {

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.words import count
-from mixture._scores.table import error_name, in_unit
+from mixture._scores.errors import error_name, in_unit
 from mixture._views import view_of
 from mixture._views.drawing.figure import png
 from mixture._views.drawing.timeline import Timeline

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture._scores.table import Comparison
+from mixture._scores.comparison import Comparison
 
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
 MIXTURE, MISS = "#0072B2", "#D55E00"
@@ -61,10 +61,10 @@ def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette
 
     Among many experts, they go to the most accurate one and to those with the most weight.
     """
-    data = mix._learner.data()
+    data = mix.snapshot().data
     if len(data.names) <= len(EXPERTS):
         return Palette.of(data.names, given=given)
-    importance = np.nansum(np.abs(mix._learner.snapshot().weights), axis=0)
+    importance = np.nansum(np.abs(mix.snapshot().weights), axis=0)
     comparison = Comparison.of(data, mix.loss_function, {})
     errors = [comparison.error(entry) for entry in comparison.entries if entry.kind == "expert"]
     if not np.isnan(errors).all():

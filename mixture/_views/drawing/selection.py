@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
-from mixture._scores.table import Comparison, Entry
+from mixture._scores.comparison import Comparison, Entry
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette, palette_of
 from mixture._views.drawing.style import heading
 from mixture._views.drawing.timeline import Timeline
@@ -25,7 +25,7 @@ UNOBSERVED = "nothing is observed in this period"
 
 class Selection:
     def __init__(self, mix: Mixture, period: Any = None, colours: Colours = None) -> None:
-        whole, results = mix._learner.data(), vars(mix._learner.snapshot())
+        whole, results = mix.snapshot().data, vars(mix.snapshot())
         self.mix, self.time, self._colours = mix, Timeline(whole.index, period), colours
         rows = self.time.rows
         self.data, self.forecast = whole.take(rows), results["predictions"][rows]

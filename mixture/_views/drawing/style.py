@@ -12,7 +12,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, MaxNLocator
 
 from mixture._base.losses import Loss
-from mixture._scores.table import error_name
+from mixture._scores.errors import error_name
 from mixture._views.drawing.colours import GRID, INK, MUTED, OTHERS
 from mixture._views.text.formats import name_of
 

@@ -12,7 +12,9 @@ from matplotlib.axes import Axes
 from mixture._base.arrays import Floats
 from mixture._base.words import count
 from mixture._oracles.result import MODELS, oracle_of
-from mixture._scores.table import Comparison, Entry, error_name
+from mixture._scores.comparison import Comparison, Entry
+from mixture._scores.errors import error_name
+from mixture._scores.means import running_total
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
@@ -92,7 +94,9 @@ def regret(
         name = "best expert" if best.model == "expert" else f"{best.model} oracle"
         if best.losses is not None:
             name += f", {count(best.losses.index[-1], 'switch')}"
-        values = comparison.regret(ours, Entry(name, "oracle", best.predictions.to_numpy()))
+        values = running_total(
+            comparison.losses(ours) - comparison.loss(best.predictions.to_numpy(), comparison.y)
+        )
         legend.append((selection.time.line(ax, values, **_STYLES[best.model + " oracle"]), name))
     zero_line(ax)
     measure(ax.yaxis, f"extra {mix.loss_function.name} loss, summed", in_unit=False)

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from mixture._scores.table import group_means
+from mixture._scores.means import group_means
 from mixture._views.drawing.colours import INK, MIXTURE, OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, Selection, target_of
@@ -55,7 +55,7 @@ def learned(
 
     By default that is the context's first column, or else the shortest calendar cycle.
     """
-    selection, data = Selection(mix, period), mix._learner.data()
+    selection, data = Selection(mix, period), mix.snapshot().data
     context = pd.DataFrame(data.context, data.index, data.context_names)
     if by is None:
         by = context.columns[0] if context.shape[1] else cycles(selection.time)[0]

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from mixture._base.words import count
 from mixture._inputs.selection import rows_of
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores.table import Comparison
+from mixture._scores.comparison import Comparison
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, finish, outages
@@ -25,7 +25,7 @@ from mixture._views.text.formats import capital
 def ranking(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The oracle among the `top` experts and their plain average."""
     rows, name = rows_of(oracle.y.index, period), f"{oracle.model} oracle"
-    data, title = oracle._data.take(rows), f"The {name} and the experts"
+    data, title = oracle.snapshot().data.take(rows), f"The {name} and the experts"
     comparison = Comparison.of(data, oracle.loss_function, {name: oracle.predictions.to_numpy()[rows]})
     if np.isnan(comparison.y).all():
         return notice(ax, title, UNOBSERVED)
@@ -62,7 +62,7 @@ def switches(oracle: Oracle, ax: Axes, period: Any = None) -> None:
     """The loss against the number of switches allowed. For a period, the oracle is found again."""
     if period is not None or oracle.losses is None:
         most = None if oracle.losses is None else oracle.losses.index[-1]
-        data = oracle._data.take(rows_of(oracle.y.index, period))
+        data = oracle.snapshot().data.take(rows_of(oracle.y.index, period))
         oracle = oracle_of(data, "shifting", oracle.loss_function, switches=most)
     draw_switches(ax, oracle, [])
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mixture._inputs.selection import rows_of
-from mixture._scores.table import shares_below
+from mixture._scores import quantiles as scores
 from mixture._views.drawing.colours import GRID, INK, MIXTURE, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours
@@ -29,7 +29,7 @@ def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     """The share of the observations at or below each quantile, against its level."""
     y, levels = mixture.y, 100 * mixture.levels.to_numpy()
     rows = rows_of(y.index, period)
-    shares = shares_below(y.to_numpy()[rows], mixture.predictions.to_numpy()[rows])
+    shares = scores.reliability(y.to_numpy()[rows], mixture.predictions.to_numpy()[rows])
     if np.isnan(shares).all():
         return notice(ax, "Reliability", UNOBSERVED)
     ideal = ax.plot([0, 100], [0, 100], color=INK, linewidth=0.9, linestyle="--")[0]

@@ -11,7 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from mixture._base.words import count
 from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores.table import ORACLES, Comparison, error_name, in_unit
+from mixture._scores.comparison import Comparison
+from mixture._scores.errors import error_name, in_unit
+from mixture._scores.summary import ORACLES
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
@@ -113,7 +115,7 @@ def draw_switches(ax: Axes, best: Oracle, legend: Legend) -> None:
     assert best.losses is not None
     errors = in_unit(best.loss_function, best.losses)
     line = ax.plot(errors.index, errors, "o-" if len(errors) <= 40 else "-", color=INK, markersize=3.5)[0]
-    convex = oracle_of(best._data, "convex", best.loss_function)
+    convex = oracle_of(best.snapshot().data, "convex", best.loss_function)
     level = ax.axhline(in_unit(best.loss_function, convex.loss), color=MUTED, linewidth=1, linestyle="--")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if len(errors) > 40 and errors.first_valid_index() < 10:  # most is gained by the first few

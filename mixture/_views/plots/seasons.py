@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
-from mixture._scores.table import error_name, group_means, in_unit
+from mixture._scores.errors import error_name, in_unit
+from mixture._scores.means import group_means
 from mixture._views.drawing.colours import OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection

@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import NullFormatter
 
 from mixture._base.arrays import Floats
-from mixture._scores.table import group_means
+from mixture._scores.means import group_means
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, Legend, Selection

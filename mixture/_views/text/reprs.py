@@ -11,7 +11,8 @@ import pandas as pd
 
 from mixture._base.losses import Loss
 from mixture._base.words import count
-from mixture._scores.table import SIGNIFICANCE, Comparison, error_name, in_unit
+from mixture._scores.comparison import SIGNIFICANCE, Comparison
+from mixture._scores.errors import error_name, in_unit
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
     MISSING,
@@ -109,13 +110,13 @@ def error_fact(loss: Loss, mean: float) -> dict[str, str]:
 def mixture_facts(mix: Mixture) -> dict[str, str]:
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
-    return facts | {"rows": _EMPTY if mix._learner.empty else rows_fact(mix.y)}
+    return facts | {"rows": _EMPTY if mix.empty else rows_fact(mix.y)}
 
 
 def mixture_card(mix: Mixture) -> Card:
-    if mix._learner.empty:
+    if mix.empty:
         return Card("Mixture", mixture_facts(mix))
-    data, loss, weights = mix._learner.data(), mix.loss_function, mix.coefficients
+    data, loss, weights = mix.snapshot().data, mix.loss_function, mix.coefficients
     shown = _leaders(weights)
     latest = _MOST_CELLS // len(weights) // (1 if loss.function is None else 20) + 1
     comparison = Comparison.of(data.take(slice(-latest, None)), loss, {})
@@ -186,7 +187,7 @@ def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
 
 def quantiles_card(mixture: Any) -> Card:
     facts = {"schedule": str(mixture.schedule)}
-    if mixture._learner.empty:
+    if mixture.empty:
         return Card("Quantile mixture", facts | {"rows": _EMPTY})
     levels, y = mixture.levels, mixture.y
     facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}", "rows": rows_fact(y)}

@@ -1,0 +1,48 @@
+"""Means and totals that skip missing values: overall, running, and by group."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats
+from mixture._inputs.selection import groups
+
+
+def mean(values: np.ndarray) -> float:
+    """The mean of the values that are not NaN; NaN if there is none."""
+    total = values.sum()
+    if len(values) and not math.isnan(total):
+        return float(total / len(values))
+    known = ~np.isnan(values)
+    return float(values.mean(where=known)) if known.any() else np.nan
+
+
+def running_total(values: Floats) -> Floats:
+    """The sum of the values so far; NaN where one is missing."""
+    return np.where(np.isnan(values), np.nan, np.nancumsum(values))
+
+
+def running_mean(values: Floats, window: int | None = None) -> Floats:
+    """The mean of the values so far, or of the last `window` rows; NaN where one is missing."""
+    if window is None:
+        return running_total(values) / np.maximum(np.cumsum(~np.isnan(values)), 1)
+    means = pd.Series(values).rolling(window, min_periods=(window + 1) // 2).mean().to_numpy()
+    return np.where(np.isnan(values), np.nan, means)
+
+
+def group_rows(index: pd.Index, by: Any, rows: slice) -> tuple[list[Hashable], dict[Any, np.ndarray]]:
+    """The names of a grouping's levels, and the row numbers of each of its groups within `rows`."""
+    grouped = pd.Series(np.arange(len(index)), index).groupby(groups(index, by), observed=True)
+    inside = {key: part[(part >= rows.start) & (part < rows.stop)].to_numpy() for key, part in grouped}
+    return grouped.size().index.names, {key: part for key, part in inside.items() if len(part)}
+
+
+def group_means(index: pd.Index, by: Any, rows: slice, columns: list[Floats]) -> pd.DataFrame:
+    """The mean of each column, given on `rows`, in each group. The columns are numbered."""
+    names, members = group_rows(index, by, rows)
+    table = np.array(columns)
+    means = [[mean(column) for column in table[:, part - rows.start]] for part in members.values()]
+    return pd.DataFrame(means, pd.Index(list(members)).set_names(names))

@@ -1,0 +1,64 @@
+"""The scores of quantile forecasts. Tables of quantiles have a column for each level."""
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture._base.losses import read_loss
+from mixture._inputs.sleepers import AwakeForecasts
+from mixture._quantiles.columns import expert_names, layout_of
+from mixture._scores.means import mean
+from mixture._state.snapshot import Snapshot
+
+
+def pinball(y: Floats, quantiles: Floats, levels: Floats) -> float:
+    """The mean pinball loss: over the observed rows, and then over the levels."""
+    by_level = [
+        mean(read_loss("pinball", tau)(column, y)) for tau, column in zip(levels, quantiles.T, strict=True)
+    ]
+    return mean(np.array(by_level))
+
+
+def reliability(y: Floats, quantiles: Floats) -> Floats:
+    """For each level, the share of the observations at or below its quantile."""
+    gaps = quantiles - y[:, None]
+    below = np.where(np.isnan(gaps), np.nan, gaps >= 0)
+    return np.array([mean(column) for column in below.T])
+
+
+def quantile_table(snapshot: Snapshot) -> pd.DataFrame:
+    """The scores of a quantile mixture, its experts and their plain average, best first."""
+    data, layout = snapshot.data, layout_of(snapshot.data.names)
+    names = expert_names(data.names)
+    average = np.empty(snapshot.predictions.shape, order="F")
+    experts = np.empty((*average.shape, len(names)), order="F")  # rows × levels × experts
+    ever_awake = np.zeros(len(names), np.bool_)
+    for level, columns in enumerate(layout.columns):
+        given = _given(snapshot, level, columns)
+        forecasts = AwakeForecasts.of(given, None)
+        average[:, level], experts[:, level] = forecasts.mean(), forecasts.filled()
+        ever_awake |= ~np.isnan(given).all(axis=0)
+    experts[:, :, ~ever_awake] = np.nan
+
+    tables = [snapshot.predictions, *np.moveaxis(experts, 2, 0), average]
+    lines = [_scores(data.y, quantiles, layout.levels) for quantiles in tables]
+    index = pd.Index(["mixture", *names, "average"], tupleize_cols=False)
+    return pd.DataFrame(lines, index).sort_values("crps", kind="stable")
+
+
+def _given(snapshot: Snapshot, level: int, columns: Ints) -> Floats:
+    """The experts' quantiles at one level; NaN where one sleeps or lacks it, or where none was issued."""
+    data = snapshot.data
+    absent = (columns < 0) | np.isnan(snapshot.predictions[:, [level]])
+    if data.awake is not None:
+        absent |= data.awake[:, columns] == 0
+    return np.where(absent, np.nan, data.experts[:, columns])
+
+
+def _scores(y: Floats, quantiles: Floats, levels: Floats) -> dict[str, float]:
+    scored = ~np.isnan(y) & ~np.isnan(quantiles).all(axis=1)
+    return {
+        "rows": int(scored.sum()),
+        "crps": 2 * pinball(y, quantiles, levels),
+        "calibration error": mean(np.abs(reliability(y, quantiles) - levels)),
+    }
