@@ -21,7 +21,9 @@ def generated(kind, seed, rows=10_000):
     """Three noisy experts. Their shared bias, or the best of them, may depend on the context z."""
     random = np.random.default_rng(seed)
     z, mean = random.random(rows), random.normal(size=rows)
-    y = mean + 0.5 * random.normal(size=rows) + (kind == "bias") * 0.5 * np.sin(2 * np.pi * z)
+    y = mean + 0.5 * random.normal(size=rows)
+    if kind == "bias":
+        y += 0.5 * np.sin(2 * np.pi * z)
     errors = random.normal(size=(rows, 3)) * [0.3, 0.5, 0.8]
     errors = np.where((kind == "switch") & (z[:, None] > 0.5), errors[:, ::-1], errors)
     return y, mean[:, None] + errors, z
@@ -31,7 +33,7 @@ def doppler(x):
     return 2 * np.sqrt(x * (1 - x)) * np.sin(2.1 * np.pi / (x + 0.05))
 
 
-def test_the_tree_on_a_worked_case():
+def test_the_tree_repeats_a_recorded_case():
     x, y = np.array([[0], [1], [0.2], [0.9], [0.1], [0.8]]), np.array([1.0, 2, 0, 3, 1, 2])
     rows, run = Problem.of(y, x, None).rows(np.arange(6), y, x), Runner()
     forecasts = tree.grow(np.zeros(6), Cells.of(positions(x, rows, run), 2), rows, run).predictions[:, 0]
@@ -45,7 +47,8 @@ def test_the_joint_cuts_read_each_covariate_in_turn():
     assert cells.active.tolist() == [[0, 1, 2, 5, 0, 1, 3, 0b10, 0b100], [0, 1, 3, 7, -1, -1, -1, -1, -1]]
 
 
-# The expected figures here and below come from an independent prototype.
+# The figures here and below are snapshots: they show that a number moved, and not that it is right.
+# tests/test_worked_cases.py holds the tree to its formulas.
 @pytest.mark.parametrize(
     ("target", "expected"), [(rough, 9.4), (lambda x: 10 * rough(x), 91), (doppler, 302)]
 )

@@ -36,7 +36,8 @@ def dyadic_bound(rows):
     return 32 * cells * math.log(2 * cells + 1) + 65 * math.sqrt(rows / cells) + 3
 
 
-# The expected figures here and below come from an independent prototype, to the digits that it gave.
+# The figures here and below are snapshots: they show that a number moved, and not that it is right.
+# The regret bounds and the closed forms are the outside checks.
 @pytest.mark.parametrize(
     ("regress", "target", "options", "rows", "expected"),
     [
