@@ -320,3 +320,13 @@ def test_the_size_of_an_outlier_does_not_move_an_extreme_quantile(seed):
     expected = oracle(y, experts, "linear", "pinball", tau=1e-6).loss + 1e-6 * 1e6 / len(y)
     y[3] += 1e6
     assert oracle(y, experts, "linear", "pinball", tau=1e-6).loss == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_twins_share_their_convex_weight_equally(seed):
+    random = np.random.default_rng(seed)
+    y = random.normal(size=500)
+    experts = y[:, None] + random.normal(size=(500, 8)) * 10 ** random.uniform(-1, 1, 8)
+    alone = oracle(y, experts, "convex").coefficients.to_numpy()
+    twinned = oracle(y, np.hstack([experts, experts]), "convex").coefficients
+    np.testing.assert_allclose(twinned, np.tile(alone / 2, 2), atol=1e-9)

@@ -23,15 +23,17 @@ def best_convex(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     if size == 1:
         return np.ones(1)
     if forecasts.awake is None and loss.function is None:
-        return _exact(lambda rows, block: block.values - y[rows, None], y, forecasts, loss)[0]
-    if forecasts.awake is not None and (peak := forecasts.awake.max(axis=1)[:, None]).min() < 1e-6:
-        # Only the ratios within a row count, and a faint row must not pass for one without weight.
-        forecasts = AwakeForecasts(forecasts.values / peak, forecasts.awake / peak)
+        return _solve_exactly(lambda rows, block: block.values - y[rows, None], y, forecasts, loss)[0]
+    if forecasts.awake is not None:
+        peak = forecasts.awake.max(axis=1, keepdims=True)
+        if peak.min() < 1e-6:
+            # Only the ratios within a row count, and a faint row must not pass for one without weight.
+            forecasts = AwakeForecasts(forecasts.values / peak, forecasts.awake / peak)
 
     def total(weights: Floats) -> float:
         return loss(forecasts.mixed(weights), y).sum()
 
-    descend = _descend if loss.function is None else _search
+    descend = _gauss_newton if loss.function is None else _numerical_search
     single = best_expert(y, forecasts, loss)
     weights = descend(np.full(size, 1 / size), y, forecasts, loss)
     if total(weights) <= total(single):
@@ -39,7 +41,7 @@ def best_convex(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     return min(single, descend(0.999 * single + 0.001 / size, y, forecasts, loss), key=total)
 
 
-def _exact(
+def _solve_exactly(
     errors: Callable[[slice, Block], Floats],
     y: Floats,
     forecasts: AwakeForecasts,
@@ -77,7 +79,7 @@ def _linearised(weights: Floats, y: Floats, rows: slice, block: Block) -> Floats
     return errors
 
 
-def _total(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> float:
+def _total_loss(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> float:
     """The total loss; infinite where a row has next to no weight awake, since no step could follow."""
     total = 0.0
     for rows, block in forecasts.blocks():
@@ -89,21 +91,23 @@ def _total(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) ->
     return total
 
 
-def _descend(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
+def _gauss_newton(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     """Gauss and Newton's method: solve the linearised problem exactly, and move towards its answer."""
-    guess, lowest = None, _total(weights, y, forecasts, loss)
+    guess, lowest = None, _total_loss(weights, y, forecasts, loss)
     negligible = 1e-16 * lowest
     for _ in range(100):
-        if (current := lowest) <= negligible:
+        current = lowest
+        if current <= negligible:
             break
-        goal, hoped = _exact(partial(_linearised, weights, y), y, forecasts, loss, guess)
-        promised = current - hoped
+        goal, linearised_loss = _solve_exactly(partial(_linearised, weights, y), y, forecasts, loss, guess)
+        promised = current - linearised_loss
         if promised <= _SETTLED * current:
             break
         start = weights
         for step in (1, 0.9, *0.5 ** np.arange(1, 20)):
             trial = start + step * (goal - start)
-            if (reached := _total(trial, y, forecasts, loss)) == np.inf:
+            reached = _total_loss(trial, y, forecasts, loss)
+            if reached == np.inf:
                 continue
             if reached < lowest:
                 weights, lowest = trial, reached
@@ -115,7 +119,9 @@ def _descend(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) 
     return weights
 
 
-def _search(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
+def _numerical_search(weights: Floats, y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
+    """A local optimum under a loss of the user's own."""
+
     def model(trial: Floats) -> tuple[Floats, Floats]:
         predictions = forecasts.mixed(trial)
         return predictions, forecasts.gathered(lambda rows, block: _jacobian(trial, predictions[rows], block))

@@ -18,7 +18,10 @@ def best_expert(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
 def losses_of(table: Floats, y: Floats, loss: Loss) -> Floats:
     """The loss of every forecast in a table."""
     losses = loss(table, y[:, None])
-    if loss.function is not None and (wrong := ~np.isfinite(losses) & ~np.isnan(table)).any():
+    if loss.function is None:
+        return losses
+    wrong = ~np.isfinite(losses) & ~np.isnan(table)
+    if wrong.any():
         row, column = np.argwhere(wrong)[0]
         raise ValueError(
             f"The loss gave {losses[row, column]} for the prediction {table[row, column]:g} "

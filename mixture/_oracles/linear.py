@@ -23,7 +23,8 @@ def best_linear(
         filled = block.filled()
         return np.vstack([filled.T, np.ones(len(filled))]).T if intercept else filled
 
-    origin, target = np.zeros(size + intercept), y
+    width = size + 1 if intercept else size
+    origin, target = np.zeros(width), y
     if penalty:
         origin[:size], target = 1 / size, y - forecasts.mean()
 
@@ -31,9 +32,10 @@ def best_linear(
     ridge = penalty
     if penalty and loss.name != "square":
         losses = np.abs(loss(y - target, y))
-        if (erring := losses > 0).any():
+        erring = losses > 0
+        if erring.any():
             ridge *= float(np.median(target[erring] ** 2 / losses[erring]))
-    extra = np.sqrt(ridge) * np.eye(size if penalty else 0, size + intercept)
+    extra = np.sqrt(ridge) * np.eye(size if penalty else 0, width)
     basis = _orthonormal_basis(forecasts, design, extra)
     if basis.size:
         shrink = basis[:size].T @ basis[:size]
@@ -58,7 +60,7 @@ def _refit(
         start = squares if curvature is None else np.zeros(len(squares))  # a penalty fixes the origin
         programme = as_programme(columns, target - columns @ start, y, loss, simplex=False)
         return start + regress(programme._replace(curvature=curvature))
-    losses_of((y - target + columns @ squares)[:, None], y, loss)
+    losses_of((y - target + columns @ squares)[:, None], y, loss)  # raises where the loss is not finite
     unit = np.linalg.norm(target - columns @ squares) or 1.0
     scaled = columns * unit
     return unit * search(

@@ -53,16 +53,18 @@ def _forced_switches(awake: np.ndarray) -> Ints:
     rows = len(awake)
     reach = np.zeros(rows, np.int64)  # the first row that no expert gets to, from each row, without sleeping
     for column in awake.T:
-        np.maximum(
-            reach, np.minimum.accumulate(np.where(column, rows, np.arange(rows))[::-1])[::-1], out=reach
-        )
-    forced, row = np.zeros(rows, np.int64), 0
-    while (row := reach[row]) < rows:
+        asleep_at = np.where(column, rows, np.arange(rows))
+        next_sleep = np.minimum.accumulate(asleep_at[::-1])[::-1]
+        np.maximum(reach, next_sleep, out=reach)
+    forced, row = np.zeros(rows, np.int64), reach[0]
+    while row < rows:
         forced[row] = 1
+        row = reach[row]
     return forced
 
 
 def _solve(losses: Floats, forced: Ints, spare: int, stride: int) -> tuple[Ints, Floats]:
+    """The best path, and the lowest total loss for each count of spare switches."""
     rows, size = losses.shape
     # Counts run to spare + 1, since a path may make a forced switch early. One more stays infinite.
     tables = np.full((stride + 1, size, spare + 3), np.inf)
@@ -78,7 +80,8 @@ def _solve(losses: Floats, forced: Ints, spare: int, stride: int) -> tuple[Ints,
     totals = tables[0, :, : spare + 1].min(axis=0)
     count = int(totals.argmin())
     expert, path = tables[0, :, count].argmin(), np.empty(rows, np.int64)
-    for start, tables[0] in reversed(kept.items()):
+    for start in reversed(kept):
+        tables[0] = kept[start]
         run = slice(start, start + stride)
         advance(losses[run], forced[run], tables, lowest)
         expert, count = compiled(_retrace)(forced[run], tables, lowest, int(expert), count, path[run])

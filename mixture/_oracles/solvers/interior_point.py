@@ -15,7 +15,7 @@ GAP = 1e-11  # the duality gap at which a solution counts as exact, relative to 
 
 
 class Programme(NamedTuple):
-    """Minimise Σ pinball(design·w, y) + ½ w'·curvature·w, with w on the simplex or free."""
+    """The problem: minimise Σ pinball(design·w, y) + ½ w'·curvature·w, with w on the simplex or free."""
 
     design: Floats
     y: Floats
@@ -24,6 +24,7 @@ class Programme(NamedTuple):
     curvature: Floats | None = None
 
     def pinball(self, errors: Floats) -> float:
+        """The total pinball loss of these errors."""
         return float(np.maximum(errors, 0).sum() * (1 - self.tau) - np.minimum(errors, 0).sum() * self.tau)
 
 
@@ -34,7 +35,7 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
     weights = np.zeros(size)
     if simplex:
         sizes = np.abs(design).sum(axis=0)
-        weights = 1 / sizes if sizes.all() else 1.0 * (sizes == 0)
+        weights = 1 / sizes if sizes.all() else (sizes == 0).astype(float)
         weights /= weights.sum()
     errors = design @ weights - y
     start = programme.pinball(errors)
@@ -65,31 +66,35 @@ def interior_point(programme: Programme, gap: float = GAP) -> Floats:
             normal += curvature
         system, scale = _equilibrated(normal, simplex)
 
-        # The equations hold but for rounding, which `slip` and `drift` take back. Only free weights
-        # can start so far from the answer that `slip` is more than noise.
-        slip = 0 if simplex else design @ weights - y - primal[over] + primal[under]
-        drift = (dual[under] - tau) @ design
-        drift += -dual[bounded] if simplex else 0 if curvature is None else curvature @ weights
-        wish = 0.3 * total / len(primal) / dual - primal if cautious else -primal
-        for predictor in (False,) if cautious else (True, False):
-            pull = stiffness * (wish[under] - wish[over] + slip)
-            force = -drift - pull @ design
+        # The equations hold but for rounding, which the residuals take back. Only free weights can start
+        # so far from the answer that the primal one is more than noise.
+        primal_residual = 0 if simplex else design @ weights - y - primal[over] + primal[under]
+        dual_residual = (dual[under] - tau) @ design
+        if simplex:
+            dual_residual -= dual[bounded]
+        elif curvature is not None:
+            dual_residual += curvature @ weights
+        aim = 0.3 * total / len(primal) / dual - primal if cautious else -primal
+        stages = ["corrector"] if cautious else ["predictor", "corrector"]
+        for stage in stages:
+            pull = stiffness * (aim[under] - aim[over] + primal_residual)
+            right_side = -dual_residual - pull @ design
             if simplex:
-                force += wish[bounded] / ratios[bounded]
-                force = np.append(force - force @ weights, 0)
-            move = (np.linalg.solve(system, force * scale) * scale)[:size]
-            turn = stiffness * (design @ move) + pull
+                right_side += aim[bounded] / ratios[bounded]
+                right_side = np.append(right_side - right_side @ weights, 0)
+            move = (np.linalg.solve(system, right_side * scale) * scale)[:size]
+            slope_move = stiffness * (design @ move) + pull
             dual_move = np.concatenate(
-                [-turn, turn, (wish[bounded] - move) / ratios[bounded] if simplex else []]
+                [-slope_move, slope_move, (aim[bounded] - move) / ratios[bounded] if simplex else []]
             )
-            primal_move = wish - ratios * dual_move
+            primal_move = aim - ratios * dual_move
             primal_step, dual_step = _step(primal, primal_move), _step(dual, dual_move)
             if curvature is not None:
                 primal_step = dual_step = min(primal_step, dual_step)
-            if predictor:
+            if stage == "predictor":
                 reached = (primal + primal_step * primal_move) @ (dual + dual_step * dual_move)
                 centre = (reached / total) ** 2 * total / len(primal)
-                wish = (centre - primal_step * dual_step * primal_move * dual_move) / dual - primal
+                aim = (centre - primal_step * dual_step * primal_move * dual_move) / dual - primal
         primal += primal_step * primal_move
         dual += dual_step * dual_move
         weights = primal[bounded] if simplex else weights + primal_step * move
@@ -107,7 +112,8 @@ def _equilibrated(normal: Floats, simplex: bool) -> tuple[Floats, Floats]:
     """The equations with a unit diagonal, kept clear of singular, and with Σw fixed on the simplex."""
     size = len(normal)
     scale = 1 / np.sqrt(np.where(normal.diagonal() > 0, normal.diagonal(), 1))
-    system = np.zeros((size + simplex, size + simplex))
+    equations = size + 1 if simplex else size
+    system = np.zeros((equations, equations))
     system[:size, :size] = normal * scale * scale[:, None]
     np.fill_diagonal(system[:size], 1 + 1e-14)
     if simplex:

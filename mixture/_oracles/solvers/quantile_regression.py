@@ -61,6 +61,7 @@ def regress(programme: Programme, guess: Floats | None = None) -> Floats:
 
 
 def _condensed(programme: Programme, near: np.ndarray, above: np.ndarray) -> Programme:
+    """The programme on the `near` rows, with the others added up into one row for each side."""
     design, y, kept = programme.design, programme.y, np.flatnonzero(near)
     sides = np.array([above & ~near, ~above & ~near], np.float64)
     return programme._replace(
