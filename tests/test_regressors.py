@@ -1,10 +1,12 @@
 import math
 import tracemalloc
+from collections import Counter, defaultdict
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import linprog
+from scipy.special import softmax
 
 from mixture import Schedule
 from mixture.regressors import chaining_ewa, dyadic_chaining, holder_chaining, multivariable_eg, net_ewa
@@ -36,8 +38,28 @@ def dyadic_bound(rows):
     return 32 * cells * math.log(2 * cells + 1) + 65 * math.sqrt(rows / cells) + 3
 
 
+def test_dyadic_chaining_follows_its_formula():
+    y, x = sample(rough, 216)
+    cells, depths = 6, np.arange(1, 7)  # T^⅓, and up to ⌈log₂(T / cells)⌉
+    levels = np.linspace(-1, 1, 2 * cells + 1)
+    losses = np.zeros((cells, len(levels)))
+    sums, visits, expected = defaultdict(lambda: np.zeros(len(levels))), Counter(), []
+    for place, outcome in zip(x * cells, y, strict=True):
+        nodes = [(depth, int(place * 2**depth)) for depth in depths]
+        refined = levels.copy()
+        for node in nodes:
+            eta = math.sqrt(math.log(2) / (1 + visits[node])) / 8
+            refined -= np.tanh(eta * sums[node]) / cells / 2 ** (node[0] - 1)
+        expected.append(softmax(-losses[int(place)] / 32) @ refined)
+        losses[int(place)] += (refined - outcome) ** 2
+        visits.update(nodes)
+        for node in nodes:
+            sums[node] += 2 * (refined - outcome)
+    np.testing.assert_allclose(dyadic_chaining(y, x), expected, rtol=0, atol=1e-9)
+
+
 # The figures here and below are snapshots: they show that a number moved, and not that it is right.
-# The regret bounds and the closed forms are the outside checks.
+# The formulas, the regret bounds and the closed forms are the outside checks.
 @pytest.mark.parametrize(
     ("regress", "target", "options", "rows", "expected"),
     [

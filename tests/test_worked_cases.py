@@ -276,10 +276,11 @@ def bounded_ewa(bound):
         losses += (clipped - y) ** 2
 
 
-def half_of(values, row):
-    """Which half of its earlier range a covariate lies in. With no range yet, it is the upper one."""
+def cell_of(values, row, level):
+    """Which of the 2^level parts of its earlier range a covariate lies in. With no range, it is midway."""
     past = values[:row]
-    return row < 2 or bool(values[row] >= (past.min() + past.max()) / 2)
+    position = 0.5 if row < 2 else (values[row] - past.min()) / np.ptp(past)
+    return int(np.clip(position * 2**level, 0, 2**level - 1))
 
 
 class Bettor:
@@ -298,12 +299,16 @@ class Bettor:
         self.term = fraction * (self.stake * usual_error + self.wealth / self.largest)
 
 
-def chaining_of_depth_one():
+def chaining_of_depth_two():
     base = (np.array(list(mlpol())) * EXPERTS).sum(axis=1)
-    root, by_level, by_context = Bettor(0), [Bettor(1), Bettor(1)], [Bettor(1), Bettor(1)]
+    root, joint = Bettor(0), [[Bettor(2), Bettor(2)], [Bettor(2), Bettor(2)]]
+    by_base, by_context = ({n: [Bettor(n) for _ in range(2**n)] for n in (1, 2)} for _ in range(2))
     guard, errors = ScaleFreeBOA([2, 1]), []
     for row, y in enumerate(Y):
-        active = [root, by_level[half_of(base, row)], by_context[half_of(CONTEXT, row)]]
+        active = [root, joint[cell_of(base, row, 1)][cell_of(CONTEXT, row, 1)]]
+        for level in (1, 2):
+            active.append(by_base[level][cell_of(base, row, level)])
+            active.append(by_context[level][cell_of(CONTEXT, row, level)])
         corrected = base[row] + sum(node.term for node in active)
         members = np.array([base[row], corrected])
         yield guard.weights() @ members
@@ -343,7 +348,7 @@ WEIGHTS = [
 FORECASTS = [
     (rules.EWA(0.3), {"gradient": False}, lambda: (np.array(list(ewa(0.3))) * EXPERTS).sum(axis=1)),
     (rules.BoundedEWA(1.5), {}, lambda: bounded_ewa(1.5)),
-    (rules.Chaining(depth=1), {"context": CONTEXT}, chaining_of_depth_one),
+    (rules.Chaining(depth=2), {"context": CONTEXT}, chaining_of_depth_two),
 ]
 
 
