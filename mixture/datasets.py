@@ -37,8 +37,11 @@ def france_weekly(folder: str | Path | None = None) -> pd.DataFrame:
     """Weekly mean load (MW) of France in 1996–2009, from EDF R&D, as published with R's opera.
 
     The other columns are the temperature (°C) and the index of industrial production, raw and seasonally
-    adjusted. opera's example forecasts the last 112 weeks. The file is downloaded once into `folder`, by
-    default the user's cache, and checked against its hash. It needs the extra `data`.
+    adjusted. opera's example forecasts the last 112 weeks. The file is downloaded once, and checked against
+    its hash. It needs the extra `data`.
+
+    Args:
+        folder: where the file is kept. The default is the user's cache.
     """
     try:
         import pooch

@@ -1,5 +1,7 @@
 """Each builder against known truths, and against the traps of the library beneath it."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -104,6 +106,12 @@ def test_an_unseen_category_gets_the_effect_of_its_kind():
     assert result["it"].effect("name").index.tolist() == ["Easter", "Christmas"]
     with pytest.raises(TypeError, match="holds categories"):
         run(gam(Smooth("name")), daily(name=names, load=load))
+
+
+def test_the_default_fits_pickle():
+    result = backtest(synthetic(), None)
+    restored = pickle.loads(pickle.dumps(result))
+    assert restored["gam"].effect("temperature").equals(result["gam"].effect("temperature"))
 
 
 def test_each_time_of_day_has_its_own_model():
@@ -277,5 +285,5 @@ def test_scikit_learn_models_work_as_they_are():
     ],
 )
 def test_bad_settings_are_refused_at_once(make):
-    with pytest.raises((ValueError, TypeError), match=r"must|above|neither"):
+    with pytest.raises((ValueError, TypeError), match=r"must|above|neither|is empty"):
         make()

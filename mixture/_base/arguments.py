@@ -37,6 +37,13 @@ def positive(value: Any, name: str) -> float:
     return float(value)
 
 
+def between(value: Any, name: str, low: float, high: float) -> float:
+    """A number above `low`, and up to `high`."""
+    if not (is_number(value) and low < value <= high):
+        raise ValueError(f"{name} must be a number above {low:g} and up to {high:g}, not {value!r}.")
+    return float(value)
+
+
 def read_level(level: Any, name: str = "level") -> float:
     """A probability strictly between 0 and 1."""
     if not is_number(level):

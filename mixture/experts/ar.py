@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, field
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import whole
 from mixture._base.arrays import Floats
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder, Fit
@@ -22,9 +22,12 @@ _MOST_STEPS = 200_000  # the latest so many settle the coefficients, and Burg's 
 class AR(Builder):
     """An autoregression on the residuals of `base`, or on the target itself where `base` is None.
 
-    The default base is a GAM of the calendar and the covariates, as in opera's example. Without an `order`,
-    Akaike's criterion chooses one, up to a little over a season. Burg's method keeps the model stationary,
-    so forecasts stay bounded however far ahead the schedule asks for them.
+    Burg's method keeps the model stationary, so forecasts stay bounded however far ahead they reach.
+
+    Args:
+        order: the number of lags. By default Akaike's criterion chooses it, up to a little over a season.
+        base: a builder, or None. The default is a GAM of the calendar and the covariates, as in opera.
+        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
     """
 
     order: int | None = None
@@ -34,20 +37,24 @@ class AR(Builder):
     floored = True
 
     def __post_init__(self) -> None:
-        if self.order is not None and not (
-            isinstance(self.order, Integral) and 1 <= self.order <= _MOST_LAGS
-        ):
-            raise ValueError(
-                f"order must be None or a whole number from 1 to {_MOST_LAGS}, not {self.order!r}."
-            )
+        if self.order is not None:
+            whole(self.order, "order", 1, _MOST_LAGS)
         if not isinstance(self.base, Builder | None):
             raise TypeError(f"base must be a builder, such as GAM(lags=False), or None, not {self.base!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedAR:
+        """Fit the base, and then the autoregression on what it leaves.
+
+        Args:
+            features: the training rows.
+            y: their target, NaN where it is missing.
+        """
         grid = features.grid
         base = self.base.fit(features, y) if self.base else None
-        left = features.reliable(y, features.roles.weather) - base.predict(features) if base else y
-        residuals = pd.Series(grid.spread(left, features.span))
+        unexplained = y
+        if base is not None:
+            unexplained = features.trainable(y, features.roles.weather) - base.predict(features)
+        residuals = pd.Series(grid.on_slots(unexplained, features.span))
         residuals = residuals.loc[: residuals.last_valid_index()].iloc[-_MOST_STEPS:]
         residuals = residuals.loc[residuals.first_valid_index() :]
         mean, scale = residuals.mean(), residuals.std()
@@ -57,14 +64,15 @@ class AR(Builder):
         most = self.order or min(grid.season + max(grid.per_day // 4, 4), residuals.count() // 4, _MOST_LAGS)
         # Gaps start as straight lines, and are then filled by the model's own forecasts.
         coefficients = self._burg(residuals.interpolate().to_numpy(), most)
-        for _ in range(_GAP_ROUNDS * residuals.hasnans):
-            coefficients = self._burg(_fill(residuals.to_numpy()[None], coefficients)[0], most)
+        if residuals.hasnans:
+            for _ in range(_GAP_ROUNDS):
+                coefficients = self._burg(_forecast_gaps(residuals.to_numpy()[None], coefficients)[0], most)
         return FittedAR(base, mean, coefficients)
 
     def _burg(self, series: Floats, most: int) -> Floats:
         from statsmodels.tsa.stattools import levinson_durbin_pacf, pacf_burg
 
-        # A whisper of noise, without which an exactly predictable series divides zero by zero.
+        # A little noise, without which an exactly predictable series divides zero by zero.
         series = series + np.random.default_rng(0).normal(0, 1e-5, len(series))
         partial = pacf_burg(series, most, demean=False)[0]
         akaike = len(series) * np.cumsum(np.log1p(-(partial[1:] ** 2))) + 2 * np.arange(most)
@@ -73,7 +81,7 @@ class AR(Builder):
 
 @dataclass(frozen=True, repr=False)
 class FittedAR:
-    """`coefficients` go from lag 1 up, and act on the base's residuals less their `mean`."""
+    """A fitted `AR`. `coefficients` go from lag 1 up, and act on the base's residuals less their `mean`."""
 
     base: Fit | None
     mean: float
@@ -81,19 +89,25 @@ class FittedAR:
 
     @property
     def order(self) -> int:
+        """The number of lags."""
         return len(self.coefficients)
 
     def predict(self, features: Features) -> Floats:
+        """The base's forecasts, plus those of its residuals from each row's issue time.
+
+        Args:
+            features: the rows to forecast.
+        """
         baseline = self.base.predict if self.base else None
         forecasts = self.mean + (baseline(features) if baseline else np.zeros(len(features)))
         # Twice the order, so that a gap among the lags can be forecast from what came before it.
         for recent in features.recent(2 * self.order, baseline):
-            lags = _fill(recent.values - self.mean, self.coefficients)[:, -self.order :]
+            lags = _forecast_gaps(recent.values - self.mean, self.coefficients)[:, -self.order :]
             furthest = np.zeros(len(lags), int)
             np.maximum.at(furthest, recent.lines, recent.steps)
             for ahead in np.unique(furthest):
                 lines, chosen = furthest == ahead, furthest[recent.lines] == ahead
-                paths = _fill(
+                paths = _forecast_gaps(
                     np.hstack([lags[lines], np.full((lines.sum(), ahead), np.nan)]), self.coefficients
                 )
                 line = np.cumsum(lines)[recent.lines[chosen]] - 1
@@ -101,10 +115,12 @@ class FittedAR:
         return forecasts
 
     def __repr__(self) -> str:
-        return f"<AR of order {self.order}{f' on the residuals of {self.base!r}' if self.base else ''}>"
+        if self.base is None:
+            return f"<AR of order {self.order}>"
+        return f"<AR of order {self.order} on the residuals of {self.base!r}>"
 
 
-def _fill(series: Floats, coefficients: Floats) -> Floats:
+def _forecast_gaps(series: Floats, coefficients: Floats) -> Floats:
     """Each line with its missing values forecast from the values before them."""
     order, weights = len(coefficients), coefficients[::-1].copy()
     filled = np.hstack([np.zeros((len(series), order)), series])

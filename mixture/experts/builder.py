@@ -12,16 +12,23 @@ from mixture.experts._features.table import Features
 
 
 class Fit(Protocol):
+    """A fitted builder."""
+
     def predict(self, features: Features) -> Floats | pd.DataFrame:
-        """A forecast for each row, or a frame of them: with named columns, or a float level for each."""
+        """A forecast for each row, or a frame of them: with named columns, or a float level for each.
+
+        Args:
+            features: the rows to forecast.
+        """
 
 
 @dataclass(frozen=True)
 class Builder(ABC):
-    """Settings only. Each fit is a new object, so that fits can run side by side and be kept.
+    """The recipe for an expert. It holds settings only, and each fit is a new object that can be kept.
 
-    With `correct`, a Kalman filter learns from the builder's own errors between refits, so that its expert
-    follows a break.
+    Args:
+        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+            The expert then follows a break.
     """
 
     _: KW_ONLY
@@ -34,13 +41,26 @@ class Builder(ABC):
         return type(self).__name__.lower()
 
     def needs(self, grid: TimeGrid) -> int:
-        """How many observations a fit needs."""
-        return grid.enough
+        """How many observations a fit needs.
+
+        Args:
+            grid: the data's frequency and seasons.
+        """
+        return grid.fewest_rows
 
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:
-        """Learn from rows whose target is known. `y` is NaN where it is missing."""
+        """Learn from rows whose target is known.
+
+        Args:
+            features: the training rows.
+            y: their target, NaN where it is missing.
+        """
 
     def select(self, forecasts: pd.DataFrame) -> pd.DataFrame:
-        """The columns to publish, where a fit gives more for the correction's sake."""
+        """The columns to publish, where a fit gives more for the correction's sake.
+
+        Args:
+            forecasts: all the columns that the fits gave, after any correction.
+        """
         return forecasts

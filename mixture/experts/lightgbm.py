@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder
-from mixture.experts.gam.default_terms import short_term
+from mixture.experts.gam.default_terms import short_term_terms
 from mixture.experts.gam.model import GAM, FittedGAM
 from mixture.experts.gam.terms import Linear
 
@@ -34,9 +34,13 @@ class LightGBM(Builder):
     """Trees on the calendar, the lags and the covariates.
 
     Trees cannot leave the range that they were trained on, so they learn the departure from a level that
-    can: a small regression on the lags and the weather. With `quantiles`, there is a column for each level,
-    ready for `QuantileMixture`. There are 200 `trees`, or 100 a level.
-    `parameters` go to `lightgbm.train`.
+    can: a small regression on the lags and the weather.
+
+    Args:
+        quantiles: levels between 0 and 1. There is then a column for each, ready for `QuantileMixture`.
+        trees: how many. The default is 200, or 100 for each level.
+        parameters: further settings for `lightgbm.train`.
+        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
     """
 
     quantiles: Sequence[float] | None = None
@@ -47,27 +51,30 @@ class LightGBM(Builder):
     floored = True
 
     def __post_init__(self) -> None:
-        levels = np.ravel(np.array(0.5 if self.quantiles is None else self.quantiles, object))
-        if not (len(levels) and all(isinstance(level, Real) and 0 < float(level) < 1 for level in levels)):
-            raise ValueError(f"quantiles must lie between 0 and 1, as in [0.1, 0.9], not {self.quantiles!r}.")
-        if self.trees is not None and not (isinstance(self.trees, Integral) and self.trees >= 1):
-            raise ValueError(f"trees must be None or a whole number from 1, not {self.trees!r}.")
+        if self.quantiles is not None:
+            read_levels(self.quantiles, "quantiles")
+        if self.trees is not None:
+            whole(self.trees, "trees", 1)
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
+        """Fit the level, and then the trees on the departures from it.
+
+        Args:
+            features: the training rows.
+            y: their target, NaN where it is missing.
+        """
         import lightgbm
 
-        terms = short_term(features, pieces=3)
+        terms = short_term_terms(features, pieces=3)
         if "year" in features.grid.seasons:  # with so few rows a year, the season is no small departure
             terms += [Linear("sin_year"), Linear("cos_year")]
         level = GAM(terms).fit(features, y)
         inputs, baseline = _inputs(features, level)
-        departure = features.reliable(y, inputs) - baseline
+        departure = features.trainable(y, inputs) - baseline
         rows = ~np.isnan(departure)  # LightGBM would take a missing label for 0
         scale = departure[rows].std() or 1.0
-        categories = np.flatnonzero(
-            inputs.columns.isin(features.table.select_dtypes("category").columns)
-        ).tolist()
-
+        categorical = features.table.select_dtypes("category").columns
+        categories = [place for place, name in enumerate(inputs) if name in categorical]
         trees = self.trees or (200 if self.quantiles is None else 100)
 
         def train(settings: Mapping[str, Any]) -> lightgbm.Booster:
@@ -78,15 +85,21 @@ class LightGBM(Builder):
             leaf = {"min_data_in_leaf": int(np.clip(rows.sum() // 100, 5, 40))}
             return lightgbm.train({**_SETTINGS, **leaf, **settings, **self.parameters}, data, trees)
 
-        # The median is always fitted, since the correction learns from its errors.
-        boosters: dict[float | None, Any] = (
-            {None: train({})}
-            if self.quantiles is None
-            else {tau: train(_QUANTILE_SETTINGS | {"alpha": tau}) for tau in sorted({*self._levels(), 0.5})}
-        )
+        boosters: dict[float | None, Any]
+        if self.quantiles is None:
+            boosters = {None: train({})}
+        else:
+            # The median is always fitted, since the correction learns from its errors.
+            levels = sorted({*self._levels(), 0.5})
+            boosters = {tau: train(_QUANTILE_SETTINGS | {"alpha": tau}) for tau in levels}
         return FittedLightGBM(level, boosters, scale, inputs.columns)
 
     def select(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        """The levels that were asked for.
+
+        Args:
+            forecasts: all the levels that were fitted, which include the median.
+        """
         return forecasts if self.quantiles is None else forecasts[self._levels()]
 
     def _levels(self) -> list[float]:
@@ -95,7 +108,10 @@ class LightGBM(Builder):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FittedLightGBM:
-    """`boosters` holds one for each quantile, or one under None. They forecast (y − level) / scale."""
+    """A fitted `LightGBM`.
+
+    `boosters` holds one for each quantile, or one under None. They forecast (y − level) / scale.
+    """
 
     level: FittedGAM
     boosters: dict[float | None, Any]
@@ -111,12 +127,17 @@ class FittedLightGBM:
         return (gain / (gain.sum() or 1)).sort_values(ascending=False)
 
     def predict(self, features: Features) -> Floats | pd.DataFrame:
+        """A forecast for each row, or a frame with a column for each level.
+
+        Args:
+            features: the rows to forecast.
+        """
         inputs, baseline = _inputs(features, self.level)
         departures = [each.predict(inputs.to_numpy(), num_threads=1) for each in self.boosters.values()]
         forecasts = baseline + self.scale * np.sort(departures, axis=0)  # sorted, so that levels never cross
-        return (
-            forecasts[0] if None in self.boosters else pd.DataFrame(forecasts.T, columns=list(self.boosters))
-        )
+        if None in self.boosters:
+            return forecasts[0]
+        return pd.DataFrame(forecasts.T, columns=list(self.boosters))
 
     def __repr__(self) -> str:
         return f"<LightGBM on {len(self.columns)} features>"
@@ -127,6 +148,8 @@ def _inputs(features: Features, level: FittedGAM) -> tuple[pd.DataFrame, Floats]
     baseline, roles = level.predict(features), features.roles
     columns = {name: features.numbers(name) for name in features.table if name != "trend"}
     columns |= {name: columns[name] - baseline for name in roles.lags if not name.startswith("change")}
-    columns |= {echo: columns[echo] - columns[of] for echo, of in roles.echoes.items() if of in roles.weather}
+    for lagged, source in roles.lagged.items():
+        if source in roles.weather:
+            columns[lagged] = columns[lagged] - columns[source]
     columns |= {f"{name} less now": columns[name] - columns[roles.weather[0]] for name in roles.weather[1:]}
     return pd.DataFrame(columns), baseline

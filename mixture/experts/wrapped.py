@@ -20,10 +20,15 @@ _HARMONICS = 3
 
 @dataclass(frozen=True)
 class Regressor(Builder):
-    """A copy of `model` is fitted on a frame of floats, with the given `features` or all of them.
+    """A builder that fits a copy of any regressor on a frame of floats.
 
     Categories and the weekday become indicator columns, the time of day gains sines and cosines,
     and missing values take the training mean, so that plain scikit-learn models work as they are.
+
+    Args:
+        model: an object with `fit` and `predict`.
+        features: the names of the features to give it. The default is all of them.
+        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
     """
 
     model: Any
@@ -40,16 +45,21 @@ class Regressor(Builder):
 
     @property
     def name(self) -> str:
+        """The model's class, in lower case."""
         return type(self.model).__name__.lower()
 
     def fit(self, features: Features, y: Floats) -> FittedRegressor:
+        """Fit a copy of the model on the rows that have a target.
+
+        Args:
+            features: the training rows.
+            y: their target, NaN where it is missing.
+        """
         names = list(features.table) if self.features is None else [str(name) for name in self.features]
-        levels = {}
+        levels: dict[str, Floats | None] = {}
         for name in names:
-            values = features.numbers(name)
-            levels[name] = (
-                commonest(values) if name == "weekday" or features.levels(name) is not None else None
-            )
+            categorical = name == "weekday" or features.levels(name) is not None
+            levels[name] = commonest(features.numbers(name)) if categorical else None
         observed = ~np.isnan(y)
         inputs = _inputs(features, levels)[observed]
         means, model = inputs.mean().fillna(0), deepcopy(self.model)
@@ -59,13 +69,18 @@ class Regressor(Builder):
 
 @dataclass(frozen=True, repr=False)
 class FittedRegressor:
-    """`model` is the fitted copy, and `means` has the names of its columns."""
+    """A fitted `Regressor`. `model` is the fitted copy, and `means` has the names of its columns."""
 
     model: Any
     means: pd.Series
     levels: dict[str, Floats | None]
 
     def predict(self, features: Features) -> Floats:
+        """The model's forecast for each row.
+
+        Args:
+            features: the rows to forecast.
+        """
         return np.ravel(self.model.predict(_inputs(features, self.levels).fillna(self.means)))
 
     def __repr__(self) -> str:
@@ -77,7 +92,7 @@ def _inputs(features: Features, levels: dict[str, Floats | None]) -> pd.DataFram
     for name, codes in levels.items():
         values = features.numbers(name)
         if codes is not None:
-            columns |= {f"{name} is {code:g}": (values == code) * 1.0 for code in np.sort(codes)}
+            columns |= {f"{name} is {code:g}": (values == code).astype(float) for code in np.sort(codes)}
             continue
         columns[name] = values
         if name == "time_of_day":

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import whole
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS, Loss
 from mixture._base.schedule import Schedule
@@ -17,10 +17,11 @@ from mixture._inputs.frames import Data, check_observations, read
 from mixture._kernel.stretch import Stretch
 
 Range = tuple[float, float]
+LARGEST_COUNT = 10**12  # of rows or cells
 
 
 class Problem(NamedTuple):
-    """The covariates are `data.experts`."""
+    """A regression problem: checked rows, and what each may know. The covariates are `data.experts`."""
 
     data: Data
     known: Ints
@@ -29,6 +30,7 @@ class Problem(NamedTuple):
 
     @classmethod
     def of(cls, y: Any, x: Any, schedule: Schedule | None, loss: Loss = SQUARE_LOSS) -> Problem:
+        """The problem that a regressor's arguments state."""
         try:
             data = read(y, x)
         except (TypeError, ValueError) as error:
@@ -57,9 +59,12 @@ class Problem(NamedTuple):
         )
 
     def horizon(self, given: int | None) -> int:
-        return max(len(self.known), 1) if given is None else whole(given, "horizon")
+        """The number of rows to tune for: the one given, or else the problem's own."""
+        if given is None:
+            return max(len(self.known), 1)
+        return whole(given, "horizon", 1, LARGEST_COUNT)
 
-    def within(self, values: Floats, limits: Range, role: str, option: str) -> Floats:
+    def rescaled(self, values: Floats, limits: Range, role: str, option: str) -> Floats:
         """The values on a scale from −1 to 1. The user gives the limits: finding them would look ahead."""
         if np.shape(limits) != (2,) or not -math.inf < limits[0] < limits[1] < math.inf:
             raise ValueError(f"{option} must be two finite numbers, (low, high), not {limits!r}.")
@@ -80,15 +85,3 @@ class Problem(NamedTuple):
         series = pd.Series((low + high) / 2 + (high - low) / 2 * predictions, self.data.index, name=name)
         series.attrs["schedule"] = self.schedule.to_dict()
         return series
-
-
-def whole(value: Any, name: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= 10**12:
-        raise ValueError(f"{name} must be a whole number from 1 to 10¹², not {value!r}.")
-    return int(value)
-
-
-def between(value: Any, name: str, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low < float(value) <= high:
-        raise ValueError(f"{name} must be a number above {low:g} and up to {high:g}, not {value!r}.")
-    return float(value)

@@ -28,14 +28,19 @@ class Scales(NamedTuple):
     target: Hashable = None
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
-        """The function as finer scales are added, above what each of them adds."""
+        """The function as finer scales are added, above what each of them adds.
+
+        Args:
+            ax: where to draw. The default is a new figure.
+            **options: those of every figure: `title` and `unit`.
+        """
         from mixture._views.plots.learned import scales
 
         return scales(self, ax, **options)
 
 
 class _Tree(Rule):
-    """The covariates come as experts. In place of weights, it reports what each level adds."""
+    """The tree as a rule, whose experts are the covariates, and whose weights are what each level adds."""
 
     def __init__(self, depth: int) -> None:
         tree.check_depth(depth)
@@ -51,7 +56,7 @@ class _Tree(Rule):
         return Forecast(grown.predictions[:, 0], by_level)
 
     def over(self, problem: Problem, y: Floats, x: Floats, known: Ints) -> ColumnStore:
-        """A stretch of rows at a time, since each row has many cells."""
+        """The results on these rows. They run a stretch at a time, since each row has many cells."""
         whole = problem.rows(np.arange(0), y, x)
 
         def between(start: int, stop: int) -> Stretch:
@@ -77,6 +82,14 @@ def chaining_tree(
     It is the practical variant of Gaillard and Gerchinovitz (2015), and has no proved rate. Rows issued
     before any y is known get NaN.
 
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: the covariates, a column for each.
+        depth: how many times each covariate is halved.
+        loss: a name such as 'square' or 'pinball', or a convex function of (prediction, y).
+        tau: the level of the pinball loss.
+        schedule: what is known of y at issue time. The default is one step ahead.
+
     >>> x = np.arange(2000) % 10
     >>> chaining_tree(x**2, x).iloc[-3:].round().tolist()
     [49.0, 64.0, 81.0]
@@ -100,6 +113,10 @@ def tree_scales(
     """What `chaining_tree` has learned from all the rows, along one column of x, by default the first.
 
     The other columns are held at their medians. Level 0 is a constant, and level n has 2ⁿ cells.
+
+    Args:
+        y, x, depth, loss, tau, schedule: as for `chaining_tree`.
+        along: the name of the column of `x` that varies.
     """
     rule, problem = _Tree(depth), Problem.of(y, x, schedule, read_loss(loss, tau))
     data = problem.data

@@ -9,7 +9,7 @@ from mixture._mixture import Mixture
 from mixture.experts._features.table import Features
 from mixture.rules import Kalman
 
-_CAUTION = 0.2  # scales the inputs, and so the filter's first steps
+_INPUT_SCALE = 0.2  # small inputs keep the filter's first steps small
 
 
 def corrected(forecasts: pd.DataFrame, y: Floats, features: Features, schedule: Schedule) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def _expected_error(forecast: pd.Series, y: Floats, features: Features, schedule
     swing = forecast - forecast.rolling(grid.season, min_periods=1).mean()
     inputs["swing"] = inputs["size"] * swing / np.sqrt(np.square(swing).expanding().mean())
     # Errors within a day are much alike, so together they count for about one observation.
-    inputs = inputs.fillna(0.0) * (_CAUTION / np.sqrt(grid.per_day))
+    inputs = inputs.fillna(0.0) * (_INPUT_SCALE / np.sqrt(grid.per_day))
     inputs["no correction"] = 0.0
-    prior = (inputs.columns == "no correction") * 1.0
+    prior = (inputs.columns == "no correction").astype(float)
     return Mixture(y - forecast.to_numpy(), inputs, Kalman(), prior=prior, schedule=schedule).predictions

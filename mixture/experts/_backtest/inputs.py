@@ -27,30 +27,37 @@ def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
     if (order := time_order(frame.index, "data")) is not None:
         frame = frame.iloc[order]
     y = numbers(frame[target], f"Column {target!r} of data")
-    return _without_wild_values(y, frame.index), frame.drop(columns=[target])
+    return _without_outliers(y, frame.index), frame.drop(columns=[target])
 
 
-def _without_wild_values(y: Floats, index: pd.Index) -> Floats:
-    """One slip of units, or a -9999, would spoil every later fit. Each row is judged by those before it."""
+def _without_outliers(y: Floats, index: pd.Index) -> Floats:
+    """The target, with NaN where it lies far outside the range of the rows before.
+
+    One slip of units, or a -9999, would spoil every later fit.
+    """
     seen = pd.Series(y).dropna()
     lowest, low, middle, high, highest = _earlier_quantiles(seen.to_numpy(), [0.02, 0.1, 0.5, 0.9, 0.98])
     reach = np.maximum(5 * (highest - lowest), 2 * np.abs(middle))
-    reach[~(high > low)] = np.inf  # in a mostly flat series, spikes are the news
+    reach[~(high > low)] = np.inf  # in a mostly flat series, spikes are what there is to forecast
     lasting = (seen - seen.rolling(5).median()).abs() <= reach  # a new level is real, however far it lies
-    wild = seen.index[((seen - middle).abs() > reach) & ~lasting]
-    if len(wild):
+    outliers = seen.index[((seen - middle).abs() > reach) & ~lasting]
+    if len(outliers):
         warnings.warn(
-            f"The target is far outside its earlier range on {len(wild)} of its rows, which the builders "
-            f"take as missing. The first is {y[wild[0]]:g} at {index[wild[0]]}. Set faulty readings to NaN.",
+            f"The target is far outside its earlier range on {len(outliers)} of its rows, which the builders "
+            f"take as missing. The first is {y[outliers[0]]:g} at {index[outliers[0]]}. "
+            "Set faulty readings to NaN.",
             stacklevel=4,
         )
-    tame = y.copy()
-    tame[wild] = np.nan
-    return tame
+    cleaned = y.copy()
+    cleaned[outliers] = np.nan
+    return cleaned
 
 
 def _earlier_quantiles(values: Floats, levels: list[float]) -> Floats:
-    """Levels × rows, from the 21st row on. They are renewed as the past grows by 2%, at a linear cost."""
+    """Quantiles of the values before each row, as levels × rows, from the 21st row on.
+
+    They are renewed as the past grows by 2%, which keeps the cost linear.
+    """
     quantiles, past, known = np.full((len(levels), len(values)), np.nan), values[:0], 20
     while known < len(values):
         past = np.sort(np.append(past, values[len(past) : known]), kind="stable")  # a merge of sorted runs
@@ -61,6 +68,7 @@ def _earlier_quantiles(values: Floats, levels: list[float]) -> Floats:
 
 
 def refuse_target_as_covariate(y: Floats, covariates: pd.DataFrame) -> None:
+    """Raise if a covariate is a linear function of the target."""
     for name, column in covariates.select_dtypes(["integer", "floating"]).items():
         pair = pd.DataFrame({"covariate": column.astype(float), "target": y}).dropna()
         if pair.nunique().min() > 10 and abs(pair.corr().iloc[0, 1]) > 1 - 1e-12:

@@ -1,12 +1,13 @@
 """Where a backtest starts, when it refits, and which rows each fit learns from."""
 
-from numbers import Integral
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from mixture._base.arguments import is_number, is_whole, whole
 from mixture._base.arrays import Ints
 from mixture._base.clock import DAY, wall_clock
 from mixture._base.schedule import Schedule
@@ -16,7 +17,7 @@ _LONGEST_WAIT = 92  # days between automatic refits
 
 
 class Split(NamedTuple):
-    """A fit learns from one run of rows, and forecasts a later one."""
+    """The rows that one fit learns from, and the later rows that it forecasts."""
 
     train: slice
     test: slice
@@ -28,13 +29,17 @@ def first_row(index: pd.Index, start: Any) -> int:
         moment = start.start_time if isinstance(start, pd.Period) else pd.Timestamp(start)
     except (TypeError, ValueError):
         moment = pd.NaT
-    if moment is pd.NaT or isinstance(start, Integral | float):
+    if moment is pd.NaT or is_number(start):
         raise ValueError(
             f"start must be a date such as '2014-01-01', or a label of the index, not {start!r}."
         )
     if moment.tz is not None and getattr(index, "tz", None) is None:
         raise ValueError(f"start={start!r} is zone-aware, and the times of data are naive. Drop its zone.")
-    later = index >= moment if moment.tz is not None else wall_clock(index) >= wall_clock(pd.Index([moment]))
+    if moment.tz is None:
+        on_the_clock = wall_clock(pd.Index([moment]))
+        later = wall_clock(index) >= on_the_clock
+    else:
+        later = index >= moment
     if not later.any():
         raise ValueError(
             f"start={start!r} lies after the last row, {index[-1]}. To forecast the future, add its rows "
@@ -50,11 +55,13 @@ def known_rows(index: pd.Index, first: int, schedule: Schedule) -> Ints:
     return np.maximum(first + schedule.known_at(np.arange(len(index)) - first), 0)
 
 
-def periods(grid: TimeGrid, known: Ints, first: int, refit: Any, window: Any) -> list[Split]:
+def plan_splits(grid: TimeGrid, known: Ints, first: int, refit: Any, window: Any) -> list[Split]:
+    """A split for each fit. Together they forecast every row from `first` on."""
     clock = np.maximum.accumulate(grid.clock)
     due = _refit_rows(clock, first, refit)
     # A refit waits for the next issue time, since a block's forecasts are made together.
-    starts = np.unique([first, *np.searchsorted(known, known[due[due > first] - 1], "right")])
+    known_before_due = known[due[due > first] - 1]
+    starts = np.unique([first, *np.searchsorted(known, known_before_due, "right")])
     starts = starts[starts < len(known)].tolist()
     return [
         Split(slice(_window_start(clock, known[start], window), int(known[start])), slice(start, stop))
@@ -69,9 +76,8 @@ def _refit_rows(clock: Ints, first: int, refit: Any) -> Ints:
         moments = [clock[first]]
         while moments[-1] <= clock[-1]:
             # A short history gains most from new rows.
-            moments.append(
-                moments[-1] + np.clip((moments[-1] - clock[0]) // (4 * DAY), 1, _LONGEST_WAIT) * DAY
-            )
+            quarter_of_history = (moments[-1] - clock[0]) // (4 * DAY)
+            moments.append(moments[-1] + np.clip(quarter_of_history, 1, _LONGEST_WAIT) * DAY)
         return np.searchsorted(clock, moments)
     span = _span(refit, "refit")
     if isinstance(span, int):
@@ -87,18 +93,18 @@ def _window_start(clock: Ints, stop: int, window: Any) -> int:
     span = _span(window, "window")
     if isinstance(span, int):
         return max(int(stop) - span, 0)
-    return int(np.searchsorted(clock, wall_clock(pd.Index([pd.Timestamp(clock[stop], unit="us") - span]))[0]))
+    earliest = pd.Timestamp(clock[stop], unit="us") - span
+    return int(np.searchsorted(clock, wall_clock(pd.Index([earliest]))[0]))
 
 
 def _span(value: Any, name: str) -> int | pd.DateOffset:
-    try:
-        if isinstance(value, Integral) and not isinstance(value, bool):
-            if int(value) > 0:
-                return int(value)
-        elif (offset := to_offset(value)).n > 0:
+    """A number of rows, or a length of time."""
+    if is_whole(value):
+        return whole(value, name, 1)
+    with suppress(TypeError, ValueError):
+        offset = to_offset(value)
+        if offset.n > 0:
             return offset
-    except (TypeError, ValueError):
-        pass
     raise ValueError(
         f"{name} must be None, a number of rows, or a pandas frequency such as '28D' or '3MS', not {value!r}."
     )

@@ -6,18 +6,18 @@ import os
 from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import whole
 from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture.experts._backtest.correction import corrected
 from mixture.experts._backtest.inputs import read_data, refuse_target_as_covariate
-from mixture.experts._backtest.refits import Split, first_row, known_rows, periods
+from mixture.experts._backtest.refits import Split, first_row, known_rows, plan_splits
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 from mixture.experts.ar import AR
@@ -31,7 +31,13 @@ _MOST_THREADS = 4  # by default; each holds a copy of the training rows
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Backtest:
-    """The `forecasts`, the `features` behind them, and the `fits` by refit time and builder."""
+    """The result of `backtest`.
+
+    Args:
+        forecasts: a column for each expert, as `build` returns them.
+        fits: the fitted builders, with a row for each refit time and a column for each builder.
+        features: the table that the builders read.
+    """
 
     forecasts: pd.DataFrame
     fits: pd.DataFrame
@@ -62,13 +68,17 @@ def build(
 ) -> pd.DataFrame:
     """Out-of-sample forecasts of `target` from `start` on, in a frame that carries its schedule.
 
-    data: rows on a time index. Every other column is a covariate, taken as known at issue time.
-    schedule: what is known of the target at issue time. The default is one step ahead.
-    builders: a list, or a dict by name, of builders or of regressors. The default is GAM, AR and LightGBM.
-    refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
-        every quarter, and sooner while the history is under a year.
-    window: how far back each fit looks, in rows or as a duration. None takes all the history.
-    threads: how many fits run at once. The forecasts do not depend on it.
+    Args:
+        data: rows on a time index. Every other column is a covariate, taken as known at issue time.
+        target: the name of the column to forecast.
+        start: the first time to forecast, such as '2014-01-01'.
+        schedule: what is known of the target at issue time. The default is one step ahead.
+        builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR and LightGBM.
+        refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
+            every quarter, and sooner while the history is under a year.
+        window: how far back each fit looks, in rows or as a duration. None takes all the history.
+        threads: how many fits run at once. The forecasts do not depend on it.
+        progress: whether to show a progress bar.
 
     >>> from mixture import Schedule, datasets
     >>> load = datasets.victoria().loc["2014-09":]
@@ -92,17 +102,21 @@ def backtest(
     threads: int | None = None,
     progress: bool = True,
 ) -> Backtest:
-    """As `build`, with the fitted builders and the features kept beside the forecasts."""
+    """The forecasts of `build`, with the fitted builders and the features kept beside them.
+
+    Args:
+        data, target, start, schedule, builders, refit, window, threads, progress: as for `build`.
+    """
     schedule, named = schedule_for(None, schedule), _named(builders)
     y, covariates = read_data(data, target)
-    index, grid = covariates.index, TimeGrid.under(covariates.index)
+    index, grid = covariates.index, TimeGrid.from_index(covariates.index)
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
-    plan = _with_enough_history(periods(grid, known, first, refit, window), named, y, grid, index)
+    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, y, grid, index)
     refuse_target_as_covariate(y[: known[first]], covariates.iloc[: known[first]])
     features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
 
-    results = _run(named, plan, features, y, threads, progress)
+    results = _fit_all(named, plan, features, y, threads, progress)
     tables = {name: pd.concat([table for _, table in results[name]]) for name in named}
     for name, builder in named.items():
         if builder.correct:
@@ -116,7 +130,7 @@ def backtest(
     return Backtest(forecasts, pd.DataFrame(fits, index[[each.test.start for each in plan]]), features.table)
 
 
-def _run(
+def _fit_all(
     named: dict[Hashable, Builder],
     plan: list[Split],
     features: Features,
@@ -124,17 +138,17 @@ def _run(
     threads: int | None,
     progress: bool,
 ) -> dict[Hashable, list[tuple[Fit, pd.DataFrame]]]:
+    """Each builder's fit and forecasts, on every split."""
     from threadpoolctl import threadpool_limits
     from tqdm.auto import tqdm
 
-    def fit_and_forecast(name: Hashable, period: Split) -> tuple[Fit, pd.DataFrame]:
-        fit = named[name].fit(features.between(period.train.start, period.train.stop), y[period.train].copy())
-        rows = features.between(period.test.start, period.test.stop)
+    def fit_and_forecast(name: Hashable, split: Split) -> tuple[Fit, pd.DataFrame]:
+        fit = named[name].fit(features.between(split.train.start, split.train.stop), y[split.train].copy())
+        rows = features.between(split.test.start, split.test.stop)
         return fit, pd.DataFrame(fit.predict(rows)).set_axis(rows.table.index).astype(float)
 
-    if threads is not None and not (isinstance(threads, Integral) and threads >= 1):
-        raise ValueError(f"threads must be None or a whole number from 1, not {threads!r}.")
-    pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, _MOST_THREADS))
+    workers = min(os.cpu_count() or 1, _MOST_THREADS) if threads is None else whole(threads, "threads", 1)
+    pool = ThreadPoolExecutor(workers)
     results: dict[Hashable, list[tuple[Fit, pd.DataFrame]]] = {name: [] for name in named}
     try:
         bar = tqdm(desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress)
@@ -155,7 +169,11 @@ def _run(
 
 def _floor(y: Floats, known: Ints) -> Floats:
     """Zero for the rows whose known past has often been zero and never less, as solar power is."""
-    zeros, negatives, seen = (np.append(0, each.cumsum())[known] for each in (y == 0, y < 0, y == y))
+
+    def count_known(marked: np.ndarray) -> Ints:
+        return np.append(0, marked.cumsum())[known]
+
+    zeros, negatives, seen = count_known(y == 0), count_known(y < 0), count_known(~np.isnan(y))
     return np.where((zeros > seen / 20) & (negatives == 0), 0, -np.inf)
 
 
@@ -196,23 +214,24 @@ def _with_enough_history(
     name, needed = max(((name, each.needs(grid)) for name, each in named.items()), key=lambda pair: pair[1])
     seen = np.append(0, np.cumsum(~np.isnan(y)))
     kept: list[Split] = []
-    for period in plan:
-        count = seen[period.train.stop] - seen[period.train.start]
+    for split in plan:
+        count = seen[split.train.stop] - seen[split.train.start]
         if not kept and count < needed:
+            mend = "a longer window" if split.train.start else "more history, or a later start"
             raise ValueError(
-                f"Too little history: {name!r} needs {needed:,} observations ({grid.words(needed)}), and has "
-                f"{count:,} when {index[period.test.start]} is forecast. "
-                f"Give {'a longer window' if period.train.start else 'more history, or a later start'}."
+                f"Too little history: {name!r} needs {needed:,} observations "
+                f"({grid.duration_in_words(needed)}), and has {count:,} when {index[split.test.start]} is "
+                f"forecast. Give {mend}."
             )
         if count >= needed:
-            kept.append(period)
+            kept.append(split)
         else:
-            kept[-1] = Split(kept[-1].train, slice(kept[-1].test.start, period.test.stop))
+            kept[-1] = Split(kept[-1].train, slice(kept[-1].test.start, split.test.stop))
     return kept
 
 
 def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.DataFrame:
-    """One frame. If any builder gives quantiles, the columns are (expert, level) pairs."""
+    """The builders' tables as one frame. If any gives quantiles, the columns are (expert, level) pairs."""
     levels = sorted({label for table in tables.values() for label in table if isinstance(label, float)})
     columns: list[tuple[Any, pd.Series]] = []
     for name, table in tables.items():
@@ -220,9 +239,14 @@ def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.D
             if isinstance(label, float):
                 columns.append(((name, label), column))
                 continue
-            expert = name if table.shape[1] == 1 else label if name == "bounds" else f"{name}_{label}"
+            if table.shape[1] == 1:
+                expert = name
+            elif name == "bounds":
+                expert = label
+            else:
+                expert = f"{name}_{label}"
             # A point forecast stands at every level, as the bounds do in a mixture of quantiles.
-            labels: list[Any] = [(expert, level) for level in levels] or [expert]
+            labels: list[Any] = [(expert, level) for level in levels] if levels else [expert]
             columns += [(each, column) for each in labels]
     _require_distinct([label for label, _ in columns])
     frame = pd.DataFrame({label: column.to_numpy() for label, column in columns}, index)

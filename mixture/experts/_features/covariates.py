@@ -37,14 +37,15 @@ def _is_categorical(column: pd.Series) -> bool:
         return False
     levels = pd.Series(column.dropna().astype(str).unique())
     figures = levels.str.strip().str.fullmatch(_FIGURES).sum()
-    return not figures > max(_MOST_CODES, len(levels) / 2)
+    return figures <= max(_MOST_CODES, len(levels) / 2)
 
 
 def is_flag(values: Floats | pd.Categorical) -> bool:
+    """Whether a covariate holds categories, or at most two values."""
     return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
 
 
-def bridge(values: Floats, grid: TimeGrid) -> Floats:
+def fill_measurement(values: Floats, grid: TimeGrid) -> Floats:
     """Gaps in a measurement filled from its past: the last value for two hours, then that time of day."""
     series = pd.Series(values).ffill(limit=max(grid.count(2 / 24), 1))
     return series.groupby(series.index % grid.per_day).ffill().ffill().to_numpy()
@@ -63,7 +64,7 @@ def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:
     return {label: form.to_numpy() for label, form in forms.items()}
 
 
-def explained(values: Floats, target: Floats, season: int) -> float:
+def explained_change(values: Floats, target: Floats, season: int) -> float:
     """How much of the target's change over a season a cubic in this measurement explains."""
     scaled = (values - np.nanmean(values)) / np.nanstd(values)
     table = np.column_stack([target, scaled, scaled**2, scaled**3])

@@ -12,7 +12,7 @@ YEAR_END = 24  # days from 17 December, when load changes faster than a yearly c
 
 
 def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
-    """`history` is the target on the leading rows, and shows which days are the weekend."""
+    """The calendar's features by name. `history`, the target on the leading rows, shows the weekend."""
     dates = pd.DatetimeIndex(grid.clock.view("datetime64[us]"))
     day, length = dates.day_of_year.to_numpy() - 1.0, 365.0 + dates.is_leap_year
     angle = 2 * np.pi * day / length
@@ -30,7 +30,7 @@ def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
         apart = (means - means.median()).abs()
         columns |= {
             "weekday": weekday,
-            "weekend": np.isin(weekday, means.index[apart > apart.max() / 3]) * 1.0,
+            "weekend": np.isin(weekday, means.index[apart > apart.max() / 3]).astype(float),
         }
     if grid.days <= 7:
         since = np.where(day > 180, day - length, day) + 15

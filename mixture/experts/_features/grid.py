@@ -18,14 +18,18 @@ _RESAMPLE = "Put the rows on a regular grid first, as in data.resample('1h').mea
 
 @dataclass(frozen=True)
 class TimeGrid:
-    """Each row's slot. A skipped hour leaves empty slots, and a repeated hour visits its slots twice."""
+    """Evenly spaced slots of wall-clock time, and the slot of each row.
+
+    A skipped hour leaves empty slots, and a repeated hour visits its slots twice.
+    """
 
     slots: Ints
     days: float  # from one slot to the next
     clock: Ints  # the wall clock of each row
 
     @classmethod
-    def under(cls, index: pd.Index) -> "TimeGrid":
+    def from_index(cls, index: pd.Index) -> "TimeGrid":
+        """The grid at the commonest step of a sorted time index. An irregular index is refused."""
         clock = wall_clock(index)
         if len(index) < 3:
             raise ValueError(f"data has {len(index)} rows, too few to show a frequency. Give more history.")
@@ -60,6 +64,7 @@ class TimeGrid:
 
     @property
     def per_day(self) -> int:
+        """The slots in a day, or 1 where rows are further apart."""
         return max(self.count(1), 1)
 
     @property
@@ -74,7 +79,7 @@ class TimeGrid:
         return max(self.seasons.values(), default=1)
 
     @property
-    def enough(self) -> int:
+    def fewest_rows(self) -> int:
         """The fewest rows worth a regression: three weeks, or 12 to 26 rows that are a week or more apart."""
         return 3 * self._per_week if "week" in self.seasons else min(max(2 * self.season, 12), 26)
 
@@ -82,9 +87,11 @@ class TimeGrid:
     def _per_week(self) -> int:
         """The slots of the week that ever have a row: not all, on business days or in office hours."""
         week = self.count(7)
-        return int(np.count_nonzero(np.bincount(self.slots % week))) if self.slots.max() >= 2 * week else week
+        if self.slots.max() < 2 * week:
+            return week
+        return int(np.count_nonzero(np.bincount(self.slots % week)))
 
-    def spread(self, values: Floats, rows: slice = slice(None)) -> Floats:
+    def on_slots(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
         slots = self.slots[rows]
         advancing = (np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0)[rows]
@@ -100,14 +107,18 @@ class TimeGrid:
         # Where rows are absent around the issue time, the clock still says where knowledge ends.
         ticks = self.clock[0] + (np.arange(self.slots.max() + 1) - self.slots[0]) * (DAY // self.per_day)
         ticks[self.slots] = self.clock
-        return np.minimum(origins, schedule.known(pd.DatetimeIndex(ticks.view("datetime64[us]")))[self.slots])
+        known_slots = schedule.known(pd.DatetimeIndex(ticks.view("datetime64[us]")))
+        return np.minimum(origins, known_slots[self.slots])
 
-    def words(self, rows: int) -> str:
+    def duration_in_words(self, rows: int) -> str:
         """A number of rows as a length of time."""
         days = rows * (7 / self._per_week if "week" in self.seasons else self.days)
-        unit, length = (
-            ("months", YEAR / 12) if self.days > 27 else ("weeks", 7) if self.days > 6 else ("days", 1)
-        )
+        if self.days > 27:
+            unit, length = "months", YEAR / 12
+        elif self.days > 6:
+            unit, length = "weeks", 7
+        else:
+            unit, length = "days", 1
         return f"{round(days / length, 1):g} {unit}"
 
 
@@ -117,7 +128,7 @@ def _commonest(steps: Ints) -> int:
 
 
 def _all_multiples(gaps: Ints, step: int, unit: int) -> bool:
-    """Tells rows every four weeks, or every eight, from months."""
+    """Whether rows are whole units apart, which tells every four or eight weeks from months."""
     return step % unit == 0 and not (gaps % step).any()
 
 
@@ -127,7 +138,7 @@ def _require_regular(index: pd.Index, ticks: Ints, step: int, sub_daily: bool) -
     if not sub_daily:
         stray |= gaps == 0
     elif isinstance(index, pd.DatetimeIndex):
-        stray &= np.diff(index.as_unit("us").asi8) % step != 0  # a clock change is no irregularity
+        stray &= np.diff(index.as_unit("us").view(np.int64)) % step != 0  # a clock change is no irregularity
     if stray.any():
         row = stray.argmax()
         raise ValueError(

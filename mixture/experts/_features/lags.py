@@ -18,32 +18,34 @@ def cycle_slots(grid: TimeGrid, origins: Ints, span: int) -> Ints:
     return grid.slots - ((grid.slots - origins) // span + 1) * span
 
 
-def at(values: Floats | pd.Series, slots: Ints) -> Floats:
+def values_at(values: Floats | pd.Series, slots: Ints) -> Floats:
+    """The values at these slots, and NaN before the grid's start."""
     return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
 
 
 def target_lags(target: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
-    filled, last = fill(target, grid), sources["last"]
-    lags = {name: at(filled, slots) for name, slots in sources.items()}
-    lags["before_last"] = at(filled, last - 1)
+    """The target at each of the `sources`, with its latest change and mean over each season."""
+    filled, last = fill_target(target, grid), sources["last"]
+    lags = {name: values_at(filled, slots) for name, slots in sources.items()}
+    lags["before_last"] = values_at(filled, last - 1)
     for name, span in grid.seasons.items():
-        lags[f"change_{name}"] = lags["last"] - at(filled, last - span)
-        lags[f"mean_{name}"] = at(pd.Series(filled).rolling(span, min_periods=1).mean(), last)
+        lags[f"change_{name}"] = lags["last"] - values_at(filled, last - span)
+        lags[f"mean_{name}"] = values_at(pd.Series(filled).rolling(span, min_periods=1).mean(), last)
     return lags
 
 
 def error_lags(errors: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
     """The latest errors, their running means, and the `size` of all errors so far."""
     series = pd.Series(errors)
-    lags = {name: at(series, slots) for name, slots in sources.items() if name != "last_year"}
-    lags["mean"] = at(series.rolling(max(grid.per_day, 4), min_periods=1).mean(), sources["last"])
+    lags = {name: values_at(series, slots) for name, slots in sources.items() if name != "last_year"}
+    lags["mean"] = values_at(series.rolling(max(grid.per_day, 4), min_periods=1).mean(), sources["last"])
     if grid.per_day > 1:
         usual = series.groupby(series.index % grid.per_day).ewm(halflife=3).mean().droplevel(0).sort_index()
-        lags["usual"] = at(usual, sources["last_day"])
-    return lags | {"size": at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
+        lags["usual"] = values_at(usual, sources["last_day"])
+    return lags | {"size": values_at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
 
 
-def fill(target: Floats, grid: TimeGrid) -> Floats:
+def fill_target(target: Floats, grid: TimeGrid) -> Floats:
     """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
     filled, season = target.copy(), grid.season
     fade = 0.5 ** (1 / (7 * grid.per_day))

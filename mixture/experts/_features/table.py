@@ -1,4 +1,4 @@
-"""All that a builder may see. The target reaches it only through here, and only from before issue time."""
+"""The features that a builder sees. Each row holds the target only from before its own issue time."""
 
 from __future__ import annotations
 
@@ -12,10 +12,23 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arrays import Floats, Ints
-from mixture.experts._features.covariates import bridge, explained, is_flag, read_covariates, smoothed
+from mixture.experts._features.covariates import (
+    explained_change,
+    fill_measurement,
+    is_flag,
+    read_covariates,
+    smoothed,
+)
 from mixture.experts._features.dates import calendar
 from mixture.experts._features.grid import TimeGrid
-from mixture.experts._features.lags import at, cycle_slots, error_lags, fill, lag_slots, target_lags
+from mixture.experts._features.lags import (
+    cycle_slots,
+    error_lags,
+    fill_target,
+    lag_slots,
+    target_lags,
+    values_at,
+)
 
 _WINDOW_CELLS = 2_000_000
 
@@ -27,7 +40,7 @@ class Roles(NamedTuple):
     flags: list[str]  # covariates with two values, or categories
     weather: list[str]  # the leading measurement, then its smoothed forms
     lags: list[str]  # in the target's units
-    echoes: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
+    lagged: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
 
 
 class Recent(NamedTuple):
@@ -55,93 +68,142 @@ class Features:
     def make(
         cls, target: Floats, covariates: pd.DataFrame, grid: TimeGrid, origins: Ints, history: int
     ) -> Features:
-        """The features of all rows. Only the first `history` rows decide which features there are."""
+        """The features of all rows. Only the first `history` rows decide which features there are.
+
+        Args:
+            target: its value on each row, NaN where it is missing.
+            covariates: the other columns, on the time index.
+            grid: the slots under that index.
+            origins: for each row, the first slot that is unknown at its issue time.
+            history: how many rows are known at the first issue time.
+        """
         sources = lag_slots(grid, origins)
-        on_grid = grid.spread(target)
+        on_grid = grid.on_slots(target)
         lags = target_lags(on_grid, sources, grid)
         dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
         given = read_covariates(covariates, taken=dates | lags)
         flags = [name for name, values in given.items() if is_flag(values[:history])]
-        measured = {name: grid.spread(values) for name, values in given.items() if name not in flags}
+        measured = {name: grid.on_slots(values) for name, values in given.items() if name not in flags}
 
         weather: dict[str, Floats] = {}
         weather_filled = np.zeros(len(target), bool)
         if measured:
-            past = grid.spread(target[:history], slice(history))
-            leading = max(measured, key=lambda name: explained(measured[name], past, grid.season))
-            weather = smoothed(leading, bridge(measured[leading], grid), grid)
+            past = grid.on_slots(target[:history], slice(history))
+            leading = max(measured, key=lambda name: explained_change(measured[name], past, grid.season))
+            weather = smoothed(leading, fill_measurement(measured[leading], grid), grid)
             weather_filled = np.isnan(given[leading])
         for name, values in measured.items():
-            given[name] = np.where(np.isnan(given[name]), bridge(values, grid)[grid.slots], given[name])
+            filled = fill_measurement(values, grid)[grid.slots]
+            given[name] = np.where(np.isnan(given[name]), filled, given[name])
 
         columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()} | given
         # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
-        behind = {name: fill(weather[name] + 0 * on_grid, grid) for name in list(weather)[:3]}
-        echoes = {}
-        for name, (lag, slots) in product([*flags, *behind], sources.items()):
-            if (label := f"{name} at {lag}") not in columns:
-                echoes[label] = name
-                columns[label] = (
-                    at(behind[name], slots) if name in behind else _echo(given[name], slots, grid)
-                )
-        roles = Roles(list(measured), flags, list(weather), list(lags), echoes)
+        weather_as_lags = {
+            name: fill_target(np.where(np.isnan(on_grid), np.nan, weather[name]), grid)
+            for name in list(weather)[:3]
+        }
+        lagged = {}
+        for name, (lag, slots) in product([*flags, *weather_as_lags], sources.items()):
+            label = f"{name} at {lag}"
+            if label in columns:
+                continue
+            lagged[label] = name
+            if name in weather_as_lags:
+                columns[label] = values_at(weather_as_lags[name], slots)
+            else:
+                columns[label] = _lagged_flag(given[name], slots, grid)
+        roles = Roles(list(measured), flags, list(weather), list(lags), lagged)
         table = pd.DataFrame(columns, covariates.index)
         return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_filled)
 
     @property
     def table(self) -> pd.DataFrame:
+        """A column for each feature, on the rows' own index."""
         return self._table.iloc[self.span]
 
     def __len__(self) -> int:
         return self.span.stop - self.span.start
 
     def between(self, start: int, stop: int) -> Features:
+        """Another run of rows.
+
+        Args:
+            start, stop: its limits, counted from the first row of the data.
+        """
         return replace(self, span=slice(start, stop))
 
     def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
-        """One feature as floats; categories give their codes."""
+        """One feature as floats; categories give their codes.
+
+        Args:
+            name: the feature.
+            rows: which rows of this run. The default is all.
+        """
         column = self._column(name).array[self.span][rows]
         if isinstance(column, pd.Categorical):
             return np.where(column.codes < 0, np.nan, column.codes)
         return np.asarray(column, np.float64)
 
     def levels(self, name: Any) -> pd.Index | None:
-        """What the codes of a categorical feature stand for."""
+        """What the codes of a categorical feature stand for, or None for a numeric one.
+
+        Args:
+            name: the feature.
+        """
         return getattr(self._column(name).dtype, "categories", None)
 
-    def reliable(self, y: Floats, names: Iterable[Any]) -> Floats:
-        """`y` less the rows that lack the lags or the weather among `names`, unless few rows would remain."""
+    def trainable(self, y: Floats, names: Iterable[Any]) -> Floats:
+        """`y` with NaN on the rows that lack a lag or the weather, unless few rows would remain.
+
+        Args:
+            y: the target on these rows.
+            names: the features that the model reads. Only these count.
+        """
         used = set(map(str, names))
         lacking = [np.isnan(self.numbers(name)) for name in self.roles.lags if name in used]
         if used.intersection(self.roles.weather):
             lacking.append(self._weather_filled[self.span])
         for rows in lacking:
             kept = np.where(rows, np.nan, y)
-            y = kept if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.enough) else y
+            if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.fewest_rows):
+                y = kept
         return y
 
     def last_in_cycle(self, span: int) -> Floats:
-        """The latest known observation that lies a whole number of `span` slots before each row."""
-        series = pd.Series(self.grid.spread(self._target))
+        """The latest known observation that lies a whole number of `span` slots before each row.
+
+        Args:
+            span: the cycle's length, in slots.
+        """
+        series = pd.Series(self.grid.on_slots(self._target))
         latest = series.groupby(series.index % span).ffill()
-        return at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
+        return values_at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
 
     def past_errors(self, forecasts: Floats) -> pd.DataFrame:
-        """For each row, what was known at issue time of the errors of these forecasts."""
-        errors = self.grid.spread(self._target[self.span] - forecasts, self.span)
+        """For each row, what was known at issue time of the errors of these forecasts.
+
+        Args:
+            forecasts: one for each row of this run.
+        """
+        errors = self.grid.on_slots(self._target[self.span] - forecasts, self.span)
         sources = {name: slots[self.span] for name, slots in lag_slots(self.grid, self._origins).items()}
         return pd.DataFrame(error_lags(errors, sources, self.grid), self.table.index)
 
     def recent(self, count: int, baseline: Callable[[Features], Floats] | None = None) -> Iterator[Recent]:
-        """At each issue time, the `count` slots up to the last known value, less a baseline's forecasts."""
+        """The target's latest known values at each issue time, in batches.
+
+        Args:
+            count: how many slots, up to the last known value.
+            baseline: a model whose forecasts are taken from those values.
+        """
         grid, origins = self.grid, self._origins[self.span]
-        values = grid.spread(self._target)
+        values = grid.on_slots(self._target)
         observed = np.append(0, np.flatnonzero(~np.isnan(values)) + 1)
         ends = observed[np.searchsorted(observed, origins, "right") - 1]
         if baseline:
             first = np.searchsorted(np.maximum.accumulate(grid.slots), ends.min() - count)
             rows = self.between(int(first), self.span.stop)
-            values -= grid.spread(baseline(rows), rows.span)
+            values -= grid.on_slots(baseline(rows), rows.span)
         windows = sliding_window_view(np.append(np.full(count, np.nan), values), count)
         issues, lines = np.unique(ends, return_inverse=True)
         steps = grid.slots[self.span] - ends + 1
@@ -156,8 +218,8 @@ class Features:
         return self._table[str(name)]
 
 
-def _echo(values: Floats | pd.Categorical, slots: Ints, grid: TimeGrid) -> Floats | pd.Categorical:
+def _lagged_flag(values: Floats | pd.Categorical, slots: Ints, grid: TimeGrid) -> Floats | pd.Categorical:
     if not isinstance(values, pd.Categorical):
-        return at(grid.spread(values), slots)
-    codes = np.nan_to_num(at(grid.spread(values.codes), slots), nan=-1)
+        return values_at(grid.on_slots(values), slots)
+    codes = np.nan_to_num(values_at(grid.on_slots(values.codes), slots), nan=-1)
     return pd.Categorical.from_codes(codes.astype(int), dtype=values.dtype)

@@ -12,17 +12,19 @@ MOST_MODELS = 96  # rows less than a quarter of an hour apart share a model
 
 
 def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: bool) -> list[Term]:
+    """The covariates, the lags if asked for, and the calendar effects that the history can support."""
     roles, names = features.roles, features.table.columns
-    terms = short_term(features) if lags else _covariate_terms(features)
+    terms = short_term_terms(features) if lags else _covariate_terms(features)
     terms += [_secondary(name, features) for name in roles.measurements if name not in roles.weather]
-    seen = ~np.isnan(features.reliable(y, roles.weather))
+    seen = ~np.isnan(features.trainable(y, roles.weather))
     years = np.ptp(features.numbers("trend")[seen])
     yearly = years > 0.98  # the yearly terms must have met every season
     if years > 1.5:  # with less, it cannot be told from the season
         terms.append(Linear("trend"))
     if yearly:
         terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
-        terms += [Cyclic("year_end", YEAR_END, 8)] * ("year_end" in names)
+        if "year_end" in names:
+            terms.append(Cyclic("year_end", YEAR_END, 8))
     if yearly and "weekend" in names:
         terms += [
             Cyclic("time_of_year", 1, 8, by="weekend"),
@@ -48,31 +50,32 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
         # A holiday changes little on a weekend, and still shows on the day after.
         terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
         day_before = "last_day" if "last_day" in roles.lags else "last"
-        terms += [
-            _flag(echo, features)
-            for name in roles.flags
-            if (echo := f"{name} at {day_before}") in roles.echoes
-        ]
+        lagged = [f"{name} at {day_before}" for name in roles.flags]
+        terms += [_flag(name, features) for name in lagged if name in roles.lagged]
     return terms
 
 
-def short_term(features: Features, pieces: int = 8) -> list[Term]:
-    """Those terms, the lags, and the covariates that the lags were measured under."""
+def short_term_terms(features: Features, pieces: int = 8) -> list[Term]:
+    """Terms for the covariates, the lags, and the covariates at the times of the lags."""
     roles, terms = features.roles, _covariate_terms(features, pieces)
-    echoes = [
-        _flag(echo, features) if of in roles.flags else Smooth(echo, 3) for echo, of in roles.echoes.items()
+    lagged = [
+        _flag(name, features) if source in roles.flags else Smooth(name, 3)
+        for name, source in roles.lagged.items()
     ]
-    return terms + [Linear(name) for name in roles.lags] + [term for term in echoes if term not in terms]
+    return terms + [Linear(name) for name in roles.lags] + [term for term in lagged if term not in terms]
 
 
 def _secondary(name: str, features: Features) -> Term:
-    """A curve in a measurement that seldom retraces its steps would learn the date, and not an effect."""
+    """The term for a measurement other than the leading one.
+
+    It is a line where the measurement seldom retraces its steps, since a curve would learn the date.
+    """
     values = pd.Series(features.numbers(name)).dropna()
     crossings = np.count_nonzero(np.diff(values > values.mean()))
     return Smooth(name, 4) if crossings >= 100 else Linear(name, reach=2)  # a -9999 must not be followed
 
 
 def _flag(name: str, features: Features, by: str | None = None) -> Term:
-    """A column that began with two values may have come to hold many."""
+    """The term for a flag. It is smooth where a column that began with two values has come to hold many."""
     varied = features.levels(name) is None and pd.Series(features.numbers(name)).nunique() > 2
     return Smooth(name, 4, by=by) if varied else Categorical(name, by=by)

@@ -30,8 +30,11 @@ _WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
 class GAM(Builder):
     """A sum of smooth, cyclic, linear and categorical effects, whose smoothness is chosen by REML.
 
-    The default `terms` take the calendar and every covariate and, with `lags`, the latest known targets.
-    Sub-daily data gets a model for each time of day, unless `by_time_of_day` is False.
+    Args:
+        terms: a list such as `[Smooth('temperature')]`. The default takes the calendar and every covariate.
+        lags: whether the default terms take the latest known targets too.
+        by_time_of_day: whether sub-daily data gets a model for each time of day.
+        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
 
     >>> from mixture.experts import Smooth
     >>> GAM([Smooth("temperature"), Cyclic("time_of_year", period=1), Categorical("weekday")]).name
@@ -51,14 +54,21 @@ class GAM(Builder):
             raise TypeError(f"terms must be a list such as [Smooth('temperature')], not {self.terms!r}.")
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
+        """Choose the smoothness, and fit each time of day's model.
+
+        Args:
+            features: the training rows.
+            y: their target, NaN where it is missing.
+        """
         models = min(features.grid.per_day, MOST_MODELS) if self.by_time_of_day else 1
         terms = (
             default_terms(features, y, self.lags, self.by_time_of_day) if self.terms is None else self.terms
         )
-        y, groups = features.reliable(y, (term.feature for term in terms)), _groups(features, models)
+        y, groups = features.trainable(y, (term.feature for term in terms)), _model_numbers(features, models)
         rows = np.flatnonzero(~np.isnan(y))
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        parts = [part for term in terms if (part := _Part.learn(term, features, rows))]
+        learned = [_Part.learn(term, features, rows) for term in terms]
+        parts = [part for part in learned if part is not None]
         blocks = np.array([size for part in parts for size in part.basis.blocks], np.int64)
         require_memory(
             16.0 * blocks.sum() * (len(rows) + models * blocks.sum()),
@@ -93,11 +103,15 @@ class _Part(NamedTuple):
 
     @classmethod
     def learn(cls, term: Term, features: Features, rows: Ints) -> _Part | None:
-        for name in (None if isinstance(term, Categorical) else term.feature, term.by):
+        """The term with its basis on these rows, or None where its feature does not vary."""
+        numeric = [term.by] if isinstance(term, Categorical) else [term.feature, term.by]
+        for name in numeric:
             if name is not None and features.levels(name) is not None:
                 raise TypeError(f"{term!r} needs numbers, and {name!r} holds categories. Use Categorical.")
         basis = term.learn(features.numbers(term.feature)[rows])
-        return basis and cls(term, basis, features.levels(term.feature))
+        if basis is None:
+            return None
+        return cls(term, basis, features.levels(term.feature))
 
     def at(self, values: Floats) -> Floats:
         typical = self.basis.typical
@@ -115,7 +129,7 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FittedGAM:
-    """The forecast is the time of day's intercept plus the effect of each term."""
+    """A fitted `GAM`. The forecast is the time of day's intercept plus the effect of each term."""
 
     intercepts: Floats
     _parts: list[_Part]
@@ -124,10 +138,16 @@ class FittedGAM:
 
     @property
     def terms(self) -> list[Term]:
+        """The terms whose features varied in training."""
         return [part.term for part in self._parts]
 
     def predict(self, features: Features) -> Floats:
-        groups = _groups(features, len(self.intercepts))
+        """A forecast for each row.
+
+        Args:
+            features: the rows to forecast.
+        """
+        groups = _model_numbers(features, len(self.intercepts))
         forecasts = self.intercepts[groups]
         for start in range(0, len(features), _BATCH):
             rows = slice(start, start + _BATCH)
@@ -139,6 +159,9 @@ class FittedGAM:
         """A term's effect, from that of its typical value, with a column for each hour that has a model.
 
         It is NaN outside the values that were seen at that hour.
+
+        Args:
+            term: its label, such as 'temperature' or 'temperature × weekend'.
         """
         labels = [each.label for each in self.terms]
         if str(term) not in labels:
@@ -151,15 +174,19 @@ class FittedGAM:
             effect[(values < low) | (values > high)] = np.nan
         if isinstance(part.term, Categorical):
             names = _WEEKDAYS if part.term.feature == "weekday" and part.levels is None else part.levels
-            named = names is not None and shown.isin(range(len(names))).all()
-            shown = names[shown.astype(int)] if names is not None and named else shown.map("{:g}".format)
+            if names is not None and shown.isin(range(len(names))).all():
+                shown = names[shown.astype(int)]
+            else:
+                shown = shown.map("{:g}".format)
         hours = pd.Index(np.arange(len(slopes)) * 24 / len(slopes), name="hour")
         return pd.DataFrame(effect, shown.rename(str(term)), hours)
 
     def plot(self, *terms: Hashable, **options: Any) -> Figure:
-        """The effects of the named terms, or the large ones up to nine, with a line for each time of day.
+        """A figure of the terms' effects, with a line for each time of day.
 
-        The options are those of every figure: `ax`, `title` and `unit`.
+        Args:
+            *terms: their labels. The default is the large effects, up to nine.
+            **options: those of every figure: `ax`, `title` and `unit`.
         """
         from mixture._views.plots.effects import effects as draw
 
@@ -192,8 +219,10 @@ def _moments(parts: list[_Part], features: Features, y: Floats, groups: list[Int
 
 def _ranges(values: Floats, counts: Ints) -> Floats:
     """The least and the greatest value of each run of `counts` values."""
-    return np.array([each.reduceat(values, np.cumsum(counts) - counts) for each in (np.fmin, np.fmax)])
+    starts = np.cumsum(counts) - counts
+    return np.array([np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)])
 
 
-def _groups(features: Features, models: int) -> Ints:
+def _model_numbers(features: Features, models: int) -> Ints:
+    """Which of the day's models serves each row."""
     return features.grid.clock[features.span] % DAY * models // DAY

@@ -38,16 +38,17 @@ def choose_penalties(moments: Floats, counts: Ints, blocks: Ints, squares: Float
 
 
 def solve(moments: Floats, penalties: Floats) -> Floats:
-    """The penalised coefficients of one regression."""
+    """The penalised coefficients of one regression, from the centred cross-products of its [X, y]."""
     from statsmodels.regression.linear_model import OLS
 
     slopes = np.zeros(len(penalties))
-    alive = np.flatnonzero(penalties < _SHRUNK_AWAY * moments.diagonal()[:-1])
-    if len(alive):
-        # A triangular root of the moments has the same solution as the rows, and is far smaller. Half of
-        # the penalty moves into it, so that it exists where columns are collinear.
-        half, kept = penalties[alive] / 2, np.append(alive, -1)
+    active = np.flatnonzero(penalties < _SHRUNK_AWAY * moments.diagonal()[:-1])
+    if len(active):
+        # A triangular root of the moments has the same solution as the rows, and is far smaller: on the
+        # rows, a build takes about 30% longer. Half of the penalty moves into the root, so that it exists
+        # where columns are collinear.
+        half, kept = penalties[active] / 2, np.append(active, -1)
         root = np.linalg.cholesky(moments[np.ix_(kept, kept)] + np.diag(np.append(half, 1))).T
         ridge = OLS(root[:, -1], root[:, :-1], hasconst=False)
-        slopes[alive] = ridge.fit_regularized(alpha=half / len(root), L1_wt=0).params
+        slopes[active] = ridge.fit_regularized(alpha=half / len(root), L1_wt=0).params
     return slopes

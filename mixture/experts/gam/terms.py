@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
+from mixture._base.arguments import positive, whole
 from mixture._base.arrays import Floats
 
 _REACH = 0.2  # beyond the training range a smooth goes straight for this share of the range, then flat
 _MOST_LEVELS = 40
+_MOST_PIECES = 200
 
 
 class Basis(NamedTuple):
@@ -27,7 +28,12 @@ class Basis(NamedTuple):
 
 @dataclass(frozen=True)
 class Term:
-    """The effect of a feature, multiplied by the numeric feature `by` where one is named."""
+    """The effect of one feature in a GAM.
+
+    Args:
+        feature: the name of a covariate or of another feature.
+        by: a numeric feature that multiplies the effect.
+    """
 
     feature: Hashable
     _: KW_ONLY
@@ -35,10 +41,15 @@ class Term:
 
     @property
     def label(self) -> str:
+        """The term's name in `effect` and `plot`."""
         return str(self.feature) if self.by is None else f"{self.feature} × {self.by}"
 
     def learn(self, values: Floats) -> Basis | None:
-        """The basis for these training values, or None where they do not vary."""
+        """The basis for these training values, or None where they do not vary.
+
+        Args:
+            values: the feature on the training rows, NaN where it is missing.
+        """
         values = values[~np.isnan(values)]
         varied = len(values) and np.ptp(values) > 1e-13 * np.abs(values).max()  # by more than rounding
         return self._learn(values) if varied else None
@@ -49,7 +60,13 @@ class Term:
 
 @dataclass(frozen=True)
 class Linear(Term):
-    """A straight line, which goes on beyond the training range: for `reach` times its width, or for ever."""
+    """A straight line.
+
+    Args:
+        feature: the name of a covariate or of another feature.
+        reach: how far it goes on beyond the training range, in widths of that range. Then it is flat.
+        by: a numeric feature that multiplies the effect.
+    """
 
     reach: float = np.inf
 
@@ -60,9 +77,10 @@ class Linear(Term):
     def _learn(self, values: Floats) -> Basis:
         mean, spread, low, high = values.mean(), values.std(), values.min(), values.max()
         ends = low - self.reach * (high - low), high + self.reach * (high - low)
-        return Basis(
-            lambda x: (x[:, None].clip(*ends) - mean) / spread, (1,), mean, np.linspace(low, high, 100)
-        )
+        return Basis(partial(self._at, ends, mean, spread), (1,), mean, np.linspace(low, high, 100))
+
+    def _at(self, ends: tuple[float, float], mean: float, spread: float, values: Floats) -> Floats:
+        return (values[:, None].clip(*ends) - mean) / spread
 
 
 @dataclass(frozen=True)
@@ -71,30 +89,50 @@ class Categorical(Term):
 
     A level that was never seen gets that shared effect, as suits a holiday with a new name. A missing value
     counts as the commonest level, or is that level, as where only the holidays are marked.
+
+    Args:
+        feature: the name of a covariate or of another feature.
+        by: a numeric feature that multiplies the effect.
     """
 
     def learn(self, values: Floats) -> Basis | None:
+        """The indicator columns for these training values, or None where they have one level.
+
+        Args:
+            values: the feature on the training rows, NaN where it is missing.
+        """
         levels = commonest(values)
         if len(levels) and np.isnan(values).sum() > (values == levels[0]).sum():
             levels = np.append(-np.inf, levels)
         if len(levels) < 2:
             return None
-        usual, others = levels[0], levels[1:] if len(levels) > 2 else levels[:0]
-        blocks = (1, len(others)) if len(others) else (1,)
-        return Basis(partial(self._at, usual, others), blocks, usual, np.sort(levels[np.isfinite(levels)]))
+        usual = levels[0]
+        if len(levels) == 2:  # the shared effect is then the second level's own
+            others, blocks = np.empty(0), [1]
+        else:
+            others, blocks = levels[1:], [1, len(levels) - 1]
+        return Basis(
+            partial(self._at, usual, others), tuple(blocks), usual, np.sort(levels[np.isfinite(levels)])
+        )
 
     def _at(self, usual: float, others: Floats, values: Floats) -> Floats:
-        return np.column_stack([values != usual, values[:, None] == others]) * 1.0
+        return np.column_stack([values != usual, values[:, None] == others]).astype(float)
 
 
 @dataclass(frozen=True)
 class Smooth(Term):
-    """A cubic spline in `pieces` equal pieces, shrunk towards a line (Eilers and Marx, 1996)."""
+    """A cubic spline, shrunk towards a line (Eilers and Marx, 1996).
+
+    Args:
+        feature: the name of a covariate or of another feature.
+        pieces: how many equal pieces cover the training range.
+        by: a numeric feature that multiplies the effect.
+    """
 
     pieces: int = 8
 
     def __post_init__(self) -> None:
-        _require_pieces(self.pieces, 1)
+        whole(self.pieces, "pieces", 1, _MOST_PIECES)
 
     def _learn(self, values: Floats) -> Basis:
         low, high = _range(values)
@@ -117,15 +155,21 @@ class Smooth(Term):
 
 @dataclass(frozen=True)
 class Cyclic(Term):
-    """A cubic spline that repeats with the given period, whatever range the data covers."""
+    """A cubic spline that repeats with the given period, whatever range the data covers.
+
+    Args:
+        feature: the name of a covariate or of another feature.
+        period: in the feature's own units, such as 24 for hours.
+        pieces: how many equal pieces cover one period.
+        by: a numeric feature that multiplies the effect.
+    """
 
     period: float
     pieces: int = 12
 
     def __post_init__(self) -> None:
-        _require_pieces(self.pieces, 3)
-        if not 0 < self.period < np.inf:
-            raise ValueError(f"period must be a positive number, such as 24 for hours, not {self.period!r}.")
+        whole(self.pieces, "pieces", 3, _MOST_PIECES)
+        positive(self.period, "period")
 
     def _learn(self, values: Floats) -> Basis:
         ring = np.eye(self.pieces)
@@ -146,10 +190,10 @@ def commonest(values: Floats) -> Floats:
 
 
 def _range(values: Floats) -> tuple[float, float]:
-    """The training range, less wild values such as -999, which would take all the knots."""
+    """The training range, less outliers such as -999, which would take all the knots."""
     low, high = np.quantile(values, [0.02, 0.98])
-    tame = values[np.abs(values - (low + high) / 2) <= 2 * (high - low)] if high > low else values
-    return tame.min(), tame.max()
+    usual = values[np.abs(values - (low + high) / 2) <= 2 * (high - low)] if high > low else values
+    return usual.min(), usual.max()
 
 
 def _splines(position: Floats, pieces: int) -> Floats:
@@ -170,8 +214,3 @@ def _whiten(differences: Floats, free: int) -> Floats:
     """Spline coefficients from ones whose sum of squares is the roughness, less the `free` smooth ones."""
     roughness, shapes = np.linalg.eigh(differences.T @ differences)
     return shapes[:, free:] * np.sqrt(roughness[free] / roughness[free:])
-
-
-def _require_pieces(pieces: int, least: int) -> None:
-    if not isinstance(pieces, Integral) or not least <= pieces <= 200:
-        raise ValueError(f"pieces must be a whole number from {least} to 200, not {pieces!r}.")

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import between
 from mixture._base.arrays import Floats, require_memory
 from mixture._base.schedule import Schedule
 from mixture._engine.run import Runner
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._kernel.stretch import Stretch
-from mixture.regressors._inputs import Problem, Range, between
+from mixture.regressors._inputs import Problem, Range
 from mixture.regressors._reference.multivariable import forecast_sums
 from mixture.regressors._reference.nets import distances_of, nested_nets
 from mixture.rules.ewa import EWA
@@ -33,6 +34,14 @@ def chaining_ewa(
     column is at most 5 + 50 ln N_0 + 30 γ √(2T) Σ 2^−k √(ln N_k), on the default range. "causal" nets come
     from known rows only, and all starts afresh after rows 1, 2, 4, and so on.
 
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: a column for each function of the family, within `y_range`.
+        gamma: the radius γ of the coarsest net, above 0 and up to 1.
+        nets: 'causal' or 'hindsight'.
+        y_range: (low, high), which y never passes.
+        schedule: what is known of y at issue time. The default is one step ahead.
+
     >>> from mixture.regressors.examples import line, lines, sample
     >>> y, x = sample(line, 1000)
     >>> round(float(((chaining_ewa(y, lines(x), nets="hindsight") - line(x)) ** 2).mean()), 2)
@@ -43,8 +52,8 @@ def chaining_ewa(
     gamma, problem = between(gamma, "gamma", 0, 1), Problem.of(y, x, schedule)
     data, (count, size) = problem.data, problem.data.experts.shape
     require_memory(32 * size**2, f"The nets of {size:,} functions", "Keep fewer columns in x.")
-    outcomes = problem.within(data.y, y_range, "y", "y_range")
-    family = AwakeForecasts.of(problem.within(data.experts, y_range, "x", "y_range"), None).filled()
+    outcomes = problem.rescaled(data.y, y_range, "y", "y_range")
+    family = AwakeForecasts.of(problem.rescaled(data.experts, y_range, "x", "y_range"), None).filled()
     present = np.flatnonzero(~np.isnan(family[:, 0]))
 
     def rows_in(start: int, stop: int) -> np.ndarray:
@@ -55,7 +64,8 @@ def chaining_ewa(
     while start < count:
         horizon, known = (max(start, 1), problem.known[start]) if nets == "causal" else (count, count)
         np.maximum(distances, distances_of(family[rows_in(measured, known)]), out=distances)
-        if len(picked := rows_in(start, start + horizon)):
+        picked = rows_in(start, start + horizon)
+        if len(picked):
             rows = problem.rows(picked, outcomes[picked], family[picked])
             predictions[picked] = _forecast(rows, distances, gamma, horizon)
         start, measured = start + horizon, known

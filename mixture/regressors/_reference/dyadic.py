@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import between, whole
 from mixture._base.arrays import Floats, require_memory
 from mixture._base.schedule import Schedule
-from mixture.regressors._inputs import Problem, Range, between, whole
+from mixture.regressors._inputs import LARGEST_COUNT, Problem, Range
 from mixture.regressors._reference.dyadic_cell import Tuning, forecast_cell
 
 _FLAT = np.zeros(1)
@@ -27,7 +28,15 @@ def dyadic_chaining(
     """Dyadic Chaining (Gaillard and Gerchinovitz, 2015), for Lipschitz functions of one covariate.
 
     On the default ranges, with T the `horizon` and A = ⌈T^⅓⌉, its square-loss regret against any 1-Lipschitz
-    function is at most 32 A ln(2A + 1) + 65 √(T/A) + 3. The horizon is by default the number of rows.
+    function is at most 32 A ln(2A + 1) + 65 √(T/A) + 3.
+
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: one covariate.
+        x_range: (low, high), which x never passes.
+        y_range: (low, high), which y never passes.
+        horizon: the number of rows that it is tuned for. The default is the number given.
+        schedule: what is known of y at issue time. The default is one step ahead.
 
     >>> from mixture.regressors.examples import rough, sample
     >>> y, x = sample(rough, 1000)
@@ -59,6 +68,16 @@ def holder_chaining(
     With λ the `constant`, on the default ranges: |m(x) − m(x')| ≤ λ |x − x'|^β for β ≤ 1. Above that,
     |m'| ≤ 1 and m' meets that condition with β − 1, so β = 2 means |m''| ≤ λ; lines then replace constants.
     It aims at a regret of order T^(1/(2β + 1)), and no bound is proved for this tuning.
+
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: one covariate.
+        smoothness: the exponent β.
+        constant: the factor λ.
+        x_range: (low, high), which x never passes.
+        y_range: (low, high), which y never passes.
+        horizon: the number of rows that it is tuned for. The default is the number given.
+        schedule: what is known of y at issue time. The default is one step ahead.
 
     >>> from mixture.regressors.examples import sample, smooth
     >>> y, x = sample(smooth, 1000)
@@ -94,13 +113,24 @@ def net_ewa(
     On the default ranges, with A cells, its square-loss regret against any 1-Lipschitz function is at most
     8 A ln(2A + 1) + 4T/A. The default, A = ⌈√T⌉ for the `horizon` T, makes that of order √T ln T.
 
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: one covariate.
+        cells: how many equal cells cover `x_range`.
+        x_range: (low, high), which x never passes.
+        y_range: (low, high), which y never passes.
+        horizon: the number of rows that it is tuned for. The default is the number given.
+        schedule: what is known of y at issue time. The default is one step ahead.
+
     >>> from mixture.regressors.examples import rough, sample
     >>> y, x = sample(rough, 1000)
     >>> round(float(((net_ewa(y, x, cells=10) - rough(x)) ** 2).sum()))
     7
     """
     problem = Problem.of(y, x, schedule)
-    cells = _ceiling(problem.horizon(horizon) ** 0.5) if cells is None else whole(cells, "cells")
+    if cells is None:
+        cells = _ceiling(problem.horizon(horizon) ** 0.5)
+    cells = whole(cells, "cells", 1, LARGEST_COUNT)
     require_memory(256 * cells, f"A net of {cells:,} cells", "Use fewer cells.")
     predictions = _by_cell(problem, x_range, y_range, cells, _grid(1 / cells, 1), _FLAT, Tuning(rate=1 / 8))
     return problem.result(predictions, "net_ewa", y_range)
@@ -115,17 +145,19 @@ def _by_cell(
     tilts: Floats,
     tuning: Tuning,
 ) -> Floats:
-    """Cells share nothing, so they run one after another, and only one is ever in memory."""
+    """The forecasts of all cells. They share nothing, so they run in turn, and only one is in memory."""
     data = problem.data
     if len(data.names) != 1:
         raise ValueError(f"This regressor takes one covariate, and x has {len(data.names)} columns.")
-    y = problem.within(data.y, y_range, "y", "y_range")
-    place = (problem.within(data.experts[:, 0], x_range, "x", "x_range") + 1) / 2 * cells
+    y = problem.rescaled(data.y, y_range, "y", "y_range")
+    place = (problem.rescaled(data.experts[:, 0], x_range, "x", "x_range") + 1) / 2 * cells
     present = np.flatnonzero(~np.isnan(place))
     cell, position = np.divmod(np.clip(place, 0, np.nextafter(cells, 0)), 1)
     order = present[np.argsort(cell[present], kind="stable")]
     predictions = np.full(len(y), np.nan)
-    for picked in np.split(order, np.flatnonzero(np.diff(cell[order])) + 1) if len(order) else []:
+    if not len(order):
+        return predictions
+    for picked in np.split(order, np.flatnonzero(np.diff(cell[order])) + 1):
         rows = problem.rows(picked, y[picked], position[picked, None])
         predictions[picked] = forecast_cell(rows, levels, tilts, tuning)
     return predictions

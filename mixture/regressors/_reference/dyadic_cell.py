@@ -66,7 +66,7 @@ def play(state: Floats, row: Row, weights: Floats) -> float:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    """The loop has just played this row, so `REFINED` holds its forecasts."""
+    """Add the row to the losses and the gradient sums. `REFINED` still holds its forecasts, from `play`."""
     size, position, terms = state.shape[1] + VISITS, row.experts[0], int(row.parameters[TERMS])
     refined, losses, y, least = state[REFINED], state[LOSS], outcome.y, math.inf
     for j in range(size):

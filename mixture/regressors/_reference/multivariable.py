@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import positive
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import Schedule
@@ -15,7 +16,7 @@ from mixture._inputs.sleepers import AwakeForecasts
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.maths import decay
 from mixture._kernel.stretch import Stretch
-from mixture.regressors._inputs import Problem, between, whole
+from mixture.regressors._inputs import Problem
 
 # Rows of the state. A member of a group is one column less another, and a column of −1 stands for zero.
 PLUS, MINUS, VALUE, SUM = range(4)  # for each member
@@ -46,7 +47,7 @@ def play(state: Floats, row: Row, weights: Floats) -> float:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    """The loop has just played this row, so `VALUE` holds its members."""
+    """Add the row to the gradient sums. `VALUE` still holds its members, from `play`."""
     first = 0
     for group in range(int(state[NUMBERS, GROUPS])):
         end, largest = int(state[END, group]), 0.0
@@ -97,6 +98,16 @@ def multivariable_eg(
     2 Σ G_k √(n_k ln N_k), where n_k counts the rows on which the group is not all zero. Without `bounds`,
     the largest values so far stand in, and nothing is guaranteed.
 
+    Args:
+        y: the observations, or the name of a column of `x`.
+        x: the columns to mix.
+        groups: lists of column names, as in `[['a', 'b'], ['c', 'd']]`.
+        bounds: G_k for each group, or one number for all.
+        horizon: the number of rows T, where it is known.
+        loss: a name such as 'square' or 'pinball', or a convex function of (prediction, y).
+        tau: the level of the pinball loss.
+        schedule: what is known of y at issue time. The default is one step ahead.
+
     >>> x = pd.DataFrame({"low": 0.0, "high": 10.0, "down": -1.0, "up": 1.0}, index=range(500))
     >>> forecasts = multivariable_eg([3.0] * 500, x, [["low", "high"], ["down", "up"]], bounds=[160, 16])
     >>> forecasts.iloc[[0, -1]].round(1).tolist()
@@ -107,10 +118,10 @@ def multivariable_eg(
     members = _read_groups(groups, data.names)
     limits = None
     if bounds is not None:
-        limits = np.array([between(bound, "Each of bounds", 0, 1e300) for bound in np.ravel(bounds).tolist()])
+        limits = np.array([positive(bound, "Each of bounds") for bound in np.ravel(bounds).tolist()])
         if len(limits) not in (1, len(members)):
             raise ValueError(f"bounds has {len(limits)} numbers for {len(members)} groups.")
-    horizon = None if horizon is None else whole(horizon, "horizon")
+    horizon = None if horizon is None else problem.horizon(horizon)
 
     table = np.hstack([AwakeForecasts.of(data.experts[:, group], None).filled() for group in members])
     picked = np.flatnonzero(~np.isnan(table).any(axis=1))

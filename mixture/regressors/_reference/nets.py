@@ -29,7 +29,8 @@ def nested_nets(distances: Floats, gamma: float, horizon: int) -> tuple[Ints, li
     gaps, projections = distances[nearest[0]].copy(), []
     for level in range(max(math.ceil(math.log2(gamma * horizon)), 0) + 1):
         radius = gamma / 2**level
-        while gaps[farthest := gaps.argmax()] > radius:
+        while gaps.max() > radius:
+            farthest = gaps.argmax()
             closer = distances[farthest] < gaps
             nearest[closer], gaps[closer] = farthest, distances[farthest, closer]
         projections.append(nearest.copy())
