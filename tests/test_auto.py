@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 from mixture import Mixture, Schedule, rules
 from mixture._engine.run import Runner
-from mixture._kernel.running import recall
+from mixture._kernel.running import running_mean_by_slot
 from mixture.regressors._inputs import Problem
 from mixture.rules._parts.block_boa import block_boa
 from support import accuracy, data
@@ -21,9 +21,11 @@ def rmse(errors):
     return np.sqrt(np.nanmean(errors**2))
 
 
-def test_recall_is_a_discounted_mean_of_the_known_rows_of_a_slot():
+def test_a_running_mean_discounts_the_known_rows_of_a_slot():
     y, slots = np.random.default_rng(0).normal(size=60), np.arange(60) % 3
-    means = recall(y[:, None], 0.2, rows_of(y, np.ones((60, 1))), Runner(), slots=slots, slot_count=3)
+    means = running_mean_by_slot(
+        y[:, None], 0.2, rows_of(y, np.ones((60, 1))), Runner(), slots=slots, slot_count=3
+    )
     expected = pd.Series(y).groupby(slots).transform(lambda part: part.ewm(alpha=0.2).mean().shift())
     assert_allclose(means[:, 0, 0], expected)
 

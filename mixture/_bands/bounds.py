@@ -5,14 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixture._bands.levels import tails
-from mixture._bands.reliability import overdue, verdict
+from mixture._bands.reliability import RELIABLE, is_reliable, overdue
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS, read_loss
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules import BOA, Rule
 
-LEAST, GREATEST, SEEN, REACH = range(4)
+# The state's single numbers, all of which are issued.
+LEAST = 0  # the lowest observation so far, or zero
+GREATEST = LEAST + 1  # the highest, or zero
+SEEN = GREATEST + 1  # how many rows were learned, for the warm-up
+REACH = SEEN + 1  # one past the last of them, to tell how late a row is
+ISSUED = REACH + 1
+
 MARGIN = 1.5
 
 
@@ -31,7 +37,10 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
 
 @dataclass(frozen=True, repr=False)
 class BoundsBand(Rule):
-    """Issues both ends of one band. The bounds are 1.5 × the extremes known so far, and they enclose zero."""
+    """The rule that issues both ends of one band.
+
+    The bounds are 1.5 × the extremes known so far, and they enclose zero.
+    """
 
     rule: Rule
     level: float
@@ -39,7 +48,7 @@ class BoundsBand(Rule):
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
         assert rows.issued is not None
         plain = rows.over(rows.issued[:, None])._replace(loss=SQUARE_LOSS)
-        known = run(Kernel(play, learn), lambda prior: blank(0, 0), plain, width=4).weights[:, 0]
+        known = run(Kernel(play, learn), lambda prior: blank(0, 0), plain, width=ISSUED).weights[:, 0]
         # The forecast counts among the extremes, so that there are bounds before any observation.
         bounds = np.minimum(known[:, LEAST], rows.issued), np.maximum(known[:, GREATEST], rows.issued)
         prior = np.pad(rows.prior, (0, 2), "mean")
@@ -50,8 +59,8 @@ class BoundsBand(Rule):
             gradient=True,
         )
         ends = [self._end(bounded._replace(loss=read_loss("pinball", tau)), run) for tau in tails(self.level)]
-        trust = verdict(known[:, SEEN], overdue(rows, known[:, REACH]))
-        return Forecast(np.sort(np.transpose(ends)), parameters=trust)
+        reliable = is_reliable(known[:, SEEN], overdue(rows, known[:, REACH]))
+        return Forecast(np.sort(np.transpose(ends)), parameters={RELIABLE: reliable.astype(float)})
 
     def _end(self, rows: Stretch, run: Run) -> Floats:
         try:

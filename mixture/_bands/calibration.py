@@ -7,15 +7,21 @@ bounded sequence (Angelopoulos, Candès and Tibshirani, 2023).
 import numpy as np
 
 from mixture._bands.levels import LEVELS
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.stretch import Run, Stretch
 
-SIZE = len(LEVELS)  # each row of the state holds a value for each level, and then a count
-# The state's rows are the quantiles as they stood after each of the latest rows, since a miss is judged by
-# the quantile that was issued; then each hour's offsets; then the quantiles as they stand.
-KEPT, HOURS, LATEST = 384, 24, -1
+SIZE = len(LEVELS)
+KEPT, HOURS = 384, 24
+# The state's rows. Each holds a value for each level, and then the weight of the rows that it has learned.
+RECENT = 0  # the quantiles after each of the last KEPT rows, since a miss is judged by what was issued
+HOURLY = RECENT + KEPT  # each hour's offsets from the quantiles
+LATEST = HOURLY + HOURS  # the quantiles as they stand
+COUNT = SIZE  # the column of that weight
+# The context: one past the last row known, the hour, and how much the row teaches.
 REACH, HOUR, WEIGHT = range(3)
+LEVEL, GAIN = 0, SIZE  # where `LEVELS` and `GAINS` begin among the parameters
+
 LOGISTIC = 0.7  # the scale of the logistic law that is assumed at first. Its mean absolute value is near 1.
 TRUST, LEAST_STEP = 80.0, 0.003  # how many observations that law is worth, and the step's floor
 HOURLY_TRUST, LEAST_HOURLY_STEP = 120.0, 0.005
@@ -24,9 +30,7 @@ _SPREADS = LEVELS * (1 - LEVELS)
 GAINS = LOGISTIC / _SPREADS * np.maximum(1, _SPREADS / 0.05)
 
 
-def calibrated(
-    rows: Stretch, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Floats
-) -> Floats:
+def calibrated(rows: Stretch, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Ints) -> Floats:
     """Sorted quantiles of the errors, rows × levels. NaN errors teach nothing."""
     blank = np.isnan(errors)
     context = np.column_stack([reach, hours, np.where(blank, 0, weight)])
@@ -36,27 +40,28 @@ def calibrated(
 
 
 def start(prior: Floats) -> Floats:
-    state = np.zeros((KEPT + HOURS + 1, SIZE + 1))
-    state[[0, LATEST], :SIZE] = LOGISTIC * np.log(LEVELS / (1 - LEVELS))
+    state = np.zeros((LATEST + 1, SIZE + 1))
+    state[[RECENT, LATEST], :SIZE] = LOGISTIC * np.log(LEVELS / (1 - LEVELS))
     return state
 
 
 def play(state: Floats, row: Row, quantiles: Floats) -> float:
-    then, hour = int(row.context[REACH]) % KEPT, KEPT + int(row.context[HOUR])
+    then, hour = RECENT + int(row.context[REACH]) % KEPT, HOURLY + int(row.context[HOUR])
     for j in range(SIZE):
         quantiles[j] = state[then, j] + state[hour, j]
     return 0.0
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    then, hour = int(row.context[REACH]) % KEPT, KEPT + int(row.context[HOUR])
-    now, weight = (row.number + 1) % KEPT, row.context[WEIGHT]
-    state[LATEST, SIZE] += weight
-    state[hour, SIZE] += weight
-    step, hourly_step = weight * max(LEAST_STEP, 1 / (state[LATEST, SIZE] + TRUST)), 0.0
-    if weight > 0 and 2 * state[hour, SIZE] < state[LATEST, SIZE]:  # daily data has no hours to tell apart
-        hourly_step = max(LEAST_HOURLY_STEP, 1 / (state[hour, SIZE] / weight + HOURLY_TRUST))
+    then, hour = RECENT + int(row.context[REACH]) % KEPT, HOURLY + int(row.context[HOUR])
+    now, weight = RECENT + (row.number + 1) % KEPT, row.context[WEIGHT]
+    state[LATEST, COUNT] += weight
+    state[hour, COUNT] += weight
+    step, hourly_step = weight * max(LEAST_STEP, 1 / (state[LATEST, COUNT] + TRUST)), 0.0
+    if weight > 0 and 2 * state[hour, COUNT] < state[LATEST, COUNT]:  # daily data has no hours to tell apart
+        hourly_step = max(LEAST_HOURLY_STEP, 1 / (state[hour, COUNT] / weight + HOURLY_TRUST))
     for j in range(SIZE):
-        push = (row.parameters[j] - (outcome.y < state[then, j] + state[hour, j])) * row.parameters[SIZE + j]
+        below = 1.0 if outcome.y < state[then, j] + state[hour, j] else 0.0
+        push = (row.parameters[LEVEL + j] - below) * row.parameters[GAIN + j]
         state[now, j] = state[LATEST, j] = state[LATEST, j] + step * push
         state[hour, j] += hourly_step * push

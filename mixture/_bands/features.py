@@ -6,15 +6,14 @@ import numpy as np
 
 from mixture._bands.reliability import overdue
 from mixture._base.arrays import Floats
+from mixture._kernel.calendar import DAILY, WEEKLY
 from mixture._kernel.contract import ROUNDING
-from mixture._kernel.running_means import DAILY, OWN, TOTAL, WEEKLY, Mean, RunningMeans
+from mixture._kernel.running import OWN, TOTAL, Mean, RunningMeans
 
 CLIP = 10.0  # errors are learned up to this many times their typical size, so that an outlier leaves no trace
-UPHEAVAL = (0.7, 1.0)  # logarithms of the change in the errors' size that starts one, and that makes it sure
-PROFILE_RATE, PROFILE_TRUST = (
-    0.008,
-    10,
-)  # for each visit to a time of day; and the visits that "flat" is worth
+SCALE_SHIFT = (0.7, 1.0)  # logarithms of the change in the errors' size that hints at one, and is sure
+PROFILE_RATE = 0.008  # for each visit to a time of day
+PROFILE_TRUST = 10  # how many visits a flat profile is worth
 
 
 class Move(NamedTuple):
@@ -26,7 +25,7 @@ class Move(NamedTuple):
 
 
 class BandFeatures(NamedTuple):
-    """Only `errors` depends on the row's own observation."""
+    """What a band is made from, for each row. Only `errors` depends on the row's own observation."""
 
     errors: Floats  # clipped. NaN where they tell no size: exact hits, and rows issued with nothing known.
     seen: Floats  # how many rows were learned
@@ -36,14 +35,14 @@ class BandFeatures(NamedTuple):
     block: Floats  # about how many rows are issued together
     weight: Floats  # how much the row teaches: the rows of a block err together
     typical: Floats  # the errors' geometric mean size
-    upheaval: Floats  # from 0 to 1: how surely that size has left its old range
+    scale_shift: Floats  # from 0 to 1: how surely that size has left its old range
     profile: Floats  # their size at this time of day, over their size at any time
     exact: Floats  # the share of exact hits at this time of day
     certain: np.ndarray  # whether it has no error at all, as on a solar farm at night
     pull: Floats  # the experts' mean, less the forecast
     new_pull: Floats  # its change since the last row learned
     spread: Floats  # the experts' mean distance from the forecast
-    discord: Floats  # the logarithm of that spread over the usual
+    spread_surprise: Floats  # the logarithm of that spread over the usual
     moves: dict[str, Move]
 
     def fading(self, keep: float) -> Floats:
@@ -51,10 +50,10 @@ class BandFeatures(NamedTuple):
         return np.exp(np.log(keep) * (self.horizon - 1))
 
 
-def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatures:
-    """`gaps` are the experts' forecasts less the mixture's, and NaN for those asleep."""
-    rows = memory.rows
-    awake = gaps == gaps
+def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFeatures:
+    """The features of the mixture's forecasts. `gaps` are the experts' less those, and NaN for sleepers."""
+    rows = means.rows
+    awake = ~np.isnan(gaps)
     gaps, count = np.where(awake, gaps, 0), np.einsum("tk->t", awake.astype(float))
     pull, spread = np.einsum("tk->t", gaps) / count, np.einsum("tk->t", np.abs(gaps)) / count
     numbers = rows.first + np.arange(len(forecasts), dtype=float)
@@ -68,8 +67,8 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatu
         "days": Mean(forecasts, 0.15, DAILY),
         "weeks": Mean(forecasts, 0.3, WEEKLY),
     }
-    past = memory(
-        seen=Mean(np.ones(len(numbers)), TOTAL),
+    past = means(
+        seen=Mean(np.ones(len(numbers)), kind=TOTAL),
         reach=Mean(numbers + 1, 1),
         fast=Mean(logs, 0.3),
         slow=Mean(logs, 0.03),
@@ -89,16 +88,16 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatu
     moves = {name: forecasts - past[name] for name in anchors}
     logs_of = {name: np.log(np.abs(move) + 0.4 * typical) for name, move in moves.items()}
     log_spread, relative = np.log(spread + 0.2 * typical), np.minimum(np.abs(errors) / typical, 6)
-    upheaval = filled(np.interp(np.abs(past["slow"] - past["settled"]), UPHEAVAL, (0, 1)), 0)
-    relative[upheaval > 0] = np.nan  # a change of level says nothing about the time of day
-    usual = memory(
-        upheaval,
+    scale_shift = filled(np.interp(np.abs(past["slow"] - past["settled"]), SCALE_SHIFT, (0, 1)), 0)
+    relative[scale_shift > 0] = np.nan  # a change of level says nothing about the time of day
+    usual = means(
+        scale_shift,
         horizon=Mean(horizon, 0.01),
-        late=Mean(overdue(rows, reach), OWN),
+        late=Mean(overdue(rows, reach), kind=OWN),
         spread=Mean(log_spread, 0.03, DAILY),
         here=Mean(relative, PROFILE_RATE, DAILY),
         anywhere=Mean(relative, PROFILE_RATE / 24),
-        visits=Mean(1 + 0 * errors, TOTAL, DAILY),
+        visits=Mean(~np.isnan(errors), among=DAILY, kind=TOTAL),
         **{name: Mean(size, 0.01) for name, size in logs_of.items()},
     )
     block = filled(2 * usual["horizon"] - 1, 1)
@@ -112,7 +111,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatu
         block=block,
         weight=block**-0.6,
         typical=typical,
-        upheaval=upheaval,
+        scale_shift=scale_shift,
         profile=filled(1 + trust * (usual["here"] / usual["anywhere"] - 1), 1),
         exact=filled(past["exact"], 0),
         # A run of hits is mere luck where errors are rare at every time of day.
@@ -120,7 +119,7 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatu
         pull=pull,
         new_pull=pull - past["pull"],
         spread=spread,
-        discord=log_spread - usual["spread"],
+        spread_surprise=log_spread - usual["spread"],
         moves={
             name: Move(move, within(move * np.exp(-usual[name]), 3.3), logs_of[name] - usual[name])
             for name, move in moves.items()
@@ -129,8 +128,10 @@ def scene_of(forecasts: Floats, gaps: Floats, memory: RunningMeans) -> BandFeatu
 
 
 def filled(values: Floats, blank: Floats | float) -> Floats:
-    return np.where(values == values, values, blank)
+    """The values, with `blank` in place of NaN."""
+    return np.where(np.isnan(values), blank, values)
 
 
 def within(values: Floats, bound: float) -> Floats:
+    """The values, clipped to ±bound."""
     return np.minimum(np.maximum(values, -bound), bound)

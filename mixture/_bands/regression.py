@@ -7,16 +7,22 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.maths import dot, shrink_covariance
-from mixture._kernel.running_means import RunningMeans
+from mixture._kernel.running import RunningMeans
 
-COEFFICIENTS, GAIN, COVARIANCE = range(3)
-DOUBT = 0.04  # the prior variance of each coefficient
-DRIFT = 1e-4  # the share of that doubt that returns with each independent observation
+# The state's rows.
+COEFFICIENTS = 0  # one for each feature
+GAIN = COEFFICIENTS + 1  # scratch: the covariance times the row's features
+COVARIANCE = GAIN + 1  # of the coefficients, from this row on
+WEIGHT = -1  # the context is the features, and last the row's weight
+IS_LOG = 0  # the one parameter: whether the forecast is the logarithm of the target's mean
+
+PRIOR_VARIANCE = 0.04  # the prior variance of each coefficient
+DRIFT = 1e-4  # the share of that variance that returns with each independent observation
 LARGEST_FEATURE, LARGEST_SURPRISE = 6.0, 2.0
 
 
 def fitted(
-    memory: RunningMeans,
+    means: RunningMeans,
     target: Floats,
     weight: Floats,
     features: list[tuple[Floats, float]],
@@ -31,10 +37,13 @@ def fitted(
     context = np.array([*columns, weight])
     np.clip(context, -LARGEST_FEATURE, LARGEST_FEATURE, out=context)
     context[np.isnan(context)] = 0
-    return memory.run(
+    state = np.zeros((COVARIANCE + size, size))
+    state[COEFFICIENTS] = guesses
+    state[COVARIANCE:] = PRIOR_VARIANCE * np.eye(size)
+    return means.run(
         Kernel(play, learn),
-        lambda prior: np.vstack([guesses, np.zeros(size), DOUBT * np.eye(size)]),
-        memory.rows._replace(y=target, context=context.T),
+        lambda prior: state,
+        means.rows._replace(y=target, context=context.T),
         parameters=np.array([[float(log)]]),
     ).predictions[:, 0]
 
@@ -44,13 +53,14 @@ def play(state: Floats, row: Row, weights: Floats) -> float:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    size = row.context.size - 1  # the features, and then the row's weight
-    weight, covariance = row.context[size], state[COVARIANCE:]
-    surprise = (
-        outcome.y * math.exp(-outcome.prediction) - 1 if row.parameters[0] else outcome.y - outcome.prediction
-    )
+    size = row.context.size - 1
+    weight, covariance = row.context[WEIGHT], state[COVARIANCE:]
+    if row.parameters[IS_LOG]:
+        surprise = outcome.y * math.exp(-outcome.prediction) - 1
+    else:
+        surprise = outcome.y - outcome.prediction
     variance = shrink_covariance(covariance, row.context, state[GAIN], 1 / weight, size)
     step = min(max(surprise, -LARGEST_SURPRISE), LARGEST_SURPRISE) / variance
     for k in range(size):
         state[COEFFICIENTS, k] += step * state[GAIN, k]
-        covariance[k, k] += DRIFT * weight * (DOUBT - covariance[k, k])
+        covariance[k, k] += DRIFT * weight * (PRIOR_VARIANCE - covariance[k, k])

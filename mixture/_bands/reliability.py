@@ -5,7 +5,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.stretch import Stretch
 
-RELIABLE = "reliable"  # the name under which a band's rule issues its verdict, as 0 or 1
+RELIABLE = "reliable"  # the name under which a band's rule issues `is_reliable`, as 0 or 1
 WARM_UP, WARM_UP_BLOCKS = 20, 5  # the observations, and the blocks of them, that a band needs
 
 
@@ -18,12 +18,14 @@ def overdue(rows: Stretch, reach: Floats) -> Floats:
     return np.maximum(rows.schedule.known(index, rows.first) - reach, 0)
 
 
-def verdict(seen: Floats, late: Floats, block: Floats | int = 1) -> dict[str, Floats]:
-    return {RELIABLE: ((seen >= np.maximum(WARM_UP, WARM_UP_BLOCKS * block)) & (late == 0)).astype(float)}
+def is_reliable(seen: Floats, late: Floats, block: Floats | int = 1) -> np.ndarray:
+    """Whether each row comes after the warm-up, and is no further ahead than the schedule."""
+    return (seen >= np.maximum(WARM_UP, WARM_UP_BLOCKS * block)) & (late == 0)
 
 
 def trusted(rows: Stretch, learned: np.ndarray) -> np.ndarray:
-    """The verdict for a whole history at once, given which of its rows are learned."""
+    """`is_reliable` for a whole history at once, given which of its rows are learned."""
     seen = np.append(0, learned.cumsum())
-    reach = np.append(0, np.maximum.accumulate(learned * np.arange(1, len(learned) + 1)))
-    return verdict(seen[rows.known], overdue(rows, reach[rows.known]))[RELIABLE] > 0
+    past_each = np.where(learned, np.arange(1, len(learned) + 1), 0)
+    reach = np.append(0, np.maximum.accumulate(past_each))
+    return is_reliable(seen[rows.known], overdue(rows, reach[rows.known]))

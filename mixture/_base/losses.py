@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from mixture._base.arguments import read_level
 from mixture._base.arrays import Floats
 
 NAMES = ("square", "absolute", "percentage", "pinball")
-SQUARE, ABSOLUTE, PERCENTAGE, PINBALL = range(4)
+SQUARE, ABSOLUTE, PERCENTAGE, PINBALL, CUSTOM = range(5)  # the codes of those losses, and of a user's own
 OBSERVATION_NAMES = frozenset({"y", "y_true", "obs", "observed", "observation", "actual", "target", "truth"})
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_double)
 
@@ -24,7 +24,7 @@ Function = Callable[[float, float], float]
 
 
 def value(code: int, tau: float, prediction: Any, y: Any) -> Any:
-    """A loss. Its code is one of the four above, or the address of the user's function."""
+    """The built-in loss with this code, on numbers or arrays."""
     error = prediction - y
     if code == SQUARE:
         return error * error
@@ -32,13 +32,11 @@ def value(code: int, tau: float, prediction: Any, y: Any) -> Any:
         return abs(error)
     if code == PERCENTAGE:
         return abs(error / y)
-    if code == PINBALL:
-        return ((error > 0) - tau) * error
-    return call_at(code, prediction, y)
+    return ((error > 0) - tau) * error
 
 
 def slope(code: int, tau: float, prediction: float, y: float) -> float:
-    """The derivative of a loss in the prediction."""
+    """The derivative of a built-in loss in the prediction."""
     error = prediction - y
     if code == SQUARE:
         return 2 * error
@@ -46,12 +44,33 @@ def slope(code: int, tau: float, prediction: float, y: float) -> float:
         return np.sign(error)
     if code == PERCENTAGE:
         return np.sign(error) / abs(y)
-    if code == PINBALL:
-        return (error > 0) - tau
-    return call_at(code, prediction, y)
+    return (error > 0) - tau
+
+
+class LoopLoss(NamedTuple):
+    """A loss as plain integers, so that one compiled loop serves every loss."""
+
+    code: int
+    function_address: int = 0  # for CUSTOM: where to call the user's function
+    derivative_address: int = 0
+
+
+def loop_value(loss: LoopLoss, tau: float, prediction: float, y: float) -> float:
+    """As `value`, for any loss."""
+    if loss.code == CUSTOM:
+        return call_at(loss.function_address, prediction, y)
+    return value(loss.code, tau, prediction, y)
+
+
+def loop_slope(loss: LoopLoss, tau: float, prediction: float, y: float) -> float:
+    """As `slope`, for any loss."""
+    if loss.code == CUSTOM:
+        return call_at(loss.derivative_address, prediction, y)
+    return slope(loss.code, tau, prediction, y)
 
 
 def call_at(address: int, prediction: float, y: float) -> float:
+    """Call the C function at an address. The engine compiles this to a direct call."""
     return _CALLBACK(address)(prediction, y)
 
 
@@ -61,6 +80,12 @@ class Loss:
 
     Without its `derivative` in the prediction, a finite difference stands in. Both run as plain Python.
     A function whose first argument is named `y`, `y_true`, `actual` or the like gets the observation first.
+
+    Args:
+        function: The loss of one prediction. It is None in the built-in losses, which go by their name.
+        derivative: Its derivative in the prediction, with the same arguments.
+        name: What tables and figures call the loss.
+        tau: The level of the built-in pinball loss.
 
     >>> cubic = Loss(lambda prediction, y: abs(prediction - y) ** 3)
     >>> cubic(np.array([1.0, 4.0]), np.array([2.0, 2.0]))
@@ -73,7 +98,12 @@ class Loss:
     tau: float | None = None
 
     def __call__(self, prediction: Floats, y: Floats) -> Floats:
-        """The loss of each prediction; NaN where either is missing."""
+        """The loss of each prediction; NaN where either is missing.
+
+        Args:
+            prediction: The forecasts.
+            y: The observations, in a shape that broadcasts against them.
+        """
         if self.function is None:
             return value(NAMES.index(self.name), self.tau or 0.0, prediction, y)
         prediction, y = np.broadcast_arrays(prediction, y)
@@ -85,9 +115,11 @@ class Loss:
         return self.name if self.tau is None else f"{self.name} at {self.tau:g}"
 
     @contextmanager
-    def callbacks(self) -> Iterator[tuple[int, int]]:
-        """Addresses at which compiled code can call the user's function and its derivative."""
-        assert self.function is not None
+    def for_loop(self) -> Iterator[LoopLoss]:
+        """The loss as the time loop takes it. On leaving, it raises what the user's function raised."""
+        if self.function is None:
+            yield LoopLoss(NAMES.index(self.name))
+            return
         function = _prediction_first(self.function)
         derivative = (
             _prediction_first(self.derivative, self.function) if self.derivative else _difference(function)
@@ -95,13 +127,14 @@ class Loss:
         failures: list[BaseException] = []
         pointers = [_CALLBACK(_guarded(each, failures)) for each in (function, derivative)]
         first, second = (ctypes.cast(pointer, ctypes.c_void_p).value or 0 for pointer in pointers)
-        yield first, second
+        yield LoopLoss(CUSTOM, first, second)
         if failures:
             raise failures[0]
 
 
 _PLAIN = {name: Loss(None, name=name) for name in NAMES[:PINBALL]}
 SQUARE_LOSS = _PLAIN["square"]
+PINBALL_LOSS = Loss(None, name="pinball", tau=0.5)
 
 
 def read_loss(loss: str | Loss | Function, tau: float | None = None) -> Loss:

@@ -18,7 +18,7 @@ _TAYLOR = tuple(1 / math.factorial(n) for n in range(13))
 _LOG2_E, _LN_2 = 1 / math.log(2), math.log(2)
 
 
-@overload(decay, strict=False, jit_options={"fastmath": {"contract"}, "forceinline": True, "_nrt": False})
+@overload(decay, strict=False, jit_options={"fastmath": {"contract"}, "forceinline": True})
 def _decay(x: Any) -> Callable[[float], float]:
     def vectorisable(x: Any) -> Any:
         # exp(x) = 2ⁿ exp(r), with the series for r summed in pairs to keep the chain of operations short.

@@ -1,38 +1,63 @@
 """Run a rule's kernels over one stretch of rows, from the states that the last stretch left."""
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints, require_memory
-from mixture._base.losses import NAMES, PINBALL
-from mixture._engine.loop import ISSUED, compiled_loop, plain_loop
-from mixture._kernel.contract import Kernel, vector_room
-from mixture._kernel.stretch import Lanes, Stretch
+from mixture._base.losses import PINBALL_LOSS
+from mixture._engine.loop import ISSUED, SCRATCH_ROWS, Inputs, Options, Progress, compiled_loop, plain_loop
+from mixture._kernel.contract import Kernel
+from mixture._kernel.stretch import Forecast, Lanes, Stretch
+from mixture.rules import Rule
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
 CALLS_BACK = 100_000  # to a loss of the user's, likewise
-_NONE, _NO_PARAMETERS, _NO_SLOTS = np.empty((0, 0)), np.empty((1, 0)), np.empty((0, 0), np.int64)
+
+
+class Call(NamedTuple):
+    """What must be the same for a call of `run` to carry on from an earlier one's state."""
+
+    kernel: str
+    experts: int
+    lanes: int
+    slots: int
+    width: int
+
+    def __str__(self) -> str:
+        sizes = f"experts={self.experts}, lanes={self.lanes}, slots={self.slots}, width={self.width}"
+        return f"the kernel ({self.kernel}) with {sizes}"
 
 
 class KernelState(NamedTuple):
-    """One kernel's states, and what it issued for the rows that it has yet to learn."""
+    """What one call of `run` leaves for the next stretch."""
 
+    call: Call
     states: Floats  # lanes × slots × the kernel's own two axes
-    pending: Lanes
+    pending: Lanes  # what it issued for the rows that it has yet to learn
 
 
 class Runner:
-    """A `Run` for one stretch. It never changes the memories that it is given, and leaves new ones."""
+    """A `Run` for one stretch. It never changes the states that it is given, and leaves new ones.
 
-    def __init__(self, memories: Sequence[KernelState] = ()) -> None:
-        self._before = iter(memories)
-        self.memories: list[KernelState] = []
+    Args:
+        before: What each call left on the last stretch, in order. None on the first stretch.
+    """
+
+    def __init__(self, before: Sequence[KernelState] | None = None) -> None:
+        self._before = before
+        self.after: list[KernelState] = []
         self.row_size = 1  # the most numbers that a kernel issued for one row
         self.built_in = True  # whether only the package's own code ran
+
+    def forecast(self, rule: Rule, rows: Stretch) -> Forecast:
+        """The rule's forecast, provided that it took up every state of the last stretch."""
+        forecast = rule.forecast(rows, self)
+        if self._before is not None and len(self.after) < len(self._before):
+            raise self._mismatch("is not made", self._before[len(self.after)].call)
+        return forecast
 
     def __call__(
         self,
@@ -47,74 +72,107 @@ class Runner:
         slot_count: int = 1,
         width: int | None = None,
     ) -> Lanes:
-        count, size, loss = len(rows.y), rows.experts.shape[-1], rows.loss
-        experts = _plain(rows.experts).reshape(count, -1, size)
-        parameters = _NO_PARAMETERS if parameters is None else _plain(parameters)
-        slots = _NO_SLOTS if slots is None else np.ascontiguousarray(slots, np.int64).reshape(count, -1)
-        own_loss = taus is None and loss.function is not None
-        code = PINBALL if taus is not None or own_loss else NAMES.index(loss.name)
-        taus = _level(loss.tau) if taus is None else _plain(taus)
-        lanes = max(experts.shape[1], len(parameters), len(taus), slots.shape[1])
+        loss = rows.loss if taus is None else PINBALL_LOSS
+        inputs = _inputs(rows, slots)
+        options = Options(
+            parameters=np.empty((1, 0)) if parameters is None else _plain(parameters),
+            relative=relative,
+            taus=np.array([loss.tau or 0.5]) if taus is None else _plain(taus),
+            gradient=rows.gradient,
+        )
+        count, _, size = inputs.experts.shape
+        lanes = max(
+            inputs.experts.shape[1], len(options.parameters), options.taus.size, inputs.slots.shape[1]
+        )
+        call = Call(_name(kernel), size, lanes, slot_count, size if width is None else width)
 
-        width = size if width is None else width
-        predictions, readings = np.empty((count + 1, lanes)), np.empty((count + 1, lanes))
-        weights = np.empty((count + 1, lanes, width))
+        results = Lanes(
+            predictions=np.empty((count + 1, lanes)),
+            weights=np.empty((count + 1, lanes, call.width)),
+            readings=np.empty((count + 1, lanes)),
+        )
         cursor = np.zeros(3, np.int64)
-        memory, allocate = next(self._before, None), _aligned if count * size > 5000 else np.empty
-        if memory is None:
-            states = _copies(start(rows.prior), lanes, slot_count, allocate)
+        earlier = self._earlier(call)
+        if earlier is None:
+            states = _copies(start(rows.prior), lanes, slot_count)
         else:
-            states = allocate(memory.states.shape)
-            states[:] = memory.states
-            cursor[ISSUED] = done = len(memory.pending.predictions)
-            predictions[:done], weights[:done], readings[:done] = memory.pending
+            states = earlier.states.copy()
+            cursor[ISSUED] = done = len(earlier.pending.predictions)
+            results.predictions[:done], results.weights[:done], results.readings[:done] = earlier.pending
+        progress = Progress(cursor, states, np.empty((SCRATCH_ROWS, size)))
 
-        awake = _NONE if rows.awake is None else _plain(rows.awake)
-        context = np.empty((count, 0)) if rows.context is None else _plain(rows.context)
-        given = rows.first, _plain(rows.y), rows.known, experts, awake, context, slots, _plain(rows.prior)
-        settings = parameters, relative, taus, rows.gradient
-        work = states, allocate((3, vector_room(size))), predictions, weights, readings
-        fast = compiled_loop(kernel)
-        loop = fast or plain_loop(*kernel)
+        compiled = compiled_loop(kernel)
+        loop = compiled or plain_loop(*kernel)
+        own_loss = loss.function is not None
+        steps = CALLS_BACK // (lanes * size) if own_loss else WORK_PER_CALL * slot_count // states.size
         while cursor[ISSUED] < count:
-            if own_loss:
-                with loss.callbacks() as codes:
-                    loop(cursor, 1 + CALLS_BACK // (lanes * size), *given, *codes, *settings, *work)
-            else:
-                budget = 1 + WORK_PER_CALL * slot_count // states.size
-                loop(cursor, budget, *given, code, code, *settings, *work)
+            with loss.for_loop() as loop_loss:
+                loop(inputs, options, loop_loss, progress, results, 1 + steps)
 
-        waiting = slice(rows.known.item(-1) - rows.first, count)
-        pending = Lanes(predictions[waiting].copy(), weights[waiting].copy(), readings[waiting].copy())
-        self.memories.append(KernelState(states, pending))
-        self.row_size = max(self.row_size, lanes * width, lanes * size)
-        self.built_in = self.built_in and not own_loss and fast is not None
-        return Lanes(predictions[:count], weights[:count], readings[:count])
+        learned = rows.known.item(-1) - rows.first
+        pending = Lanes(*[part[learned:count].copy() for part in results])
+        self.after.append(KernelState(call, states, pending))
+        self.row_size = max(self.row_size, lanes * call.width, lanes * size)
+        self.built_in = self.built_in and not own_loss and compiled is not None
+        return Lanes(*[part[:count] for part in results])
+
+    def _earlier(self, call: Call) -> KernelState | None:
+        """What the same call left on the last stretch, if there was one."""
+        if self._before is None:
+            return None
+        if len(self.after) == len(self._before):
+            raise self._mismatch(f"runs {call}", None)
+        earlier = self._before[len(self.after)]
+        if earlier.call != call:
+            raise self._mismatch(f"runs {call}", earlier.call)
+        return earlier
+
+    def _mismatch(self, now: str, earlier: Call | None) -> ValueError:
+        then = "was not made" if earlier is None else f"ran {earlier}"
+        return ValueError(
+            f"The rule's call {len(self.after) + 1} of `run` {now}, but on the rows before it {then}. Each "
+            "call finds its state by its place in the order, so make the same calls on every stretch of "
+            "rows, and choose among their results afterwards."
+        )
 
 
-@functools.lru_cache
-def _level(tau: float | None) -> Floats:
-    return np.array([tau or 0.5])
+@functools.lru_cache(maxsize=1000)
+def _name(kernel: Kernel) -> str:
+    """Kernels are told apart by name, since a rule may make its functions anew on each stretch."""
+    named = [part if hasattr(part, "__qualname__") else type(part) for part in kernel]
+    return ", ".join(f"{part.__module__}.{part.__qualname__}" for part in named)
+
+
+def _inputs(rows: Stretch, slots: Ints | None) -> Inputs:
+    count, size = len(rows.y), rows.experts.shape[-1]
+    if slots is None:
+        slots = np.empty((count, 0), np.int64)
+    else:
+        slots = np.ascontiguousarray(slots, np.int64).reshape(count, -1)
+    return Inputs(
+        first=rows.first,
+        y=_plain(rows.y),
+        known=rows.known,
+        experts=_plain(rows.experts).reshape(count, -1, size),
+        activations=np.empty((0, 0)) if rows.awake is None else _plain(rows.awake),
+        context=np.empty((count, 0)) if rows.context is None else _plain(rows.context),
+        slots=slots,
+        prior=_plain(rows.prior),
+    )
 
 
 def _plain(values: Floats) -> Floats:
-    """numba compiles anew for each layout, and for read-only arrays."""
+    """Writable floats in C order, since numba compiles anew for any other kind of array."""
     return values if values.flags.carray and values.dtype.char == "d" else np.array(values, float, order="C")
 
 
-def _aligned(shape: tuple[int, ...]) -> Floats:
-    """An array that starts on a cache line, since vectors that straddle two are slower."""
-    room = np.empty(math.prod(shape) + 8)
-    start = -room.ctypes.data % 64 // 8
-    return room[start : start - 8].reshape(shape)
-
-
-def _copies(state: Floats, lanes: int, slots: int, allocate: Callable[..., Floats]) -> Floats:
+def _copies(state: Floats, lanes: int, slots: int) -> Floats:
+    """A starting state for each lane and slot."""
     if state.ndim != 2:
         raise ValueError(f"A rule's state must be a 2-D array, as rules.blank makes, not {state.ndim}-D.")
     require_memory(
         2 * state.nbytes * lanes * slots, "This rule's state", "Use fewer experts, or fix its parameters."
     )
-    states = allocate((lanes, slots, *state.shape))
+    states = np.empty((lanes, slots, *state.shape))
     states[:] = state
     return states

@@ -1,5 +1,6 @@
 """A rule's progress along the rows: its states, and everything that it has issued."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -7,32 +8,41 @@ import numpy as np
 
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import KernelState, Runner
-from mixture._kernel.stretch import Forecast, Stretch
+from mixture._kernel.stretch import Stretch
 from mixture.rules._parts.base import Rule
 
-COLUMNS = Forecast._fields[:3]
+COLUMNS = ("predictions", "weights", "correction")  # saved files hold these names
 PARAMETER = "parameter "  # starts the names of the columns that hold a rule's choices
 STRETCH = 250_000  # numbers issued by one kernel in one stretch, so that stretches fit the processor's cache
 
-# glibc hands freed memory back, and pages it in again, until it has seen one large block freed. That
-# paging would cost as much as the loop does. The block is never touched, so it takes no memory.
-np.empty(8 * STRETCH)
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Free one large block, once, after which glibc keeps freed memory in place of handing it back.
+
+    Paging it in again on each stretch would cost as much as the loop. The block is never touched.
+    """
+    np.empty(8 * STRETCH)
 
 
 class Track(NamedTuple):
-    """The states follow from the rows alone, so they can be dropped and learned again. Results stay."""
+    """A rule, the states of its kernels, and the results that it has issued.
+
+    The states follow from the rows alone, so they can be dropped and learned again. Results stay.
+    """
 
     rule: Rule
     results: ColumnStore
     stored: int = 0  # rows of `results` that are issued, and never change
     issued: int = 0  # rows that the states have passed
     learned: int = 0
-    memories: Sequence[KernelState] = ()
+    memories: Sequence[KernelState] | None = None
     row_size: int = 0  # the most numbers that a kernel issues for one row, once that is known
     built_in: bool = False
 
     def advanced(self, rows_between: Callable[[int, int], Stretch], stop: int, experts: int) -> "Track":
         """The track once it has issued the rows before `stop`."""
+        _keep_freed_memory()
         track = self
         while track.issued < stop:
             stretch = 1 + STRETCH // (track.row_size or experts * track.rule.breadth())
@@ -43,10 +53,11 @@ class Track(NamedTuple):
 
     def _over(self, rows: Stretch, end: int, stop: int) -> "Track":
         runner = Runner(self.memories)
-        forecast = self.rule.forecast(rows, runner)
+        forecast = runner.forecast(self.rule, rows)
         results = self.results if self.stored else ColumnStore()
         if end > self.stored:
-            columns = dict(zip(COLUMNS, forecast[:3], strict=True))
+            issued = forecast.predictions, forecast.weights, forecast.correction
+            columns = dict(zip(COLUMNS, issued, strict=True))
             for name in forecast.parameters:
                 columns[PARAMETER + name] = forecast.parameters[name]
             for name, values in columns.items():
@@ -60,10 +71,10 @@ class Track(NamedTuple):
         return Track(
             self.rule,
             results,
-            max(end, self.stored),
-            end,
-            int(rows.known[-1]),
-            runner.memories,
-            runner.row_size,
-            runner.built_in,
+            stored=max(end, self.stored),
+            issued=end,
+            learned=int(rows.known[-1]),
+            memories=runner.after,
+            row_size=runner.row_size,
+            built_in=runner.built_in,
         )

@@ -7,7 +7,8 @@ import numpy as np
 
 from mixture._base.arrays import Floats, require_memory
 
-NUMBERS = -1  # the state's last row holds its single numbers; the loop records the first on every row
+NUMBERS = -1  # the state's last row holds its single numbers
+READING = 0  # the one among them that the loop records on every row
 # Differences this small are rounding. Rules that normalise their regrets would blow them up into weights.
 ROUNDING = 1e-13
 
@@ -35,17 +36,21 @@ class Outcome(NamedTuple):
 
 
 def rest(state: Floats) -> None:
-    """Most rules have nothing to do between blocks."""
+    """The `settle` of a kernel that has nothing to do between blocks."""
 
 
 class Kernel(NamedTuple):
-    """Plain functions over a 2-D state array. They do not allocate, so that they can be compiled.
+    """The arithmetic of a rule: plain functions over a 2-D state array.
 
-    `play(state, row, weights)` fills in the weights and returns the forecast. It leaves the state as it was,
-    scratch rows aside. `learn(state, row, outcome)` changes the state; it always follows a `play` of the
-    same row, and may use that scratch. `settle(state)` runs after a batch of rows is learned, before the
-    next forecast is issued. Rows with no observation are never learned, and rows with no expert awake are
-    never played.
+    Rows with no observation are never learned, and rows with no expert awake are never played. The package's
+    own kernels do not allocate, so that they can be compiled.
+
+    Args:
+        play: `play(state, row, weights)` fills in the weights and returns the forecast. It leaves the state
+            as it was, scratch rows aside.
+        learn: `learn(state, row, outcome)` changes the state. It always follows a `play` of the same row,
+            and may use that scratch.
+        settle: `settle(state)` runs after a batch of rows is learned, before the next forecast is issued.
     """
 
     play: Callable[[Floats, Row, Floats], float]
@@ -54,11 +59,11 @@ class Kernel(NamedTuple):
 
 
 def blank(vectors: int, size: int) -> Floats:
-    """A zeroed state: a row for each vector of `size` entries, and a last row for up to eight numbers."""
+    """A state of zeros: a row for each vector, and a last row, `NUMBERS`, for up to eight single numbers.
+
+    Args:
+        vectors: How many vectors the kernel keeps.
+        size: The length of the longest. The rows have at least eight entries.
+    """
     require_memory(8 * vectors * size, "This rule's state", "Use fewer experts, or another rule.")
     return np.zeros((vectors + 1, max(size, 8)))
-
-
-def vector_room(size: int) -> int:
-    """A length of row that suits vector instructions: whole cache lines, and over 256 bytes."""
-    return max((size + 7) // 8 * 8, 40) if size > 8 else 8

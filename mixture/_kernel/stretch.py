@@ -45,7 +45,7 @@ class Lanes(NamedTuple):
 
     predictions: Floats  # rows × lanes
     weights: Floats  # rows × lanes × width
-    readings: Floats  # rows × lanes: the first of the state's single numbers
+    readings: Floats  # rows × lanes: `state[NUMBERS, READING]` as each row was issued
 
 
 class Forecast(NamedTuple):
@@ -60,7 +60,9 @@ class Forecast(NamedTuple):
 class Run(Protocol):
     """Runs a kernel over rows, and carries its state on to the next stretch.
 
-    A rule makes the same calls in the same order on every stretch: that is how each finds its state.
+    A rule makes the same calls in the same order on every stretch: that is how each finds its state, and
+    anything else is refused.
+
     There is a lane for each row of `parameters`, each level in `taus` (under the pinball loss), each column
     of `slots`, or each entry along the middle axis of the experts. `slots` picks, for each row and lane, one
     of `slot_count` separate states. `width` is the length of the kernel's output, by default one weight for

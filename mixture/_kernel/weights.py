@@ -3,7 +3,7 @@
 import math
 
 from mixture._base.arrays import Floats
-from mixture._kernel.contract import Row, blank, vector_room
+from mixture._kernel.contract import Row, blank
 from mixture._kernel.maths import decay, larger
 
 SCORE = 0  # every rule keeps its scores, or its linear weights, in the state's first row
@@ -13,7 +13,7 @@ UNDERFLOW = 1e-200
 
 def at_prior(vectors: int, prior: Floats) -> Floats:
     """A state whose scores are the prior, and whose other vectors are zero. Its rows may be longer."""
-    state = blank(vectors, vector_room(len(prior)))
+    state = blank(vectors, len(prior))
     state[SCORE, : len(prior)] = prior
     return state
 

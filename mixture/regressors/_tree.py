@@ -11,7 +11,7 @@ from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import Track
-from mixture._kernel.running import recall
+from mixture._kernel.running import running_mean_by_slot
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.regressors._inputs import Problem
 from mixture.rules._parts import chaining_tree as tree
@@ -47,7 +47,7 @@ class _Tree(Rule):
         self.depth = depth
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
-        mean = recall(rows.y[:, None], 0.0, rows, run)[:, 0, 0]
+        mean = running_mean_by_slot(rows.y[:, None], 0.0, rows, run)[:, 0, 0]
         mean = np.where(np.isnan(rows.experts).all(axis=1), np.nan, mean)
         cells = Cells.of(positions(rows.experts, rows, run), self.depth)
         grown = tree.grow(mean, cells, rows, run)

@@ -6,13 +6,13 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS
-from mixture._kernel.calendar import calendar
+from mixture._kernel.calendar import Seasons, calendar
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts import chaining_tree, local_weights
 from mixture.rules._parts.base import Rule, positive
 from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells, positions
-from mixture.rules._parts.error_regression import Seasons, regression, usual_error
+from mixture.rules._parts.error_regression import regression, usual_error
 from mixture.rules._parts.outliers import screened
 from mixture.rules.boa import BOA
 from mixture.rules.mlpol import MLpol

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
+from mixture._kernel.calendar import NUDGE
 from mixture._kernel.contract import ROUNDING, Kernel, Outcome, Row, blank
-from mixture._kernel.statistic import watch
+from mixture._kernel.running import run_statistic
 from mixture._kernel.stretch import Run, Stretch
 
 LOW, HIGH = 0, 1
 JOINT_DEPTH = 8
-NUDGE = 1e-9  # whole numbers fall on the edges of cells, where rounding must not pick the side
 
 
 class Cells(NamedTuple):
@@ -51,7 +51,7 @@ def positions(covariates: Floats, rows: Stretch, run: Run) -> Floats:
     """Where each covariate lies, from 0 to 1, in the range that it had on the rows learned so far."""
     state = blank(2, covariates.shape[1])
     state[LOW], state[HIGH] = np.inf, -np.inf
-    return watch(Kernel(play, learn), state, covariates, rows, run).weights[:, 0]
+    return run_statistic(Kernel(play, learn), state, covariates, rows, run).weights[:, 0]
 
 
 def play(state: Floats, row: Row, out: Floats) -> float:

@@ -6,32 +6,14 @@ import numpy as np
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS
-from mixture._kernel.running import recall
+from mixture._kernel.calendar import ALL, DAILY, SLOT_COUNTS, Seasons
+from mixture._kernel.running import running_mean_by_slot
 from mixture._kernel.stretch import Run, Stretch
-from mixture.rules._parts.cells import NUDGE
 from mixture.rules.kalman import Kalman
 
-QUARTERS = 96  # of an hour, in a day
 # Shares of the past that a mean drops on each row.
 LATEST, RECENT, LATELY, FRESH, LONG = 1.0, 0.2, 0.1, 0.03, 0.003
 MOST_EXPERTS = 100  # a row costs the square of the number of features, so more experts enter as their mean
-
-
-class Seasons(NamedTuple):
-    """Four ways to group the rows: all together, by time of day, by time of week and by month."""
-
-    slots: Ints  # rows × ways
-
-    @classmethod
-    def of(cls, cycles: Floats) -> "Seasons":
-        whole = np.zeros((len(cycles), 3))
-        whole[:, : cycles.shape[1]] = cycles
-        quarter, weekday, month = (whole * [QUARTERS, 7, 12] + NUDGE).astype(np.int64).T
-        return cls(np.column_stack([0 * quarter, quarter, quarter + QUARTERS * weekday, month % 12]))
-
-    @property
-    def hours(self) -> Ints:
-        return self.slots[:, 1] // 4
 
 
 class Regression(NamedTuple):
@@ -65,8 +47,8 @@ def usual_error(forecast: Floats, seasons: Seasons, rows: Stretch, run: Run) -> 
     Both are rows × 1, and NaN until there is an error to measure.
     """
     errors = np.repeat(abs(rows.y - forecast)[:, None], 2, axis=1)
-    forget, slots = [[LONG, FRESH], [LATELY, LATEST]], seasons.slots[:, :2]
-    means = recall(errors, forget, rows, run, slots=slots, slot_count=QUARTERS)
+    forget, slots = [[LONG, FRESH], [LATELY, LATEST]], seasons.slots[:, [ALL, DAILY]]
+    means = running_mean_by_slot(errors, forget, rows, run, slots=slots, slot_count=SLOT_COUNTS[DAILY])
     overall, at_this_time = np.where(means[:, 0, 0] > 0, means[:, 0, 0], np.nan), means[:, 1, 0]
     both = np.array([overall, np.where(np.isnan(at_this_time), overall, (overall + at_this_time) / 2)])
     # After a spell of huge errors the means stay high for long, so the latest errors set a ceiling.
@@ -79,7 +61,7 @@ def regression(
     base: Floats, seasons: Seasons, context: Floats, clip: float, rows: Stretch, run: Run
 ) -> Regression:
     """Errors and features are cut off at `clip` usual errors: a spike is neither learned nor echoed."""
-    alone = rows.over(base[:, None])  # recalling needs no experts, and is quicker without them
+    alone = rows.over(base[:, None])  # the means need no experts, and are quicker without them
     overall, scale = usual_error(base, seasons, alone, run)
     error = (rows.y - base)[:, None]
     error = np.where(scale > 0, np.clip(error, -clip * scale, clip * scale), error)
@@ -87,14 +69,16 @@ def regression(
 
     # The latest row tells less the further back it lies.
     number = rows.first + np.arange(len(base))[:, None]
-    latest = recall(np.hstack([number, error, leads]), LATEST, alone, run)[:, 0]
+    latest = running_mean_by_slot(np.hstack([number, error, leads]), LATEST, alone, run)[:, 0]
     latest = latest[:, 1:] / np.sqrt(np.maximum(number - latest[:, :1], 1))
 
     forget = [[RECENT, LATEST, LONG]] + 3 * [[RECENT, LATEST, RECENT]]
-    past = recall(np.hstack([error, y, y]), forget, alone, run, slots=seasons.slots, slot_count=7 * QUARTERS)
+    past = running_mean_by_slot(
+        np.hstack([error, y, y]), forget, alone, run, slots=seasons.slots, slot_count=max(SLOT_COUNTS)
+    )
     # Past values of y are naive forecasts. Those that are usually far from the base count for less.
     naive = past[:, :, 1:].reshape(len(base), -1) - base[:, None]
-    naive *= overall / np.fmax(recall(abs(naive), LONG, alone, run)[:, 0], overall)
+    naive *= overall / np.fmax(running_mean_by_slot(abs(naive), LONG, alone, run)[:, 0], overall)
 
     def scaled(values: Floats, limit: float) -> Floats:
         return np.clip(values / scale, -limit, limit)

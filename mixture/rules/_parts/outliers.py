@@ -4,7 +4,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
-from mixture._kernel.statistic import watch
+from mixture._kernel.running import run_statistic
 from mixture._kernel.stretch import Run, Stretch
 
 # Multiples of the largest distance so far. They are not round numbers, which whole values could tie with.
@@ -23,7 +23,7 @@ def screened(rows: Stretch, run: Run) -> Stretch:
     ordered, awake = np.sort(experts, axis=1), (experts == experts).sum(axis=1, keepdims=True)
     middle = np.take_along_axis(ordered, np.hstack([(awake - 1) // 2, awake // 2]), axis=1)
     size = len(rows.prior)
-    found = watch(Kernel(play, learn), blank(2, size), middle, rows, run, width=size + 1)
+    found = run_statistic(Kernel(play, learn), blank(2, size), middle, rows, run, width=size + 1)
     median, limits = found.predictions, found.weights[:, 0]
     return rows._replace(
         y=np.where(abs(rows.y - median[:, 0]) > limits[:, -1], np.nan, rows.y),
