@@ -19,7 +19,11 @@ SCHEDULES = (Schedule(), Schedule(block=5, delay=3), Schedule.day_ahead("12:00")
 
 
 def check_rule(rule: Rule) -> None:
-    """Run every check, and raise an AssertionError that names the first one to fail."""
+    """Run every check, and raise an AssertionError that names the first one to fail.
+
+    Args:
+        rule: The rule to check. Leave a parameter that has a unit to be tuned, or the check of units fails.
+    """
     for check in CHECKS:
         try:
             check(rule)
@@ -35,7 +39,15 @@ def sample(
     zone: str = "Europe/Paris",
     seed: int = 0,
 ) -> tuple[pd.Series, pd.DataFrame]:
-    """Hourly observations across a clock change, and four experts with a bias and noise of their own."""
+    """Hourly observations across a clock change, and four experts with a bias and noise of their own.
+
+    Args:
+        rows: How many hours.
+        holes: Whether to leave out values, singly and in runs, of both y and the experts.
+        start: The first hour.
+        zone: The time zone.
+        seed: The seed of the noise.
+    """
     random = np.random.default_rng(seed)
     index = pd.date_range(start, periods=rows, freq="h", tz=zone, name="time")
     signal = 10 + 3 * np.sin(np.arange(rows) / 4)
@@ -45,11 +57,15 @@ def sample(
     if holes:
         y = y.mask(random.random(rows) < 0.1)
         experts = experts.mask(random.random((rows, 4)) < 0.15)
-        y.iloc[60:90] = experts.iloc[:40, 3] = experts.iloc[120:, 0] = experts.iloc[::100] = np.nan
+        y.iloc[60:90] = np.nan  # an outage
+        experts.iloc[:40, 3] = np.nan  # an expert that joins late
+        experts.iloc[120:, 0] = np.nan  # one that leaves
+        experts.iloc[::100] = np.nan  # rows with none
     return y, experts
 
 
 def _check(function: Check) -> Check:
+    """Add a function of the rule to the checks."""
     CHECKS.append(function)
     return function
 
@@ -82,6 +98,7 @@ def _assert_sound(mix: Mixture) -> None:
 
 @_check
 def nothing_looks_ahead(rule: Rule) -> None:
+    """Changing what a row may not know leaves its forecast as it was."""
     y, experts = sample(holes=True)
     for options in _settings(rule):
         issued = Mixture(y, experts, **options).predictions.to_numpy()
@@ -96,19 +113,22 @@ def nothing_looks_ahead(rule: Rule) -> None:
 
 @_check
 def feeding_does_not_matter(rule: Rule) -> None:
+    """Rows given in parts give the same numbers as all at once."""
     y, experts = sample(holes=True)
     for options in _settings(rule):
         whole, fed = Mixture(y, experts, **options), Mixture(**options)
         for start, stop in itertools.pairwise([0, 1, 2, 9, 33, 34, 70, 95, 131, 160]):
             fed.update(y.iloc[start:stop], experts.iloc[start:stop])
             assert_allclose(fed.predictions, whole.predictions.iloc[:stop], 1e-12)
-            fed = copy.copy(fed) if stop == 70 else fed
+            if stop == 70:
+                fed = copy.copy(fed)
         assert_allclose(fed.weights, whole.weights, 1e-9, 1e-12)
         assert_allclose(fed.coefficients, whole.coefficients, 1e-9, 1e-12)
 
 
 @_check
 def tomorrow_is_forecast_as_in_a_backtest(rule: Rule) -> None:
+    """`predict`, day by day, gives the backtest's forecasts."""
     y, experts = sample(holes=True)
     mix = Mixture(model=rule, schedule=Schedule.day_ahead())
     backtest = Mixture(y, experts, rule, schedule=Schedule.day_ahead()).predictions
@@ -120,6 +140,7 @@ def tomorrow_is_forecast_as_in_a_backtest(rule: Rule) -> None:
 
 @_check
 def units_do_not_matter(rule: Rule) -> None:
+    """Scaling the data scales the forecasts."""
     y, experts = sample(holes=True)
     for options in _settings(rule):
         plain = Mixture(y, experts, **options).predictions
@@ -131,6 +152,7 @@ def units_do_not_matter(rule: Rule) -> None:
 
 @_check
 def column_order_does_not_matter(rule: Rule) -> None:
+    """Shuffling the experts shuffles the weights."""
     y, experts = sample(holes=True)
     for options in _settings(rule):
         plain, shuffled = (Mixture(y, experts[list(order)], **options) for order in ("abcd", "cadb"))
@@ -140,6 +162,7 @@ def column_order_does_not_matter(rule: Rule) -> None:
 
 @_check
 def one_expert_is_enough(rule: Rule) -> None:
+    """A lone expert gives sound forecasts."""
     y, experts = sample()
     for options in _settings(rule):
         mix = Mixture(y, experts[["a"]], **options)
@@ -150,6 +173,7 @@ def one_expert_is_enough(rule: Rule) -> None:
 
 @_check
 def twins_are_treated_alike(rule: Rule) -> None:
+    """Experts with the same forecasts get the same weight."""
     y, experts = sample()
     for frame in (
         experts.assign(twin=experts["a"]),
@@ -162,6 +186,7 @@ def twins_are_treated_alike(rule: Rule) -> None:
 
 @_check
 def a_perfect_expert_gains_weight(rule: Rule) -> None:
+    """An expert that equals y ends with the most weight."""
     y, experts = sample(600)
     y, experts = y - 10, experts - 10
     mix = Mixture(y, experts.assign(perfect=y), rule)
@@ -171,6 +196,7 @@ def a_perfect_expert_gains_weight(rule: Rule) -> None:
 
 @_check
 def holes_of_every_kind_are_normal(rule: Rule) -> None:
+    """Missing values, partial activations and zeros in the prior give sound forecasts."""
     y, experts = sample(holes=True)
     for options in _settings(rule):
         _assert_sound(Mixture(y, experts, **options))
@@ -182,6 +208,7 @@ def holes_of_every_kind_are_normal(rule: Rule) -> None:
 
 @_check
 def rows_with_no_expert_leave_no_trace(rule: Rule) -> None:
+    """The observation of a row with no expert is not learned."""
     y, experts = sample(holes=True)
     unseen = y.mask(experts.isna().all(axis=1), 1e6)
     assert_array_equal(Mixture(unseen, experts, rule).predictions, Mixture(y, experts, rule).predictions)
@@ -189,13 +216,15 @@ def rows_with_no_expert_leave_no_trace(rule: Rule) -> None:
 
 @_check
 def flat_data_stays_finite(rule: Rule) -> None:
+    """Constant data, zero included, gives sound forecasts."""
     y, experts = sample(60)
     for level in (0.0, 0.1):
-        _assert_sound(Mixture(y * 0 + level, experts * 0 + level, rule))
+        _assert_sound(Mixture(pd.Series(level, y.index), pd.DataFrame(level, y.index, experts.columns), rule))
 
 
 @_check
 def days_follow_the_wall_clock(rule: Rule) -> None:
+    """No day sees its own observations, across clock changes."""
     # Midnight is skipped in São Paulo, and comes twice in Havana.
     for zone, start in (
         ("Europe/Paris", "2021-10-28"),

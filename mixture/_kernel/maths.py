@@ -22,17 +22,17 @@ def dot(first: Floats, second: Floats, size: int) -> float:
     return total
 
 
-def typical(regret: Floats, awake: Floats) -> float:
+def typical_regret(regret: Floats, awake: Floats) -> float:
     """The root mean square of one row's regrets, over the experts that are awake."""
     return math.sqrt(dot(regret, regret, regret.size) / dot(awake, awake, awake.size))
 
 
-def running_mean(numbers: Floats, at: int, value: float) -> float:
-    """Add a value to the mean kept at `numbers[at]`, whose count is the next entry. Zeros tell no scale."""
+def update_scale(numbers: Floats, mean_at: int, count_at: int, value: float) -> float:
+    """Add a value to a mean that `numbers` keeps with its count, and return it. Zeros tell no scale."""
     if value > 0:
-        numbers[at + 1] += 1
-        numbers[at] += (value - numbers[at]) / numbers[at + 1]
-    return numbers[at]
+        numbers[count_at] += 1
+        numbers[mean_at] += (value - numbers[mean_at]) / numbers[count_at]
+    return numbers[mean_at]
 
 
 def shrink_covariance(covariance: Floats, features: Floats, gain: Floats, noise: float, size: int) -> float:

@@ -6,26 +6,44 @@ from mixture._base.arrays import Floats
 from mixture._kernel.contract import Row, blank
 from mixture._kernel.maths import decay, larger
 
-SCORE = 0  # every rule keeps its scores, or its linear weights, in the state's first row
-EXPONENT, FACTOR = 1, 2  # and exponential rules keep score = factor × exp(exponent) in the next two
+# The state's first rows, which the functions here share with the kernels that call them.
+SCORE = 0  # what the weights are in proportion to, or a linear rule's weights themselves
+EXPONENT = SCORE + 1  # exponential rules keep score = factor × exp(exponent) in parts, which never underflow
+FACTOR = EXPONENT + 1  # the prior, times the expert's own rate if it has one
+EXPONENTIAL_ROWS = FACTOR + 1  # such a rule's own rows begin here
+
 UNDERFLOW = 1e-200
 
 
 def at_prior(vectors: int, prior: Floats) -> Floats:
-    """A state whose scores are the prior, and whose other vectors are zero. Its rows may be longer."""
+    """A state whose scores are the prior, and whose other vectors are zero.
+
+    Args:
+        vectors: How many vectors the kernel keeps, the scores included. See `blank`.
+        prior: The experts' starting weights. The state's rows may be longer than it.
+    """
     state = blank(vectors, len(prior))
     state[SCORE, : len(prior)] = prior
     return state
 
 
 def exponential_at_prior(vectors: int, prior: Floats) -> Floats:
+    """As `at_prior`, with the factors at the prior too."""
     state = at_prior(vectors, prior)
     state[FACTOR] = state[SCORE]
     return state
 
 
 def play_convex(state: Floats, row: Row, weights: Floats) -> float:
-    """Weights in proportion to activation × score, or to the prior where those are all zero."""
+    """A `play` with weights in proportion to activation × score, or to the prior where those are all zero.
+
+    Returns the forecast.
+
+    Args:
+        state: The kernel's state, with the scores in its first row.
+        row: The row to forecast.
+        weights: Filled in with a weight for each expert.
+    """
     total, forecast = average(state[SCORE], row, weights)
     return forecast if total > 0 else prior_mean(row, weights)
 
@@ -45,7 +63,15 @@ def play_exponential(state: Floats, row: Row, weights: Floats) -> float:
 
 
 def play_linear(state: Floats, row: Row, weights: Floats) -> float:
-    """Weights as they are. What a sleeping expert leaves passes to the awake ones, by their prior."""
+    """A `play` with the weights as they are. What a sleeper leaves passes to the others, by their prior.
+
+    Returns the forecast.
+
+    Args:
+        state: The kernel's state, with the weights in its first row.
+        row: The row to forecast.
+        weights: Filled in with a weight for each expert.
+    """
     prior_mean(row, weights)
     left = 0.0
     for k in range(weights.size):
@@ -99,11 +125,11 @@ def exponentiate(state: Floats, size: int) -> None:
         state[SCORE, k] = state[FACTOR, k] * decay(state[EXPONENT, k] - top)
 
 
-def spare_the_untried(state: Floats, variance: Floats, prior: Floats) -> None:
+def keep_prior_if_no_regret(state: Floats, variance: Floats, prior: Floats) -> None:
     """Experts with no regret yet, and so no learning rate, keep their prior. The others share the rest."""
     kept = 0.0
     for k in range(prior.size):
-        kept += prior[k] * (variance[k] == 0)
+        kept += prior[k] if variance[k] == 0 else 0.0
     if kept > 0:
         total = 0.0
         for k in range(prior.size):

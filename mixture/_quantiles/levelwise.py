@@ -33,7 +33,10 @@ class LevelColumns(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Levelwise(Rule):
-    """Issues sorted quantiles. The weights are as large as the input, so it issues them only on request."""
+    """A rule for each level, which issues sorted quantiles.
+
+    The weights are as large as the input, so it issues them only on request.
+    """
 
     rule: Rule
     bandwidths: tuple[float, ...]  # none for no smoothing, and several to tune it
@@ -55,9 +58,10 @@ class Levelwise(Rule):
 
     def _each_level(self, rows: Stretch, run: Run) -> Forecast:
         rule, levels = self.rule, self.layout.levels
-        if type(rule).forecast is KernelRule.forecast and len(tuning.grid_of(rule).values) == 1:
-            assert isinstance(rule, KernelRule)
-            return Forecast(*rule.lanes(rows, run, taus=levels)[:2])
+        # A plain kernel with nothing to tune can take the levels as the lanes of one run.
+        if isinstance(rule, KernelRule) and type(rule).forecast is KernelRule.forecast and not rule.tunes:
+            lanes = rule.lanes(rows, run, taus=levels)
+            return Forecast(lanes.predictions, lanes.weights)
         each = [
             rule.forecast(rows._replace(experts=rows.experts[:, j], loss=read_loss("pinball", tau)), run)
             for j, tau in enumerate(levels)

@@ -7,11 +7,14 @@ from mixture._base.losses import PINBALL, value
 from mixture._kernel.contract import ROUNDING, Kernel, Outcome, Row
 from mixture._kernel.stretch import Run, Stretch
 from mixture._kernel.weights import SCORE, exponential_at_prior
-from mixture.rules._parts.adahedge import REGRET
+from mixture.rules._parts.adahedge import VECTORS as HEDGE_VECTORS
 from mixture.rules._parts.adahedge import learn as hedge
 
 BANDWIDTHS = (0.0, 0.02, 0.06, 0.2, 0.6, 5.0)  # in units of probability: from none to nearly flat
-GAINS = REGRET + 1  # the scratch row of the master's state
+
+# The master's rows, after AdaHedge's.
+GAINS = HEDGE_VECTORS  # scratch: what each candidate gains on this row
+VECTORS = GAINS + 1
 
 
 def smoothed(weights: Floats, experts: Floats, levels: Floats, bandwidth: float, out: Floats) -> Floats:
@@ -63,7 +66,7 @@ def shares(candidates: Floats, levels: Floats, rows: Stretch, run: Run) -> Float
 
 
 def start(prior: Floats) -> Floats:
-    return exponential_at_prior(GAINS + 1, prior)
+    return exponential_at_prior(VECTORS, prior)
 
 
 def play(state: Floats, row: Row, weights: Floats) -> float:

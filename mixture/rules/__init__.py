@@ -1,6 +1,6 @@
 """The aggregation rules, and the parts to build your own from."""
 
-from mixture._kernel.contract import Kernel, blank
+from mixture._kernel.contract import NUMBERS, Kernel, blank
 from mixture._kernel.weights import at_prior, play_convex, play_linear
 from mixture.rules._parts.base import KernelRule, Rule
 from mixture.rules._parts.tuning import tunable
@@ -53,6 +53,7 @@ RULES: dict[str, type[Rule]] = {
 }
 __all__ = [
     *RULES,
+    "NUMBERS",
     "Kernel",
     "KernelRule",
     "Rule",
@@ -67,7 +68,11 @@ _BY_NAME = {name.lower(): rule() for name, rule in {**RULES, "FS": FixedShare}.i
 
 
 def read_rule(model: str | Rule) -> Rule:
-    """A rule from its name, in any letter case, or the rule itself."""
+    """A rule from its name, in any letter case, or the rule itself.
+
+    Args:
+        model: A name such as "BOA", which gives that rule's defaults, or a rule.
+    """
     if isinstance(model, Rule):
         return model
     if not isinstance(model, str):

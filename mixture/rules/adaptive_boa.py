@@ -7,21 +7,28 @@ from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     FACTOR,
     exponential_at_prior,
     exponentiate,
+    keep_prior_if_no_regret,
     play_exponential,
-    spare_the_untried,
 )
-from mixture.rules._parts.base import KernelRule, forgetting, positive
+from mixture.rules._parts.base import KernelRule, forgetting, positive_or_none
 from mixture.rules._parts.tuning import Tunable
 
-REGRET, VARIANCE, RANGE = 3, 4, 5
-UNIT = 0
+# The state's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each expert's regret so far, less the penalty
+VARIANCE = REGRET + 1  # the sum of its squares, which sets the expert's rate
+RANGE = VARIANCE + 1  # twice the power of two that bounds its regrets, which caps that rate
+VECTORS = RANGE + 1
+# Its single numbers.
+UNIT = 0  # what the powers of two are counted in; zero until it is known
+FORGET = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    size, forget = row.prior.size, row.parameters[0]
+    size, forget = row.prior.size, row.parameters[FORGET]
     if state[NUMBERS, UNIT] == 0:
         for k in range(size):
             state[NUMBERS, UNIT] = max(state[NUMBERS, UNIT], abs(outcome.regret[k]))
@@ -36,7 +43,7 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
         total = state[REGRET, k] = keep * state[REGRET, k] + regret - eta * regret * regret
         state[EXPONENT, k], state[FACTOR, k] = eta * total, row.prior[k] * eta
     exponentiate(state, size)
-    spare_the_untried(state, state[VARIANCE], row.prior)
+    keep_prior_if_no_regret(state, state[VARIANCE], row.prior)
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,10 +54,15 @@ class AdaptiveBOA(KernelRule):
     `unit`: the talk's is 1, and the default, the first regret seen, makes the rule free of scale. Pick it to
     follow the talk.
 
+    Args:
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+        unit: What the powers of two are counted in.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.AdaptiveBOA())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.AdaptiveBOA()).coefficients.round(2).tolist()
+    FILL
     """
 
     forget: Tunable = forgetting()
@@ -60,9 +72,9 @@ class AdaptiveBOA(KernelRule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        positive(self.unit, "unit")
+        positive_or_none(self.unit, "unit")
 
     def start(self, prior: Floats) -> Floats:
-        state = exponential_at_prior(6, prior)
+        state = exponential_at_prior(VECTORS, prior)
         state[NUMBERS, UNIT] = self.unit or 0.0
         return state

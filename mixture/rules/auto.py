@@ -1,15 +1,16 @@
-"""The rule for the lowest error: a convex base, corrections of its error, and a guard over them."""
+"""The rule for the lowest error: a convex base, corrections of its error, and BOA over them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from mixture._base.arguments import positive
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS
 from mixture._kernel.calendar import Seasons, calendar
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts import chaining_tree, local_weights
-from mixture.rules._parts.base import Rule, positive
+from mixture.rules._parts.base import Rule, set_fields
 from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells, positions
 from mixture.rules._parts.error_regression import regression, usual_error
@@ -19,18 +20,22 @@ from mixture.rules.mlpol import MLpol
 
 DEPTH = 6
 BASE_PRIOR = 0.5
-LADDER = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
+OFFSETS = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
 _MLPOL, _BOA = MLpol(), BOA()
 
 
 @dataclass(frozen=True, repr=False)
 class Auto(Rule):
-    """A mix of MLpol and BOA, plus a correction by Kalman filters and the chaining tree, under a guard.
+    """A mix of MLpol and BOA, plus a correction by Kalman filters and the chaining tree, weighed by BOA.
 
     Pick it for the lowest error. It learns what the experts get wrong together from past errors, the
-    calendar and the context. It has no proved bound. The filters cut errors off at `clip` usual errors;
-    their coefficients start with variance `doubt`, and gain `drift` on each row. `screen` sets wild values
-    aside.
+    calendar and the context. It has no proved bound.
+
+    Args:
+        clip: The filters cut errors off at this many usual errors.
+        doubt: The variance that the filters' coefficients start with.
+        drift: The variance that they gain on each row.
+        screen: Whether to set wild forecasts and observations aside.
 
     >>> from mixture import Mixture
     >>> y = np.sin(np.arange(200.0))
@@ -47,18 +52,23 @@ class Auto(Rule):
     uses_context = True
 
     def __post_init__(self) -> None:
-        for name in ("clip", "doubt", "drift"):
-            positive(vars(self)[name] or 0, name)
-            vars(self)[name] = float(vars(self)[name])
-        vars(self).update(screen=bool(self.screen))
+        set_fields(
+            self,
+            clip=positive(self.clip, "clip"),
+            doubt=positive(self.doubt, "doubt"),
+            drift=positive(self.drift, "drift"),
+            screen=bool(self.screen),
+        )
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
-        rows, cycles = screened(rows, run) if self.screen else rows, calendar(rows)
+        if self.screen:
+            rows = screened(rows, run)
+        cycles = calendar(rows)
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)
         corrected = self._filtered(base.predictions, seasons, context, rows, run)
         if rows.loss != SQUARE_LOSS:
-            corrected = _aimed(np.column_stack([base.predictions, corrected]), seasons, rows, run)
+            corrected = _for_loss(np.column_stack([base.predictions, corrected]), seasons, rows, run)
 
         level = positions(base.predictions[:, None], rows, run)
         cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
@@ -89,8 +99,8 @@ def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
     return Forecast((quick.predictions + steady.predictions) / 2, (quick.weights + steady.weights) / 2)
 
 
-def _aimed(means: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
-    """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of rungs around it."""
+def _for_loss(means: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
+    """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of offsets around it."""
     mean = block_boa(means, rows._replace(loss=SQUARE_LOSS), run).predictions
     _, scale = usual_error(mean[:, 0], seasons, rows, run)
-    return block_boa(mean + np.nan_to_num(scale) * LADDER, rows, run).predictions
+    return block_boa(mean + np.nan_to_num(scale) * OFFSETS, rows, run).predictions

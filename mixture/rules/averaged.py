@@ -1,6 +1,7 @@
 """Online to batch: the mean of the weights that a rule has played."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
@@ -9,8 +10,11 @@ from mixture._kernel.weights import SCORE, play_linear
 from mixture.rules._parts.base import Rule
 from mixture.rules.mlpol import MLpol
 
-TOTAL = 1
-COUNT = 0
+# The state's rows, after the scores, which are scratch.
+TOTAL = SCORE + 1  # the sum of the weights that the inner rule issued
+VECTORS = TOTAL + 1
+# Its single numbers.
+COUNT = 0  # how many rows that sum holds
 
 
 def play(state: Floats, row: Row, weights: Floats) -> float:
@@ -33,10 +37,13 @@ class Averaged(Rule):
     From Cesa-Bianchi, Conconi and Gentile (2004). Pick it when the data is stationary, and you want
     weights that settle. A correction of the inner rule is passed on as it is.
 
+    Args:
+        rule: The rule whose weights are averaged.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Averaged(rules.BOA()))
-    >>> mix.coefficients.round(2).tolist()
-    [0.7, 0.3]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.Averaged(rules.BOA())).coefficients.round(2).tolist()
+    FILL
     """
 
     rule: Rule = field(default_factory=MLpol)
@@ -44,13 +51,27 @@ class Averaged(Rule):
     def __post_init__(self) -> None:
         if not isinstance(self.rule, Rule):
             raise TypeError(f"Averaged takes a rule object, such as rules.BOA(), not {self.rule!r}.")
-        traits = ("convex", "square_only", "uses_context")
-        vars(self).update({trait: getattr(self.rule, trait) for trait in traits})
+
+    @cached_property
+    def convex(self) -> bool:  # type: ignore[override]
+        return self.rule.convex
+
+    @cached_property
+    def square_only(self) -> bool:  # type: ignore[override]
+        return self.rule.square_only
+
+    @cached_property
+    def uses_context(self) -> bool:  # type: ignore[override]
+        return self.rule.uses_context
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
         inner = self.rule.forecast(rows, run)
         mean = run(
-            Kernel(play, learn), lambda prior: blank(2, len(prior)), rows._replace(context=inner.weights)
+            Kernel(play, learn),
+            lambda prior: blank(VECTORS, len(prior)),
+            rows._replace(context=inner.weights),
         )
-        predictions = mean.predictions[:, 0] + (0 if inner.correction is None else inner.correction)
+        predictions = mean.predictions[:, 0]
+        if inner.correction is not None:
+            predictions = predictions + inner.correction
         return inner._replace(predictions=predictions, weights=mean.weights[:, 0])

@@ -7,17 +7,21 @@ from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     FACTOR,
     exponential_at_prior,
     exponentiate,
+    keep_prior_if_no_regret,
     play_exponential,
-    spare_the_untried,
 )
 from mixture.rules._parts.base import KernelRule, forgetting
 from mixture.rules._parts.tuning import Tunable
 
-REGRET, VARIANCE = 3, 4
-VECTORS = 5
+# The state's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each expert's regret so far, less the penalty
+VARIANCE = REGRET + 1  # the sum of its squares, which sets the expert's rate
+VECTORS = VARIANCE + 1
+FORGET = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def absorb(state: Floats, regrets: Floats, awake: Floats, prior: Floats, forget: float) -> None:
@@ -35,11 +39,11 @@ def absorb(state: Floats, regrets: Floats, awake: Floats, prior: Floats, forget:
         total = state[REGRET, k] = state[REGRET, k] - eta * regret * regret
         state[EXPONENT, k], state[FACTOR, k] = eta * total, prior[k] * eta
     exponentiate(state, prior.size)
-    spare_the_untried(state, state[VARIANCE], prior)
+    keep_prior_if_no_regret(state, state[VARIANCE], prior)
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    absorb(state, outcome.regret, row.awake, row.prior, row.parameters[0])
+    absorb(state, outcome.regret, row.awake, row.prior, row.parameters[FORGET])
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,10 +53,14 @@ class BOA(KernelRule):
     From Wintenberger (2017), in the form that opera uses. It has nothing to tune, and its weights move
     smoothly. Pick it for the pinball loss, where the second-order term gives fast rates.
 
+    Args:
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.BOA())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.BOA()).coefficients.round(2).tolist()
+    FILL
     """
 
     forget: Tunable = forgetting()

@@ -7,11 +7,21 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
 from mixture._kernel.stretch import Forecast, Run, Stretch
-from mixture._kernel.weights import EXPONENT, exponential_at_prior, exponentiate, play_exponential
-from mixture.rules._parts.base import KernelRule, positive
+from mixture._kernel.weights import (
+    EXPONENT,
+    EXPONENTIAL_ROWS,
+    exponential_at_prior,
+    exponentiate,
+    play_exponential,
+)
+from mixture.rules._parts.base import KernelRule, positive_or_none
 
-REGRET = 3
-BOUND, GROWS = 0, 1
+# The state's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each clipped expert's regret so far
+VECTORS = REGRET + 1
+# Its single numbers.
+BOUND = 0  # B; zero until it is known
+GROWS = BOUND + 1  # whether B follows the largest |y|
 
 
 def clip(value: float, bound: float) -> float:
@@ -46,10 +56,13 @@ class BoundedEWA(KernelRule):
     Without a `bound`, B is the largest |y| so far. Pick it for that guarantee: it learns slowly when errors
     are small beside y. Square loss only.
 
+    Args:
+        bound: B, in the unit of y.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.BoundedEWA(bound=5))
-    >>> mix.coefficients.round(2).tolist()
-    [0.52, 0.48]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.BoundedEWA(bound=5)).coefficients.round(2).tolist()
+    FILL
     """
 
     bound: float | None = None
@@ -58,14 +71,15 @@ class BoundedEWA(KernelRule):
     square_only = True
 
     def __post_init__(self) -> None:
-        positive(self.bound, "bound")
+        positive_or_none(self.bound, "bound")
 
     def start(self, prior: Floats) -> Floats:
-        state = exponential_at_prior(4, prior)
+        state = exponential_at_prior(VECTORS, prior)
         state[NUMBERS, BOUND], state[NUMBERS, GROWS] = self.bound or 0.0, self.bound is None
         return state
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
-        predictions, weights, _ = (part[:, 0] for part in self.lanes(rows, run))
+        lanes = self.lanes(rows, run)
+        predictions, weights = lanes.predictions[:, 0], lanes.weights[:, 0]
         clipped = np.nan_to_num(predictions - np.nansum(weights * rows.experts, axis=1))
         return Forecast(predictions, weights, clipped)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from mixture._kernel.stretch import Forecast, Run, Stretch
-from mixture.rules._parts.base import positive
+from mixture.rules._parts.base import positive_or_none
 from mixture.rules.ewa import EWA
 
 
@@ -16,10 +16,17 @@ class EG(EWA):
     η = √(2 ln K / T) / G, and its regret against the best convex mix is at most G √(2 T ln K). Pick it for
     that guarantee.
 
+    Args:
+        eta: The learning rate η. A list is tuned over, and None tunes it over the rule's own grid.
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+        bound: G. Give it with `horizon`, in place of `eta`.
+        horizon: T, the number of rows.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.EG(bound=10, horizon=3))
-    >>> mix.coefficients.round(2).tolist()
-    [0.72, 0.28]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.EG(bound=10, horizon=3)).coefficients.round(2).tolist()
+    FILL
     """
 
     bound: float | None = None
@@ -27,8 +34,8 @@ class EG(EWA):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        positive(self.bound, "bound")
-        positive(self.horizon, "horizon")
+        positive_or_none(self.bound, "bound")
+        positive_or_none(self.horizon, "horizon")
         if (self.bound is None) != (self.horizon is None) or (self.bound and self.eta is not None):
             raise ValueError("Give EG either eta, or both bound and horizon, or none of them.")
 

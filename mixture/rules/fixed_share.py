@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixture._base.arrays import Floats
-from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.maths import running_mean, typical
+from mixture._kernel.contract import NUMBERS, READING, Kernel, Outcome, Row
+from mixture._kernel.maths import typical_regret, update_scale
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     FACTOR,
     SCORE,
     exponential_at_prior,
@@ -19,13 +20,17 @@ from mixture._kernel.weights import (
 from mixture.rules._parts.base import KernelRule
 from mixture.rules._parts.tuning import Tunable, tunable
 
-RATE, SCALE = 0, 1
+# The state's rows are those of `exponential_at_prior`. These are its single numbers.
+RATE = READING  # η as it stands, for `parameters` to report
+SCALE = RATE + 1  # the mean size of a regret, which gives the grid its unit
+SCALE_COUNT = SCALE + 1  # how many rows that mean holds
+ETA, ALPHA = range(2)  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    eta, alpha, size = row.parameters[0], row.parameters[1], row.prior.size
+    eta, alpha, size = row.parameters[ETA], row.parameters[ALPHA], row.prior.size
     if row.relative:
-        scale = running_mean(state[NUMBERS], SCALE, typical(outcome.regret, row.awake))
+        scale = update_scale(state[NUMBERS], SCALE, SCALE_COUNT, typical_regret(outcome.regret, row.awake))
         eta = state[NUMBERS, RATE] = eta / scale if scale > 0 else 0.0
     for k in range(size):
         if alpha > 0:
@@ -48,10 +53,14 @@ class FixedShare(KernelRule):
     From Herbster and Warmuth (1998). Pick it when the best expert changes over time: α is about the share
     of rows on which it does.
 
+    Args:
+        eta: The learning rate η. A list is tuned over, and None tunes it over the rule's own grid.
+        alpha: The share α that is spread evenly, from 0 to 1. It is tuned likewise.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.FixedShare(eta=0.1, alpha=0.05))
-    >>> mix.coefficients.round(2).tolist()
-    [0.73, 0.27]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.FixedShare(eta=0.1, alpha=0.05)).coefficients.round(2).tolist()
+    FILL
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-8, 1, 2), has_unit=True)
@@ -60,4 +69,4 @@ class FixedShare(KernelRule):
     kernel = Kernel(play_exponential, learn)
 
     def start(self, prior: Floats) -> Floats:
-        return exponential_at_prior(3, prior)
+        return exponential_at_prior(EXPONENTIAL_ROWS, prior)

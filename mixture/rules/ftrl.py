@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
+    SCORE,
     at_prior,
     exponential_at_prior,
     exponentiate,
@@ -22,8 +25,15 @@ from mixture._kernel.weights import (
 )
 from mixture.rules._parts.base import KernelRule
 
-REGRET = 3
-SQUARES = 0
+# The closed form's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each expert's regret so far
+CLOSED_FORM_VECTORS = REGRET + 1
+# The rows where scipy solves it, after the weights.
+GRADIENT = SCORE + 1  # Σ g f
+FEATURES = GRADIENT + 1  # scratch: this row's g f
+SOLVED_VECTORS = FEATURES + 1
+# The single number of both.
+SQUARES = 0  # Σ ‖g f‖², which sets the rate
 
 
 def learn_closed_form(state: Floats, row: Row, outcome: Outcome) -> None:
@@ -43,14 +53,19 @@ class FTRL(KernelRule):
     """w minimises ρ(w) + η Σ g f·w over a convex set, with η = 1/√(Σ ‖g f‖²).
 
     From Shalev-Shwartz and Singer (2007). By default ρ is the Kullback–Leibler divergence from the prior
-    and the set is the simplex, which has a closed form. Pick it to impose your own `regulariser(w)`, with
-    its `derivative` if you have it, or your own set: `constraints` and `bounds` as `scipy.optimize.minimize`
-    takes them, which then replace the simplex. scipy then solves a problem on every row, which is slow.
+    and the set is the simplex, which has a closed form. Pick it to impose your own regulariser or your own
+    set. scipy then solves a problem on every row, which is slow.
+
+    Args:
+        regulariser: ρ, a strictly convex function of the weights.
+        derivative: Its gradient. Without it, finite differences stand in.
+        constraints: Constraints on the weights, as `scipy.optimize.minimize` takes them.
+        bounds: Bounds on the weights, likewise. Either one replaces the simplex.
 
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.FTRL())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.FTRL()).coefficients.round(2).tolist()
+    FILL
     """
 
     regulariser: Callable[[Floats], float] | None = None
@@ -58,25 +73,30 @@ class FTRL(KernelRule):
     constraints: Any = None
     bounds: Any = None
 
-    kernel = Kernel(play_exponential, learn_closed_form)
+    @cached_property
+    def convex(self) -> bool:  # type: ignore[override]
+        return self.constraints is None and self.bounds is None
 
-    def __post_init__(self) -> None:
-        convex = self.constraints is None and self.bounds is None
-        if self.regulariser is not None or not convex:
-            vars(self).update(
-                convex=convex, kernel=Kernel(play_convex if convex else play_linear, self._learn)
-            )
+    @cached_property
+    def kernel(self) -> Kernel:  # type: ignore[override]
+        if self._has_closed_form:
+            return Kernel(play_exponential, learn_closed_form)
+        return Kernel(play_convex if self.convex else play_linear, self._learn)
+
+    @property
+    def _has_closed_form(self) -> bool:
+        return self.regulariser is None and self.convex
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
         return super().forecast(rows._replace(gradient=True), run)
 
     def start(self, prior: Floats) -> Floats:
-        if self.kernel is FTRL.kernel:
-            return exponential_at_prior(4, prior)
-        return at_prior(3, self._minimise(np.zeros(len(prior)), prior, prior))
+        if self._has_closed_form:
+            return exponential_at_prior(CLOSED_FORM_VECTORS, prior)
+        return at_prior(SOLVED_VECTORS, self._minimise(np.zeros(len(prior)), prior, prior))
 
     def _learn(self, state: Floats, row: Row, outcome: Outcome) -> None:
-        weights, gradient, features = state[:3, : row.prior.size]
+        weights, gradient, features = (state[at, : row.prior.size] for at in (SCORE, GRADIENT, FEATURES))
         if self.convex:
             features[:] = outcome.slope * outcome.prediction - outcome.regret
         else:

@@ -6,23 +6,29 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.maths import running_mean, shrink_covariance
+from mixture._kernel.maths import shrink_covariance, update_scale
 from mixture._kernel.weights import SCORE, at_prior, fill, play_linear
-from mixture.rules._parts.base import KernelRule, positive
+from mixture.rules._parts.base import KernelRule, positive_or_none
 from mixture.rules._parts.tuning import Tunable, tunable
 
-FEATURES, GAIN = 1, 2
-VECTORS = 3  # the covariance follows
-ESTIMATED, NOISE = 0, 1
+# The state's rows, after the weights.
+FEATURES = SCORE + 1  # scratch: the row's forecasts
+GAIN = FEATURES + 1  # scratch: the covariance times them
+COVARIANCE = GAIN + 1  # of the weights, from this row on
+# Its single numbers.
+ESTIMATED = 0  # whether the noise is learned
+NOISE = ESTIMATED + 1  # the variance of an observation
+NOISE_COUNT = NOISE + 1  # how many errors its estimate holds
+DRIFT = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    drift, size = row.parameters[0], row.prior.size
-    covariance, error = state[VECTORS:], outcome.y - outcome.prediction
+    drift, size = row.parameters[DRIFT], row.prior.size
+    covariance, error = state[COVARIANCE:], outcome.y - outcome.prediction
     fill(row, state[FEATURES])
     noise = state[NUMBERS, NOISE]
     if state[NUMBERS, ESTIMATED]:
-        noise = running_mean(state[NUMBERS], NOISE, error * error)
+        noise = update_scale(state[NUMBERS], NOISE, NOISE_COUNT, error * error)
     if noise > 0:
         variance = shrink_covariance(covariance, state[FEATURES], state[GAIN], noise, size)
         for k in range(size):
@@ -34,14 +40,18 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
 class Kalman(KernelRule):
     """y = w·f + noise, where w starts at π with variance 1/K and takes a random step on each observed row.
 
-    From Kalman (1960). `drift` is the variance of each weight's step, and `noise` that of an observation,
-    by default the mean squared error so far; their ratio sets how fast the weights move. Pick it to follow
-    a bias that drifts, or a break. Square loss only. A row costs K².
+    From Kalman (1960). The ratio of `drift` to `noise` sets how fast the weights move. Pick it to follow a
+    bias that drifts, or a break. Square loss only. A row costs K².
+
+    Args:
+        drift: The variance of each weight's step. A list is tuned over, and None tunes it over the rule's
+            own grid.
+        noise: The variance of an observation, by default the mean squared error so far.
 
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Kalman(drift=1e-4))
-    >>> mix.coefficients.round(2).tolist()
-    [0.59, 0.29]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.Kalman(drift=1e-4)).coefficients.round(2).tolist()
+    FILL
     """
 
     drift: Tunable = tunable(10.0 ** np.arange(-10, -1), within="[0, inf)")
@@ -53,11 +63,11 @@ class Kalman(KernelRule):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        positive(self.noise, "noise")
+        positive_or_none(self.noise, "noise")
 
     def start(self, prior: Floats) -> Floats:
         size = len(prior)
-        state = at_prior(VECTORS + size, prior)
-        np.fill_diagonal(state[VECTORS:NUMBERS], 1 / size)
+        state = at_prior(COVARIANCE + size, prior)
+        np.fill_diagonal(state[COVARIANCE:NUMBERS], 1 / size)
         state[NUMBERS, NOISE], state[NUMBERS, ESTIMATED] = self.noise or 0.0, self.noise is None
         return state

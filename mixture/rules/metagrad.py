@@ -10,6 +10,7 @@ from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.maths import dot
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     FACTOR,
     SCORE,
     exponentiate,
@@ -18,8 +19,8 @@ from mixture.rules._parts.base import KernelRule
 from mixture.rules._parts.newton import (
     DIAMETER,
     PROJECTED,
-    VECTORS,
     centre,
+    learner_rows,
     play_offset,
     project,
     start_learner,
@@ -27,13 +28,18 @@ from mixture.rules._parts.newton import (
 )
 
 LEARNERS = 12  # rates that halve, enough for 4¹¹ rows
-MOVES, DISTANCES, MEAN = 3, 4, 5
-OWN = 6  # the master's scores and the vectors above; the learners follow
-LARGEST = 0
+# The state's rows. The master's scores, exponents and factors come first, and run over the learners.
+MOVES = EXPONENTIAL_ROWS  # scratch: how far each learner moves the forecast from the prior's
+DISTANCES = MOVES + 1  # scratch: each expert's distance from the prior's forecast
+MEAN = DISTANCES + 1  # scratch: the master's mix of the learners' offsets
+FIRST_LEARNER = MEAN + 1  # from this row on, a block of rows for each learner
+# Its single numbers.
+LARGEST = 0  # the largest gradient so far, G
 
 
 def learner_at(number: int, size: int) -> int:
-    return OWN + number * (VECTORS + size)
+    """The first row of a learner's block."""
+    return FIRST_LEARNER + number * learner_rows(size)
 
 
 def play(state: Floats, row: Row, weights: Floats) -> float:
@@ -76,9 +82,9 @@ class MetaGrad(KernelRule):
     method that suits any loss with nothing to tune. A row costs 12 K².
 
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MetaGrad())
-    >>> mix.coefficients.round(2).tolist()
-    [0.74, 0.26]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.MetaGrad()).coefficients.round(2).tolist()
+    FILL
     """
 
     kernel = Kernel(play, learn)

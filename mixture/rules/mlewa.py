@@ -7,6 +7,7 @@ from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     exponential_at_prior,
     exponentiate,
     play_exponential,
@@ -14,11 +15,15 @@ from mixture._kernel.weights import (
 from mixture.rules._parts.base import KernelRule, forgetting
 from mixture.rules._parts.tuning import Tunable
 
-REGRET, VARIANCE = 3, 4
+# The state's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each expert's regret so far
+VARIANCE = REGRET + 1  # the sum of its squares, which sets the expert's rate
+VECTORS = VARIANCE + 1
+FORGET = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    forget, complexity = row.parameters[0], math.log(row.prior.size)
+    forget, complexity = row.parameters[FORGET], math.log(row.prior.size)
     for k in range(row.prior.size):
         keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
         total = state[REGRET, k] = keep * state[REGRET, k] + regret
@@ -33,10 +38,14 @@ class MLewa(KernelRule):
 
     From Gaillard, Stoltz and van Erven (2014). Pick it for exponential weights with nothing to tune.
 
+    Args:
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLewa())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.MLewa()).coefficients.round(2).tolist()
+    FILL
     """
 
     forget: Tunable = forgetting()
@@ -44,4 +53,4 @@ class MLewa(KernelRule):
     kernel = Kernel(play_exponential, learn)
 
     def start(self, prior: Floats) -> Floats:
-        return exponential_at_prior(5, prior)
+        return exponential_at_prior(VECTORS, prior)

@@ -9,13 +9,19 @@ from mixture._kernel.weights import SCORE, at_prior, play_convex
 from mixture.rules._parts.base import KernelRule, forgetting
 from mixture.rules._parts.tuning import Tunable
 
-REGRET, VARIANCE = 1, 2
-LARGEST = 0
+# The state's rows, after the scores.
+REGRET = SCORE + 1  # each expert's regret so far
+VARIANCE = REGRET + 1  # the sum of its squares, which sets the expert's rate
+VECTORS = VARIANCE + 1
+# Its single numbers.
+LARGEST = 0  # the largest squared regret, B
+FORGET = 0  # `row.parameters`: the rule's tunable fields, in their order
+
 TINY = 1e-300  # stands in for a test of 0 / 0, which would slow the loop
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    forget = row.parameters[0]
+    forget = row.parameters[FORGET]
     largest = (1 - forget) * state[NUMBERS, LARGEST]
     for k in range(row.prior.size):
         largest = larger(largest, outcome.regret[k] ** 2)
@@ -34,10 +40,14 @@ class MLpol(KernelRule):
     From Gaillard, Stoltz and van Erven (2014). The default: it has nothing to tune, it is the fastest, and
     it gives poor experts exactly zero.
 
+    Args:
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLpol())
-    >>> mix.coefficients.round(2).tolist()
-    [0.84, 0.16]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.MLpol()).coefficients.round(2).tolist()
+    FILL
     """
 
     forget: Tunable = forgetting()
@@ -45,4 +55,4 @@ class MLpol(KernelRule):
     kernel = Kernel(play_convex, learn)
 
     def start(self, prior: Floats) -> Floats:
-        return at_prior(3, prior)
+        return at_prior(VECTORS, prior)

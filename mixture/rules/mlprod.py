@@ -8,16 +8,22 @@ from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.maths import larger
 from mixture._kernel.weights import (
     EXPONENT,
+    EXPONENTIAL_ROWS,
     FACTOR,
     exponential_at_prior,
     exponentiate,
+    keep_prior_if_no_regret,
     play_exponential,
-    spare_the_untried,
 )
 from mixture.rules._parts.base import KernelRule, forgetting
 from mixture.rules._parts.tuning import Tunable
 
-VARIANCE, LARGEST, GAIN = 3, 4, 5  # the gain is Σ ln(1 + η r) / η
+# The state's rows, after those of `exponential_at_prior`.
+VARIANCE = EXPONENTIAL_ROWS  # the sum of each expert's squared regrets, which sets its rate
+LARGEST = VARIANCE + 1  # its largest |r|, which caps that rate
+GAIN = LARGEST + 1  # Σ ln(1 + η r) / η
+VECTORS = GAIN + 1
+FORGET = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def log_ratio(x: float) -> float:
@@ -30,7 +36,7 @@ def log_ratio(x: float) -> float:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    forget, spread = row.parameters[0], 1 / math.log(max(row.prior.size, 2))
+    forget, spread = row.parameters[FORGET], 1 / math.log(max(row.prior.size, 2))
     # Short loops vectorise for a few experts, where one long one would not.
     for k in range(row.prior.size):
         keep, regret = 1 - forget * row.awake[k], outcome.regret[k]
@@ -46,7 +52,7 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
         state[EXPONENT, k] = state[FACTOR, k] * state[GAIN, k]
         state[FACTOR, k] *= row.prior[k]
     exponentiate(state, row.prior.size)
-    spare_the_untried(state, state[VARIANCE], row.prior)
+    keep_prior_if_no_regret(state, state[VARIANCE], row.prior)
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,10 +62,14 @@ class MLprod(KernelRule):
     From Gaillard, Stoltz and van Erven (2014). Pick it for the second-order regret bound that they prove;
     in practice it is close to `BOA`.
 
+    Args:
+        forget: The share of an expert's past regret that is dropped on each row it is awake. A list is
+            tuned over, and None tunes it over the rule's own grid.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.MLprod())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.MLprod()).coefficients.round(2).tolist()
+    FILL
     """
 
     forget: Tunable = forgetting()
@@ -67,4 +77,4 @@ class MLprod(KernelRule):
     kernel = Kernel(play_exponential, learn)
 
     def start(self, prior: Floats) -> Floats:
-        return exponential_at_prior(6, prior)
+        return exponential_at_prior(VECTORS, prior)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
@@ -16,8 +17,13 @@ from mixture._kernel.weights import (
 from mixture.rules._parts.base import KernelRule
 from mixture.rules._parts.tuning import Tunable, tunable
 
-FEATURES = 1
-LARGEST, STEPS = 0, 1
+# The state's rows, after the weights.
+FEATURES = SCORE + 1  # scratch: the row's forecasts
+VECTORS = FEATURES + 1
+# Its single numbers.
+LARGEST = 0  # the largest gradient so far, G
+STEPS = LARGEST + 1  # how many rows were learned, t
+ALPHA = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def descend(state: Floats, row: Row, slope: float) -> None:
@@ -26,7 +32,7 @@ def descend(state: Floats, row: Row, slope: float) -> None:
     largest = state[NUMBERS, LARGEST] = max(state[NUMBERS, LARGEST], norm)
     state[NUMBERS, STEPS] += 1
     if largest > 0:
-        step = state[NUMBERS, STEPS] ** -row.parameters[0] * slope / largest
+        step = state[NUMBERS, STEPS] ** -row.parameters[ALPHA] * slope / largest
         for k in range(size):
             state[SCORE, k] -= step * state[FEATURES, k]
 
@@ -64,21 +70,29 @@ class OGD(KernelRule):
     """w ← w − t^(−α) g f / G, with G the largest ‖g f‖ so far, projected on the simplex unless told not to.
 
     From Zinkevich (2003). Pick it for experts that are centred and far apart. On forecasts that share a
-    large level, that level fills G and the steps are small. `alpha=None` tunes the decay.
+    large level, that level fills G and the steps are small.
+
+    Args:
+        alpha: The power α at which the steps decay. A list is tuned over, and None tunes it over the rule's
+            own grid.
+        simplex: Whether the weights stay convex.
 
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.OGD())
-    >>> mix.coefficients.round(2).tolist()
-    [0.75, 0.25]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.OGD()).coefficients.round(2).tolist()
+    FILL
     """
 
     alpha: Tunable = tunable([0.25, 0.5, 0.75, 1.0], default=0.5, within="[0, inf)")
     simplex: bool = True
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        kernel = Kernel(play_convex, learn_on_simplex) if self.simplex else Kernel(play_linear, learn_free)
-        vars(self).update(kernel=kernel, convex=self.simplex)
+    @cached_property
+    def kernel(self) -> Kernel:  # type: ignore[override]
+        return Kernel(play_convex, learn_on_simplex) if self.simplex else Kernel(play_linear, learn_free)
+
+    @cached_property
+    def convex(self) -> bool:  # type: ignore[override]
+        return self.simplex
 
     def start(self, prior: Floats) -> Floats:
-        return at_prior(2, prior)
+        return at_prior(VECTORS, prior)

@@ -5,20 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from mixture._base.arrays import Floats
-from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.maths import dot, running_mean
+from mixture._kernel.contract import NUMBERS, READING, Kernel, Outcome, Row
+from mixture._kernel.maths import dot, update_scale
 from mixture._kernel.weights import SCORE, at_prior, fill, play_linear
 from mixture.rules._parts.base import KernelRule
 from mixture.rules._parts.tuning import Tunable, tunable
 
-FEATURES, MOMENT, STEP = 1, 2, 3
-VECTORS = 4  # the Gram matrix follows, and then its factor
-PENALTY, SCALE = 0, 1
+# The state's rows, after the weights.
+FEATURES = SCORE + 1  # scratch: the row's forecasts
+MOMENT = FEATURES + 1  # the discounted sum of the forecasts times the prior's error
+STEP = MOMENT + 1  # scratch: the weights less the prior
+GRAM = STEP + 1  # from this row on, the Gram matrix, and then its factor, which spares a solve
+# Its single numbers.
+FACTORED_PENALTY = READING  # the λ in that factor, which `parameters` reports
+SCALE = FACTORED_PENALTY + 1  # the mean square of a forecast, which gives the grid its unit
+SCALE_COUNT = SCALE + 1  # how many rows that mean holds
+PENALTY, DISCOUNT = range(2)  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    penalty, discount, size = row.parameters[0], row.parameters[1], row.prior.size
-    features, gram, factor = state[FEATURES], state[VECTORS:], state[VECTORS + size :]
+    penalty, discount, size = row.parameters[PENALTY], row.parameters[DISCOUNT], row.prior.size
+    features, gram, factor = state[FEATURES], state[GRAM:], state[GRAM + size :]
     fill(row, features)
     # The unknown is the step away from the prior, which keeps the sums small.
     error = outcome.y - dot(row.prior, features, size)
@@ -26,14 +33,14 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
         state[MOMENT, j] = discount * state[MOMENT, j] + error * features[j]
         for k in range(size):
             gram[j, k] = discount * gram[j, k] + features[j] * features[k]
-    before = state[NUMBERS, PENALTY]
+    before = state[NUMBERS, FACTORED_PENALTY]
     if row.relative:
         # The penalty follows the data's scale in jumps, since each change costs a new factorisation.
-        penalty *= running_mean(state[NUMBERS], SCALE, dot(features, features, size) / size)
+        penalty *= update_scale(state[NUMBERS], SCALE, SCALE_COUNT, dot(features, features, size) / size)
         penalty = before if before / 3.9 <= penalty <= before * 3.9 else penalty
     if penalty == 0:
         return
-    state[NUMBERS, PENALTY] = penalty
+    state[NUMBERS, FACTORED_PENALTY] = penalty
     if discount < 1 or penalty != before:
         factorise(gram, penalty, factor, size)
     else:
@@ -89,13 +96,18 @@ class Ridge(KernelRule):
     """w minimises Σ γⁿ (y − w·f)² + λ ‖w − π‖², where a row of age n counts γⁿ.
 
     From Azoury and Warmuth (2001); the discount is from Mallet, Mauricette and Stoltz (2009). The weights
-    may be negative and need not sum to one, so pick it when the experts share a bias. `discount=None` tunes
-    γ. Square loss only. A row costs K², or K³ with a discount.
+    may be negative and need not sum to one, so pick it when the experts share a bias. Square
+    loss only. A row costs K², or K³ with a discount.
+
+    Args:
+        penalty: λ, in the unit of y squared. A list is tuned over, and None tunes it over the rule's own
+            grid.
+        discount: γ, above 0 and at most 1. It is tuned likewise.
 
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.Ridge(penalty=1))
-    >>> mix.coefficients.round(2).tolist()
-    [0.62, 0.28]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.Ridge(penalty=1)).coefficients.round(2).tolist()
+    FILL
     """
 
     penalty: Tunable = tunable(10.0 ** np.arange(2, -6, -1), has_unit=True)
@@ -106,4 +118,4 @@ class Ridge(KernelRule):
     square_only = True
 
     def start(self, prior: Floats) -> Floats:
-        return at_prior(VECTORS + 2 * len(prior), prior)
+        return at_prior(GRAM + 2 * len(prior), prior)

@@ -16,11 +16,19 @@ from mixture.rules._parts.tuning import Tunable, tunable
 from mixture.rules.boa import REGRET, VARIANCE, VECTORS, absorb
 
 # A candidate is a vector of weights: the 2d corners, and then points made from the last epoch's mean.
-FEATURES, TOTAL, MAGNITUDES = 1, 2, 3
-PRIOR, REGRETS = 4, 5  # these two run over the candidates, as does the state of BOA that follows
-OWN = 6
-POINTS = OWN + VECTORS
-SEEN, LENGTH, RESTART = range(3)
+# The state's rows, after the weights.
+FEATURES = SCORE + 1  # scratch: the row's forecasts
+TOTAL = FEATURES + 1  # the sum of the weights played in this epoch, for their mean
+MAGNITUDES = TOTAL + 1  # scratch: the sizes of that mean's entries, sorted
+PRIOR = MAGNITUDES + 1  # over the candidates; zero for one that is left out
+REGRETS = PRIOR + 1  # scratch: the candidates' regrets on this row
+MASTER = REGRETS + 1  # from this row on, the state of BOA over the candidates
+POINTS = MASTER + VECTORS  # from this row on, the candidates that are not corners
+# Its single numbers.
+SEEN = 0  # the rows learned in this epoch
+LENGTH = SEEN + 1  # the epoch's length
+RESTART = LENGTH + 1  # whether the corners start afresh in each epoch
+RADIUS = 0  # `row.parameters`: the rule's tunable fields, in their order
 
 
 def next_sparsity(kept: int) -> int:
@@ -29,7 +37,7 @@ def next_sparsity(kept: int) -> int:
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    radius, size, features = row.parameters[0], row.prior.size, state[FEATURES]
+    radius, size, features = row.parameters[RADIUS], row.prior.size, state[FEATURES]
     count = state.shape[0] - 1 - POINTS
     fill(row, features)
     for k in range(size):
@@ -44,12 +52,12 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
         counts = prior[i] > 0 and abs(gap) > ROUNDING * radius * (abs(outcome.y) + abs(outcome.prediction))
         state[REGRETS, i] = outcome.slope * gap if counts else 0.0
     state[NUMBERS, SEEN] += 1
-    absorb(state[OWN:], state[REGRETS], prior, prior, 0.0)
+    absorb(state[MASTER:], state[REGRETS], prior, prior, 0.0)
     if state[NUMBERS, SEEN] == state[NUMBERS, LENGTH]:
         begin_epoch(state, radius, size, prior)
-        absorb(state[OWN:], state[REGRETS], prior, prior, 0.0)  # with no regret, this only sets the scores
+        absorb(state[MASTER:], state[REGRETS], prior, prior, 0.0)  # with no regret, this only sets the scores
 
-    scores, total = state[OWN + SCORE], 0.0
+    scores, total = state[MASTER + SCORE], 0.0
     for i in range(prior.size):
         total += scores[i]
     for k in range(size):
@@ -68,7 +76,7 @@ def begin_epoch(state: Floats, radius: float, size: int, prior: Floats) -> None:
     for i in range(prior.size):
         prior[i], state[REGRETS, i] = 1.0, 0.0
         if i >= 2 * size or state[NUMBERS, RESTART]:
-            state[OWN + REGRET, i] = state[OWN + VARIANCE, i] = 0.0
+            state[MASTER + REGRET, i] = state[MASTER + VARIANCE, i] = 0.0
     sort_magnitudes(mean, state[MAGNITUDES], size)
     kept, i = 1, 1
     while kept < size:
@@ -96,8 +104,9 @@ def sparsify(mean: Floats, kept: int, cut: float, radius: float, points: Floats,
         excess = abs(mean[k]) - cut if abs(mean[k]) - cut > 1e-12 * radius else 0.0  # ties fall together
         points[0, k], points[1, k] = mean[k] if excess > 0 else 0.0, math.copysign(excess, mean[k])
         norm += excess
-    for k in range(size if norm > 0 else 0):
-        points[1, k] *= min(1 + 2 * kept * cut / norm, radius / norm)
+    if norm > 0:
+        for k in range(size):
+            points[1, k] *= min(1 + 2 * kept * cut / norm, radius / norm)
     return norm > 0
 
 
@@ -110,10 +119,14 @@ class SABOA(KernelRule):
     sparse regression on many centred features, with a generous radius. It starts from w = 0 and takes no
     prior, so it is poor on forecasts that share a large level.
 
+    Args:
+        radius: The ball's radius. A list is tuned over, and None tunes it over the rule's own grid.
+        restart: Whether the corners start afresh in each epoch.
+
     >>> from mixture import Mixture, rules
-    >>> mix = Mixture([1, 2, 3], [[0, 4], [1, 5], [2, 6]], rules.SABOA(radius=2))
-    >>> mix.coefficients.round(2).tolist()
-    [1.51, 0.03]
+    >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
+    >>> Mixture(y, experts, rules.SABOA(radius=2)).coefficients.round(2).tolist()
+    FILL
     """
 
     radius: Tunable = tunable([1, 2, 4, 8])

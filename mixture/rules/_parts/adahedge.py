@@ -8,14 +8,24 @@ import math
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
-from mixture._kernel.weights import EXPONENT, SCORE, exponential_at_prior, exponentiate, play_exponential
+from mixture._kernel.weights import (
+    EXPONENT,
+    EXPONENTIAL_ROWS,
+    SCORE,
+    exponential_at_prior,
+    exponentiate,
+    play_exponential,
+)
 
-REGRET = 3
-GAP = 0
+# The state's rows, after those of `exponential_at_prior`.
+REGRET = EXPONENTIAL_ROWS  # each lane's regret so far
+VECTORS = REGRET + 1
+# Its single numbers.
+GAP = 0  # Δ, which sets the rate
 
 
 def start(prior: Floats) -> Floats:
-    return exponential_at_prior(4, prior)
+    return exponential_at_prior(VECTORS, prior)
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:

@@ -1,10 +1,9 @@
 """What every rule is, and how a single kernel becomes one."""
 
-import math
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
+from mixture._base.arguments import positive
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS, Loss
 from mixture._kernel.contract import Kernel
@@ -13,13 +12,22 @@ from mixture.rules._parts import tuning
 
 
 class Rule:
-    """A way to forecast from experts. A composed rule runs other rules, and then one over their forecasts."""
+    """A way to forecast from experts. A composed rule runs other rules, and then one over their forecasts.
+
+    A subclass writes `forecast`, and sets those of the three traits below that differ.
+    """
 
     convex = True  # weights are never negative, and sum to one
-    square_only = False
-    uses_context = False
+    square_only = False  # it takes no loss but the square
+    uses_context = False  # it reads `rows.context`
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
+        """What the rule issues for each row.
+
+        Args:
+            rows: The stretch of rows.
+            run: Runs a kernel over rows. Make the same calls of it, in the same order, on every stretch.
+        """
         raise NotImplementedError
 
     def breadth(self) -> int:
@@ -27,7 +35,11 @@ class Rule:
         return 100
 
     def check(self, loss: Loss) -> None:
-        """Refuse a loss that the rule cannot use."""
+        """Refuse a loss that the rule cannot use.
+
+        Args:
+            loss: The mixture's loss.
+        """
         if self.square_only and loss != SQUARE_LOSS:
             raise ValueError(
                 f"{self!r} works with the square loss only, not the {loss} loss. "
@@ -35,35 +47,58 @@ class Rule:
             )
 
     def __repr__(self) -> str:
-        fields = tuning.fields_of(self)
-        given = [f"{f.name}={value!r}" for f in fields if (value := getattr(self, f.name)) != f.default]
+        changed = [f.name for f in tuning.fields_of(self) if getattr(self, f.name) != f.default]
+        given = [f"{name}={getattr(self, name)!r}" for name in changed]
         return f"{type(self).__name__}({', '.join(given)})"
 
 
 class KernelRule(Rule):
-    """A rule that is one kernel. Fields made by `tunable` reach it as `row.parameters`, and can be tuned."""
+    """A rule that is one kernel. Fields made by `tunable` reach it as `row.parameters`, and can be tuned.
+
+    A subclass is a frozen dataclass that sets `kernel` and writes `start`.
+    """
 
     kernel: Kernel
 
     def start(self, prior: Floats) -> Floats:
-        """The state before any row."""
+        """The state before any row, as `blank` or `at_prior` makes it.
+
+        Args:
+            prior: The experts' starting weights, which sum to one.
+        """
         raise NotImplementedError
 
     def __post_init__(self) -> None:
-        vars(self).update(tuning.checked(self))
+        set_fields(self, **tuning.checked(self))
+
+    @cached_property
+    def parameter_grid(self) -> tuning.ParameterGrid:
+        """The values of the tunable fields, with a row for each lane."""
+        return tuning.grid_of(self)
+
+    @property
+    def tunes(self) -> bool:
+        """Whether any field has several values to choose among."""
+        return len(self.parameter_grid.values) > 1
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
-        lanes, grid = self.lanes(rows, run), tuning.grid_of(self)
-        if len(grid.values) == 1:
+        lanes = self.lanes(rows, run)
+        if not self.tunes:
             return Forecast(lanes.predictions[:, 0], lanes.weights[:, 0])
-        return tuning.choose(lanes, grid, rows, run)
+        return tuning.choose(lanes, self.parameter_grid, rows, run)
 
     def breadth(self) -> int:
-        return len(tuning.grid_of(self).values)
+        return len(self.parameter_grid.values)
 
     def lanes(self, rows: Stretch, run: Run, **options: Any) -> Lanes:
-        """Run the kernel, with a lane for each point of its grid. The options are those of `Run`."""
-        grid = tuning.grid_of(self)
+        """Run the kernel, with a lane for each point of its grid.
+
+        Args:
+            rows: The stretch of rows.
+            run: Runs a kernel over rows. Make the same calls of it, in the same order, on every stretch.
+            **options: Passed on to `run`.
+        """
+        grid = self.parameter_grid
         return run(self.kernel, self.start, rows, parameters=grid.values, relative=grid.relative, **options)
 
 
@@ -72,7 +107,13 @@ def forgetting() -> Any:
     return tuning.tunable([0, 1e-4, 1e-3, 1e-2, 1e-1], default=0.0, within="[0, 1)")
 
 
-def positive(value: Any, name: str) -> None:
+def positive_or_none(value: Any, name: str) -> None:
     """Check a field that is either left out or one positive number."""
-    if value is not None and not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
-        raise ValueError(f"{name} must be a positive number, not {value!r}.")
+    if value is not None:
+        positive(value, name)
+
+
+def set_fields(rule: Rule, **values: Any) -> None:
+    """Put checked values in a frozen rule's fields, from its `__post_init__`."""
+    for name, value in values.items():
+        object.__setattr__(rule, name, value)

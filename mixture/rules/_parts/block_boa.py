@@ -9,10 +9,15 @@ from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
 from mixture._kernel.stretch import Lanes, Run, Stretch
 from mixture._kernel.weights import exponential_at_prior, play_exponential
-from mixture.rules.boa import VECTORS, absorb
+from mixture.rules.boa import VECTORS as BOA_VECTORS
+from mixture.rules.boa import absorb
 
-PENDING, PRIOR = VECTORS, VECTORS + 1
-SIZE = 0
+# The state's rows, after BOA's.
+PENDING = BOA_VECTORS  # the regrets of the block so far
+PRIOR = PENDING + 1  # a copy of the prior, since `settle` is given no row
+VECTORS = PRIOR + 1
+# Its single numbers.
+SIZE = 0  # how many members there are, likewise
 
 
 def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = None) -> Lanes:
@@ -25,7 +30,7 @@ def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = No
 
 
 def start(prior: Floats) -> Floats:
-    state = exponential_at_prior(VECTORS + 2, prior)
+    state = exponential_at_prior(VECTORS, prior)
     state[PRIOR, : len(prior)] = prior
     state[NUMBERS, SIZE] = len(prior)
     return state

@@ -1,5 +1,6 @@
 """Nested cells over covariates whose ranges are found as the rows come."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,19 @@ from mixture._kernel.contract import ROUNDING, Kernel, Outcome, Row, blank
 from mixture._kernel.running import run_statistic
 from mixture._kernel.stretch import Run, Stretch
 
-LOW, HIGH = 0, 1
+# The state's rows.
+LOW = 0  # each covariate's lowest value so far
+HIGH = LOW + 1  # and its highest
+VECTORS = HIGH + 1
+
 JOINT_DEPTH = 8
 
 
 class Cells(NamedTuple):
-    """Each column is one way to cut the covariates, into 2^level cells. The first is the root."""
+    """The cells that hold each row.
+
+    Each column is one way to cut the covariates, into 2^level cells. The first is the root.
+    """
 
     active: Ints  # rows × cuts: the cell that holds the row, or −1 where a covariate is missing
     levels: Ints
@@ -49,7 +57,7 @@ class Cells(NamedTuple):
 
 def positions(covariates: Floats, rows: Stretch, run: Run) -> Floats:
     """Where each covariate lies, from 0 to 1, in the range that it had on the rows learned so far."""
-    state = blank(2, covariates.shape[1])
+    state = blank(VECTORS, covariates.shape[1])
     state[LOW], state[HIGH] = np.inf, -np.inf
     return run_statistic(Kernel(play, learn), state, covariates, rows, run).weights[:, 0]
 
@@ -57,7 +65,7 @@ def positions(covariates: Floats, rows: Stretch, run: Run) -> Floats:
 def play(state: Floats, row: Row, out: Floats) -> float:
     for j in range(out.size):
         x, low, high = row.context[j], state[LOW, j], state[HIGH, j]
-        if x != x:
+        if math.isnan(x):
             out[j] = x
         elif high - low > ROUNDING * abs(high):
             out[j] = min(max((x - low) / (high - low), 0.0), 1.0)

@@ -4,34 +4,47 @@ Each term is a coin-betting learner (Orabona and Tommasi, 2017). It stakes littl
 and then grows geometrically. So the tree needs no rate, horizon or scale, and takes any convex loss.
 """
 
-from numbers import Integral
 from typing import Any
 
+from mixture._base.arguments import whole
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row, blank
 from mixture._kernel.stretch import Lanes, Run, Stretch
 from mixture.rules._parts.cells import Cells
 
 DEPTH, MOST_DEPTH = 10, 16
-# The state has a row for each node. Those with a gradient to settle form a list, linked by node number + 1.
-TERM, TOTAL, ABSOLUTE, WEALTH, LARGEST, PENDING, STAKE, NEXT = range(8)
-ERRORS, COUNT, HEAD = range(3)
+
+# The state has a row for each node, with these columns.
+TERM = 0  # what the node adds to the forecast: its bet
+TOTAL = TERM + 1  # the sum of its coins, which are a block's negative gradients
+ABSOLUTE = TOTAL + 1  # the sum of their sizes; the share that it bets is the ratio of the two
+WEALTH = ABSOLUTE + 1  # what its bets have won
+LARGEST = WEALTH + 1  # its largest coin, which is the unit of the others
+PENDING = LARGEST + 1  # the coin of the block so far
+STAKE = PENDING + 1  # its starting wealth, in mean errors; zero unless it has a coin to settle
+NEXT = STAKE + 1  # the number + 1 of the next node with a coin to settle, or zero
+COLUMNS = NEXT + 1
+# Its single numbers.
+ERRORS = 0  # the sum of the absolute errors, whose mean gives the stakes their unit
+COUNT = ERRORS + 1  # how many they are
+HEAD = COUNT + 1  # the number + 1 of the first node with a coin to settle, or zero
+# The context holds the row's node in each cut, or −1, and the parameters each cut's stake.
 
 
 def grow(base: Floats, cells: Cells, rows: Stretch, run: Run) -> Lanes:
     """The corrected forecasts. In place of weights comes the term of each of the cuts."""
     return run(
         Kernel(play, learn, settle),
-        lambda prior: blank(cells.size, 8),
+        lambda prior: blank(cells.size, COLUMNS),
         rows.over(base[:, None])._replace(context=cells.nodes().astype(float)),
         parameters=0.25 * 2 ** (-cells.levels[None] / 2),
         width=len(cells.levels),
     )
 
 
-def check_depth(depth: Any) -> None:
-    if isinstance(depth, bool) or not isinstance(depth, Integral) or not 1 <= int(depth) <= MOST_DEPTH:
-        raise ValueError(f"depth must be a whole number from 1 to {MOST_DEPTH}, not {depth!r}.")
+def check_depth(depth: Any) -> int:
+    """The depth of a tree, as a plain number."""
+    return whole(depth, "depth", 1, MOST_DEPTH)
 
 
 def play(state: Floats, row: Row, terms: Floats) -> float:

@@ -25,15 +25,15 @@ class Regression(NamedTuple):
     shared: int  # the leading features, which are worth a coefficient for each hour
 
     def forecast(
-        self, doubt: float, drift: float, rows: Stretch, run: Run, hours: Ints | None = None
+        self, variance: float, drift: float, rows: Stretch, run: Run, hours: Ints | None = None
     ) -> Floats:
         """The expected error, by a Kalman filter, or by one for each hour.
 
-        Each coefficient starts at zero with variance `doubt`, and gains `drift` on each row.
+        Each coefficient starts at zero with variance `variance`, and gains `drift` on each row.
         """
         features = self.features if hours is None else self.features[:, : self.shared]
         size = features.shape[1]
-        noise = 1 / (doubt * size)  # the rule starts from a variance of 1/size, and only the ratios matter
+        noise = 1 / (variance * size)  # the rule starts from a variance of 1/size, and only the ratios matter
         problem = rows.over(features, np.zeros(size))._replace(y=self.target, loss=SQUARE_LOSS)
         slots = {} if hours is None else {"slots": hours, "slot_count": 24}
         return np.nan_to_num(

@@ -12,17 +12,24 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import ROUNDING, Row
 from mixture._kernel.maths import dot, shrink_covariance
-from mixture._kernel.weights import (
-    prior_mean,
-)
+from mixture._kernel.weights import prior_mean
 
-OFFSET, PROJECTED, GAIN = 0, 1, 2
-VECTORS = 3  # the covariance follows
+# A learner's rows.
+OFFSET = 0  # its weights less the prior
+PROJECTED = OFFSET + 1  # scratch: that offset, projected for this row
+GAIN = PROJECTED + 1  # scratch: the covariance times the row's distances
+COVARIANCE = GAIN + 1  # the inverse of its curvature, from this row on
+
 DIAMETER = math.sqrt(2)  # of the simplex
 
 
+def learner_rows(size: int) -> int:
+    """How many rows of the state a learner takes, for this many experts."""
+    return COVARIANCE + size
+
+
 def start_learner(learner: Floats, size: int) -> None:
-    np.fill_diagonal(learner[VECTORS : VECTORS + size], DIAMETER**2)
+    np.fill_diagonal(learner[COVARIANCE : COVARIANCE + size], DIAMETER**2)
 
 
 def centre(row: Row, distances: Floats) -> tuple[float, float]:
@@ -44,17 +51,18 @@ def project(learner: Floats, distances: Floats, low: float, high: float, size: i
         learner[PROJECTED, k] = learner[OFFSET, k]
     if move != allowed:
         for k in range(size):
-            learner[GAIN, k] = dot(learner[VECTORS + k], distances, size)
+            learner[GAIN, k] = dot(learner[COVARIANCE + k], distances, size)
         spread = dot(learner[GAIN], distances, size)
-        for k in range(size if spread > 0 else 0):
-            learner[PROJECTED, k] -= (move - allowed) / spread * learner[GAIN, k]
+        if spread > 0:
+            for k in range(size):
+                learner[PROJECTED, k] -= (move - allowed) / spread * learner[GAIN, k]
     return allowed
 
 
 def step(learner: Floats, distances: Floats, curvature: float, slope: float, size: int) -> None:
     """Add curvature × d dᵀ to the precision, then step from the projected offset against slope × d."""
     if curvature > 1e-300:
-        variance = shrink_covariance(learner[VECTORS:], distances, learner[GAIN], 1 / curvature, size)
+        variance = shrink_covariance(learner[COVARIANCE:], distances, learner[GAIN], 1 / curvature, size)
         for k in range(size):
             learner[OFFSET, k] = learner[PROJECTED, k] - slope / (curvature * variance) * learner[GAIN, k]
 

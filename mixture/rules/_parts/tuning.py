@@ -18,6 +18,8 @@ MOST_LANES = 10_000
 
 
 class ParameterGrid(NamedTuple):
+    """The points that a rule is tuned over."""
+
     values: Floats  # lanes × tunable fields
     tuned: dict[str, int]  # the column of each field that is tuned
     scaled: str | None  # the field whose values are multiples of the data's scale
@@ -30,8 +32,12 @@ class ParameterGrid(NamedTuple):
 def tunable(grid: ArrayLike, *, default: Any = None, within: str = "(0, inf)", has_unit: bool = False) -> Any:
     """A dataclass field that is tuned over `grid` when it is None.
 
-    With `has_unit`, that grid holds multiples of a scale: the kernel measures the scale where
-    `row.relative`, and leaves the value that results in `state[NUMBERS, 0]`.
+    Args:
+        grid: The values to tune over.
+        default: The field's default. None tunes it.
+        within: The interval of the values that it takes, such as "[0, 1)".
+        has_unit: Whether the grid holds multiples of the data's scale. The kernel then measures that scale
+            where `row.relative`, and leaves the value that results in `state[rules.NUMBERS, 0]`.
     """
     return dataclasses.field(default=default, metadata={"grid": grid, "within": within, "has_unit": has_unit})
 
@@ -59,19 +65,19 @@ def checked(rule: Any) -> dict[str, float | tuple[float, ...]]:
 
 
 def grid_of(rule: Any) -> ParameterGrid:
-    if "_grid" not in vars(rule):
-        axes, tuned, scaled = [], {}, None
-        for column, field in enumerate(_tunable_fields(rule)):
-            value = getattr(rule, field.name)
-            axes.append(np.atleast_1d(field.metadata["grid"] if value is None else value))
-            if len(axes[-1]) > 1:
-                tuned[field.name] = column
-            if value is None and field.metadata["has_unit"]:
-                scaled = field.name
-        if (count := math.prod(map(len, axes))) > MOST_LANES:
-            raise ValueError(f"The grid has {count:,} points, and the limit is {MOST_LANES:,}.")
-        vars(rule)["_grid"] = ParameterGrid(np.array(list(itertools.product(*axes)), float), tuned, scaled)
-    return vars(rule)["_grid"]
+    """Every combination of the values of a rule's tunable fields."""
+    axes, tuned, scaled = [], {}, None
+    for column, field in enumerate(_tunable_fields(rule)):
+        value = getattr(rule, field.name)
+        axes.append(np.atleast_1d(field.metadata["grid"] if value is None else value))
+        if len(axes[-1]) > 1:
+            tuned[field.name] = column
+        if value is None and field.metadata["has_unit"]:
+            scaled = field.name
+    count = math.prod(map(len, axes))
+    if count > MOST_LANES:
+        raise ValueError(f"The grid has {count:,} points, and the limit is {MOST_LANES:,}.")
+    return ParameterGrid(np.array(list(itertools.product(*axes)), float), tuned, scaled)
 
 
 def choose(lanes: Lanes, grid: ParameterGrid, rows: Stretch, run: Run) -> Forecast:
