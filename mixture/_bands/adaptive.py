@@ -135,9 +135,8 @@ def _scale(features: BandFeatures, centre: Centre, means: RunningMeans) -> Float
         (0.27 * moves["lately"].signed, 0.0),
         (0.27 * moves["days"].signed, 0.0),
     ]
-    weight = features.weight * (
-        1 - 0.9 * features.scale_shift
-    )  # what holds while the means catch up will not last
+    # What holds while the means catch up will not last.
+    weight = features.weight * (1 - 0.9 * features.scale_shift)
     growth = within(fitted(means, sizes / base, weight, terms, log=True), 5)
     # Past the schedule, the latest errors stop telling the centre, and the size without them comes back.
     unaided = 1.2 * past["unaided"] * centre.profiles["medium"] * np.sqrt(1 - 0.85**features.late)

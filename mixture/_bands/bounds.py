@@ -59,7 +59,8 @@ class BoundsBand(Rule):
             gradient=True,
         )
         ends = [self._end(bounded._replace(loss=read_loss("pinball", tau)), run) for tau in tails(self.level)]
-        reliable = is_reliable(known[:, SEEN], overdue(rows, known[:, REACH]))
+        late = overdue(rows.schedule, rows.labels(), known[:, REACH], rows.first)
+        reliable = is_reliable(known[:, SEEN], late)
         return Forecast(np.sort(np.transpose(ends)), parameters={RELIABLE: reliable.astype(float)})
 
     def _end(self, rows: Stretch, run: Run) -> Floats:

@@ -1,12 +1,10 @@
 """Any quantile, from the few that are issued for each row."""
 
 import math
-from collections.abc import Mapping
 from decimal import Decimal
 
 import numpy as np
 
-from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats
 
 # Saved files hold a column for each of these levels, so a change here needs a new format version.
@@ -35,9 +33,3 @@ def quantile(issued: Floats, tau: float, levels: Floats = LEVELS) -> Floats:
     if share > 1:
         return above + (share - 1) * (above - below)
     return np.minimum(below + share * (above - below), above)
-
-
-def ends(results: Mapping[str, Floats], level: float, limits: Limits = NO_LIMITS) -> tuple[Floats, Floats]:
-    """The lower and upper ends of a band, from the results of the adaptive track."""
-    lower, upper = (np.clip(quantile(results["predictions"], tau), *limits) for tau in tails(level))
-    return lower, upper

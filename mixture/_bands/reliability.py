@@ -1,21 +1,22 @@
 """Which rows a band can vouch for."""
 
 import numpy as np
+import pandas as pd
 
-from mixture._base.arrays import Floats
-from mixture._kernel.stretch import Stretch
+from mixture._base.arrays import Floats, Ints
+from mixture._base.timing import Timing
 
 RELIABLE = "reliable"  # the name under which a band's rule issues `is_reliable`, as 0 or 1
 WARM_UP, WARM_UP_BLOCKS = 20, 5  # the observations, and the blocks of them, that a band needs
 
 
-def overdue(rows: Stretch, reach: Floats) -> Floats:
+def overdue(schedule: Timing, index: pd.Index, reach: Floats, first: int = 0) -> Floats:
     """How many rows further ahead than the schedule each row is, with `reach` past the last one learned.
 
-    It holds for the new rows of a stretch. Pending rows may have been due before the stretch begins.
+    `index` starts at row number `first`. The answer holds for the new rows of a stretch: pending rows may
+    have been due before the stretch begins.
     """
-    index = rows.labels() if rows.schedule.timed else range(len(rows.y))
-    return np.maximum(rows.schedule.known(index, rows.first) - reach, 0)
+    return np.maximum(schedule.known(index, first) - reach, 0)
 
 
 def is_reliable(seen: Floats, late: Floats, block: Floats | int = 1) -> np.ndarray:
@@ -23,9 +24,9 @@ def is_reliable(seen: Floats, late: Floats, block: Floats | int = 1) -> np.ndarr
     return (seen >= np.maximum(WARM_UP, WARM_UP_BLOCKS * block)) & (late == 0)
 
 
-def trusted(rows: Stretch, learned: np.ndarray) -> np.ndarray:
-    """`is_reliable` for a whole history at once, given which of its rows are learned."""
+def trusted(schedule: Timing, index: pd.Index, known: Ints, learned: np.ndarray) -> np.ndarray:
+    """`is_reliable` for a whole history at once, given how many rows each knew, and which are learned."""
     seen = np.append(0, learned.cumsum())
     past_each = np.where(learned, np.arange(1, len(learned) + 1), 0)
     reach = np.append(0, np.maximum.accumulate(past_each))
-    return is_reliable(seen[rows.known], overdue(rows, reach[rows.known]))
+    return is_reliable(seen[known], overdue(schedule, index, reach[known]))

@@ -54,6 +54,7 @@ class Runner:
 
     def forecast(self, rule: Rule, rows: Stretch) -> Forecast:
         """The rule's forecast, provided that it took up every state of the last stretch."""
+        self.built_in = _is_built_in(rule)
         forecast = rule.forecast(rows, self)
         if self._before is not None and len(self.after) < len(self._before):
             raise self._mismatch("is not made", self._before[len(self.after)].call)
@@ -134,6 +135,12 @@ class Runner:
             "call finds its state by its place in the order, so make the same calls on every stretch of "
             "rows, and choose among their results afterwards."
         )
+
+
+def _is_built_in(rule: Rule) -> bool:
+    """Whether a rule, and every rule that it holds, is the package's own."""
+    inner = [value for value in vars(rule).values() if isinstance(value, Rule)]
+    return type(rule).__module__.startswith("mixture.") and all(map(_is_built_in, inner))
 
 
 @functools.lru_cache(maxsize=1000)

@@ -36,7 +36,7 @@ class Track(NamedTuple):
     stored: int = 0  # rows of `results` that are issued, and never change
     issued: int = 0  # rows that the states have passed
     learned: int = 0
-    memories: Sequence[KernelState] | None = None
+    kernel_states: Sequence[KernelState] | None = None
     row_size: int = 0  # the most numbers that a kernel issues for one row, once that is known
     built_in: bool = False
 
@@ -52,7 +52,7 @@ class Track(NamedTuple):
         return track
 
     def _over(self, rows: Stretch, end: int, stop: int) -> "Track":
-        runner = Runner(self.memories)
+        runner = Runner(self.kernel_states)
         forecast = runner.forecast(self.rule, rows)
         results = self.results if self.stored else ColumnStore()
         if end > self.stored:
@@ -74,7 +74,7 @@ class Track(NamedTuple):
             stored=max(end, self.stored),
             issued=end,
             learned=int(rows.known[-1]),
-            memories=runner.after,
+            kernel_states=runner.after,
             row_size=runner.row_size,
             built_in=runner.built_in,
         )

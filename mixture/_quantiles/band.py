@@ -6,7 +6,6 @@ from mixture._bands.levels import quantile, tails
 from mixture._bands.reliability import trusted
 from mixture._bands.result import Band, band_of
 from mixture._base.arguments import Limits
-from mixture._kernel.stretch import Stretch
 from mixture._quantiles.columns import layout_of
 from mixture._state.snapshot import Snapshot
 
@@ -21,20 +20,7 @@ def central_band(snapshot: Snapshot, level: float, limits: Limits) -> Band:
             f"run from {levels[0]:g} to {levels[-1]:g}. Ask for a lower level."
         )
     median, lower, upper = (quantile(snapshot.predictions, tau, levels) for tau in (0.5, low, high))
-    rows = Stretch(
-        0,
-        data.y,
-        snapshot.known,
-        data.experts,
-        None,
-        None,
-        levels,
-        snapshot.loss,
-        True,
-        snapshot.schedule,
-        lambda: data.index,
-    )
-    reliable = trusted(rows, ~np.isnan(data.y + median))
+    reliable = trusted(snapshot.schedule, data.index, snapshot.known, ~np.isnan(data.y + median))
     return band_of(
         snapshot, level, "quantiles", median, np.clip(lower, *limits), np.clip(upper, *limits), reliable
     )

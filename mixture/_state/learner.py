@@ -135,7 +135,7 @@ class Learner:
             draft, track = self._require_history().with_blank_row(), self._tracks[MAIN]
             rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
             rule = self.design.rule_for(self.settings, key, draft.names)
-            weights = rule.forecast(rows, Runner(track.memories)).weights
+            weights = Runner(track.kernel_states).forecast(rule, rows).weights
         assert weights is not None
         return draft.names.view(), weights[-1].copy()
 

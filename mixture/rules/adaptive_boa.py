@@ -62,7 +62,7 @@ class AdaptiveBOA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.AdaptiveBOA()).coefficients.round(2).tolist()
-    FILL
+    [0.73, 0.15, 0.12]
     """
 
     forget: Tunable = forgetting()

@@ -100,7 +100,7 @@ def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
 
 
 def _for_loss(means: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
-    """From forecasts of the mean to what the loss asks for, such as a quantile: a mix of offsets around it."""
+    """What the loss asks for, such as a quantile, as a mix of offsets from the forecasts of the mean."""
     mean = block_boa(means, rows._replace(loss=SQUARE_LOSS), run).predictions
     _, scale = usual_error(mean[:, 0], seasons, rows, run)
     return block_boa(mean + np.nan_to_num(scale) * OFFSETS, rows, run).predictions

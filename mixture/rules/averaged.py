@@ -17,6 +17,10 @@ VECTORS = TOTAL + 1
 COUNT = 0  # how many rows that sum holds
 
 
+def start(prior: Floats) -> Floats:
+    return blank(VECTORS, len(prior))
+
+
 def play(state: Floats, row: Row, weights: Floats) -> float:
     """The row's context holds the weights that the inner rule issued."""
     for k in range(weights.size):
@@ -43,7 +47,7 @@ class Averaged(Rule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.Averaged(rules.BOA())).coefficients.round(2).tolist()
-    FILL
+    [0.56, 0.18, 0.26]
     """
 
     rule: Rule = field(default_factory=MLpol)
@@ -66,11 +70,7 @@ class Averaged(Rule):
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
         inner = self.rule.forecast(rows, run)
-        mean = run(
-            Kernel(play, learn),
-            lambda prior: blank(VECTORS, len(prior)),
-            rows._replace(context=inner.weights),
-        )
+        mean = run(Kernel(play, learn), start, rows._replace(context=inner.weights))
         predictions = mean.predictions[:, 0]
         if inner.correction is not None:
             predictions = predictions + inner.correction

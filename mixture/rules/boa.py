@@ -60,7 +60,7 @@ class BOA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.BOA()).coefficients.round(2).tolist()
-    FILL
+    [0.8, 0.11, 0.1]
     """
 
     forget: Tunable = forgetting()

@@ -62,7 +62,7 @@ class BoundedEWA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.BoundedEWA(bound=5)).coefficients.round(2).tolist()
-    FILL
+    [0.34, 0.32, 0.34]
     """
 
     bound: float | None = None

@@ -26,7 +26,7 @@ class EG(EWA):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.EG(bound=10, horizon=3)).coefficients.round(2).tolist()
-    FILL
+    [0.85, 0.08, 0.06]
     """
 
     bound: float | None = None

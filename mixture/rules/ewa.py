@@ -60,7 +60,7 @@ class EWA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.EWA(eta=0.1)).coefficients.round(2).tolist()
-    FILL
+    [0.88, 0.07, 0.05]
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-4, 4), has_unit=True)

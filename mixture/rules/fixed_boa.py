@@ -50,7 +50,7 @@ class FixedBOA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.FixedBOA(eta=0.1)).coefficients.round(2).tolist()
-    FILL
+    [0.92, 0.06, 0.02]
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-4, 3), has_unit=True)

@@ -59,8 +59,8 @@ class FixedShare(KernelRule):
 
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
-    >>> Mixture(y, experts, rules.FixedShare(eta=0.1, alpha=0.05)).coefficients.round(2).tolist()
-    FILL
+    >>> Mixture(y, experts, rules.FixedShare(eta=0.1, alpha=0.3)).coefficients.round(2).tolist()
+    [0.71, 0.15, 0.13]
     """
 
     eta: Tunable = tunable(2.0 ** np.arange(-8, 1, 2), has_unit=True)

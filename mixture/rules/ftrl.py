@@ -65,7 +65,7 @@ class FTRL(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.FTRL()).coefficients.round(2).tolist()
-    FILL
+    [0.5, 0.26, 0.24]
     """
 
     regulariser: Callable[[Floats], float] | None = None

@@ -51,7 +51,7 @@ class Kalman(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.Kalman(drift=1e-4)).coefficients.round(2).tolist()
-    FILL
+    [0.07, 0.03, 0.38]
     """
 
     drift: Tunable = tunable(10.0 ** np.arange(-10, -1), within="[0, inf)")

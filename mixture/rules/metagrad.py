@@ -84,7 +84,7 @@ class MetaGrad(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.MetaGrad()).coefficients.round(2).tolist()
-    FILL
+    [0.79, 0.12, 0.1]
     """
 
     kernel = Kernel(play, learn)

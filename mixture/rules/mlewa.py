@@ -45,7 +45,7 @@ class MLewa(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.MLewa()).coefficients.round(2).tolist()
-    FILL
+    [0.67, 0.11, 0.22]
     """
 
     forget: Tunable = forgetting()

@@ -47,7 +47,7 @@ class MLpol(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.MLpol()).coefficients.round(2).tolist()
-    FILL
+    [0.4, 0.27, 0.32]
     """
 
     forget: Tunable = forgetting()

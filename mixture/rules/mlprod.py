@@ -69,7 +69,7 @@ class MLprod(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.MLprod()).coefficients.round(2).tolist()
-    FILL
+    [0.84, 0.09, 0.07]
     """
 
     forget: Tunable = forgetting()

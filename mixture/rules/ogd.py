@@ -80,7 +80,7 @@ class OGD(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.OGD()).coefficients.round(2).tolist()
-    FILL
+    [0.6, 0.0, 0.4]
     """
 
     alpha: Tunable = tunable([0.25, 0.5, 0.75, 1.0], default=0.5, within="[0, inf)")

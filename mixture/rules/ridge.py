@@ -107,7 +107,7 @@ class Ridge(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.Ridge(penalty=1)).coefficients.round(2).tolist()
-    FILL
+    [-0.27, -0.02, 0.45]
     """
 
     penalty: Tunable = tunable(10.0 ** np.arange(2, -6, -1), has_unit=True)

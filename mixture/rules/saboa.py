@@ -126,7 +126,7 @@ class SABOA(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.SABOA(radius=2)).coefficients.round(2).tolist()
-    FILL
+    [0.66, 0.15, 0.18]
     """
 
     radius: Tunable = tunable([1, 2, 4, 8])
