@@ -49,21 +49,20 @@ class Job(NamedTuple):
             if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
                 labels = pd.MultiIndex.from_arrays([frame[self.roles.id], columns.times])
                 check_observations(columns.y, labels, self.settings.loss)
-            self._replace(levels=())._mix(
-                columns, self._names(), results, np.argsort(columns.series, kind="stable")
-            )
+            by_series = np.argsort(columns.series, kind="stable")
+            self._replace(levels=()).mix(columns, self._names(), results, by_series)
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
             settings = Settings.read(schedule=self.settings.schedule)
             job = Job(self.roles._replace(experts=[FORECAST]), settings, self.levels, self.limits, False)
             columns = columns._replace(experts=[results[FORECAST].copy()], context=[])
         if self.levels or not shared:
-            job._each_series(columns, results, workers, progress)
+            job.mix_each_series(columns, results, workers, progress)
         return pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
 
     def _names(self) -> pd.Index:
         return pd.Index(self.roles.experts, dtype=object, tupleize_cols=False)
 
-    def _each_series(self, columns: Columns, results: Results, workers: int, progress: bool) -> None:
+    def mix_each_series(self, columns: Columns, results: Results, workers: int, progress: bool) -> None:
         from tqdm.auto import tqdm
 
         groups = columns.groups()
@@ -81,14 +80,14 @@ class Job(NamedTuple):
         names = self._names()
         for rows in batch:
             try:
-                self._mix(columns, names, results, rows)
+                self.mix(columns, names, results, rows)
             except (ValueError, TypeError) as error:
                 raise ValueError(
                     f"Series {_plain(columns.ids[columns.series[rows[0]]])!r}: {error}"
                 ) from error
         return len(batch)
 
-    def _mix(self, columns: Columns, names: pd.Index, results: Results, rows: Ints) -> None:
+    def mix(self, columns: Columns, names: pd.Index, results: Results, rows: Ints) -> None:
         """Mix rows, sorted by series, under one set of weights, and write their results in place."""
         times, series = columns.times[rows], columns.series[rows]
         several = series[0] != series[-1]
@@ -99,7 +98,7 @@ class Job(NamedTuple):
             times.is_unique or (several and not pd.MultiIndex.from_arrays([series, times]).has_duplicates)
         ):
             for part in _by_lead(columns, rows):
-                self._mix(columns, names, results, part[np.argsort(columns.series[part], kind="stable")])
+                self.mix(columns, names, results, part[np.argsort(columns.series[part], kind="stable")])
             return
 
         schedule = self.settings.schedule

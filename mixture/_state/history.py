@@ -59,7 +59,7 @@ class History:
             data.context_names,
             data.target,
         )
-        history._store(data)
+        history.store(data)
         history.observed_until = _observed_until(data.y)
         history.y_given_until = history.size if y_given else 0
         history.issue(0)
@@ -129,7 +129,7 @@ class History:
         level = np.nan_to_num(self.table["y"][self.observed_until - 1]) if self.observed_until else 0.0
         forecasts = np.full((1, len(self.names)), level)
         context = self.table["context"][last].copy() if "context" in self.table else None
-        draft._store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
+        draft.store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
         draft.table.write("known", self.size, np.array([self.observed_until]))
         return draft
 
@@ -138,7 +138,7 @@ class History:
         self.labels = self.labels.extended(data.index, self.size)
         if data.awake is not None:
             self._keep_awake()
-        self._store(data)
+        self.store(data)
 
     def append_if_clean(self, y: Any, row: Any) -> bool:
         """The quick way for one clean row that comes next, with its observation. It builds no frame.
@@ -268,7 +268,8 @@ class History:
             self.table = ColumnStore(self.table)
             self.table.write("awake", 0, np.ones((self.size, len(self.names))))
 
-    def _store(self, data: Data) -> None:
+    def store(self, data: Data) -> None:
+        """Write rows after the last one, whose labels are already taken."""
         table, start = self.table, self.size
         table.write("y", start, data.y)
         table.write("experts", start, data.experts)
