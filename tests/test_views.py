@@ -203,6 +203,7 @@ def test_signed_weights_are_lines():
         ({"period": "2030"}, ValueError, "has no rows"),
         ({"kind": "weights", "colours": ["red"]}, TypeError, "map names to colours"),
         ({"kind": "loss", "window": 0}, ValueError, "window"),
+        ({"kind": "ranking", "top": -1}, ValueError, "top must be a whole number"),
     ],
 )
 def test_a_bad_call_says_why_and_leaves_no_figure(mix, options, error, words):
@@ -223,3 +224,30 @@ def test_an_empty_context_column_is_named():
     y, experts = synthetic(20, 2)
     with pytest.raises(ValueError, match="'wind' of the context is empty"):
         draw(Mixture(y, experts, context=pd.DataFrame({"wind": y * np.nan})), "learned")
+
+
+def test_a_title_of_your_own_keeps_clear_of_the_legend(mix):
+    usual, own = draw(mix, "weights"), draw(mix, "weights", title="Mine")
+    assert own.get_title("left") == "Mine" and own.get_tightbbox().y1 == pytest.approx(
+        usual.get_tightbbox().y1, abs=2
+    )
+
+
+def test_snapshots_are_read_only_and_hold_the_results(mix):
+    for subject in (mix, mix.oracle()):
+        snapshot = subject.snapshot()
+        np.testing.assert_array_equal(snapshot.predictions, subject.predictions)
+        for values in (snapshot.predictions, snapshot.known, snapshot.data.y, snapshot.data.experts):
+            with pytest.raises(ValueError, match="read-only"):
+                values[0] = 0
+
+
+@pytest.mark.parametrize("names", [[2, 0, 1], [("a", 1), ("a", 2), ("b", 1)]])
+def test_the_path_is_drawn_whatever_the_experts_are_called(names):
+    y, experts = synthetic(60, 3)
+    usual, renamed = (
+        draw(Mixture(y, frame).oracle("shifting", switches=5), "path")
+        for frame in (experts, experts.set_axis(pd.Index(names), axis=1))
+    )
+    spells = [[len(bars.get_paths()) for bars in ax.collections] for ax in (usual, renamed)]
+    assert spells[0] == spells[1] and sum(spells[0]) > 1

@@ -17,7 +17,10 @@ def diebold_mariano(differences: Floats, horizon: int = 1) -> float:
     from scipy.special import stdtr
 
     size = len(differences)
-    if size < 8 or np.isnan(mean := differences.mean()):
+    if size < 8:
+        return np.nan
+    mean = differences.mean()
+    if np.isnan(mean):
         return np.nan
     low, high = differences.min(), differences.max()
     if low == high:

@@ -29,12 +29,19 @@ _MOST_STOPS = 1100  # on the period's slider
 
 
 class Explorer(widgets.VBox):
-    """The `controls` by name, the `image` that they choose, and the line of `code` that draws it."""
+    """A panel of widgets that draws a mixture's figures.
+
+    Attributes:
+        controls: the widgets, by name.
+        image: the figure that they choose.
+        code: the line that draws it.
+        status: the mixture's error, or why the choice was refused.
+    """
 
     def __init__(self, mix: Mixture) -> None:
         index = mix.y.index
         self._mix = mix = copy.copy(mix)
-        self._colours = palette_of(mix).by_name()
+        self._colours = palette_of(mix.snapshot()).by_name()
         self._variant = lru_cache(maxsize=4)(self._rerun)
         self._names = mix.coefficients.index.tolist()
         self._stops = _stops(index)
@@ -71,11 +78,8 @@ class Explorer(widgets.VBox):
             control.layout.width = "32em" if name == "period" else "17em"
             control.observe(self._refresh, "value")
         self.code, self.image = "", widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
-        self.status, self._span, self._line = (
-            widgets.HTML(),
-            widgets.Label(layout={"margin": "0 1em"}),
-            widgets.HTML(),
-        )
+        self.status, self._line = widgets.HTML(), widgets.HTML()
+        self._span = widgets.Label(layout={"margin": "0 1em"})
         groups = (("rule", "loss", "tau"), ("view", "level"), ("experts",))
         boxes = [widgets.VBox([self.controls[name] for name in group]) for group in groups]
         rows = [
@@ -122,9 +126,10 @@ class Explorer(widgets.VBox):
             self.code, self.image.layout.display = "", "none"
             self.status.value = f'<span style="color:#d55e00">{inert(str(error))}</span>'
         else:
-            self.code = (
-                f"{source}.plot({', '.join(filter(None, [repr(chosen['view']), _arguments(options)]))})"
-            )
+            arguments = repr(chosen["view"])
+            if options:
+                arguments += f", {_arguments(options)}"
+            self.code = f"{source}.plot({arguments})"
             self.image.layout.display = None
             facts = reprs.error_fact(mix.loss_function, mix.loss)
             words = [
@@ -141,7 +146,8 @@ def _arguments(options: dict[str, Any]) -> str:
 
 def _stops(index: pd.Index) -> list[tuple[Any, Any]]:
     """The first and last label of each step of the period's slider: whole days, where there are several."""
-    if isinstance(index, pd.DatetimeIndex) and len(days := index.tz_localize(None).normalize().unique()) > 2:
+    days = index.tz_localize(None).normalize().unique() if isinstance(index, pd.DatetimeIndex) else index[:0]
+    if len(days) > 2:
         labels = days.strftime("%Y-%m-%d")
     elif isinstance(index, (*TIME_INDEXES, pd.TimedeltaIndex)):
         labels = index.astype(str)

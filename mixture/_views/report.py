@@ -14,13 +14,14 @@ import pandas as pd
 
 from mixture._base.words import count
 from mixture._scores.errors import error_name, in_unit
+from mixture._scores.rows import first_waiting
 from mixture._views import view_of
 from mixture._views.drawing.figure import png
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.seasons import cycles
 from mixture._views.text import reprs
 from mixture._views.text.cards import Card
-from mixture._views.text.formats import capital, level_of, name_of, number, percent
+from mixture._views.text.formats import capital, error_suffix, level_of, name_of, number, percent
 
 if TYPE_CHECKING:
     from mixture import Mixture
@@ -33,6 +34,7 @@ _MOST_COMING, _COLUMN = 960, 24  # rows of coming forecasts in all, and in each 
 def write_report(
     mix: Mixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
 ) -> Path:
+    """Write the page and return its path. The arguments are those of `Mixture.report`."""
     target = Path(path).expanduser()
     if target.is_dir() or not target.parent.is_dir():
         raise ValueError(f"path must name a file in a folder that exists, not {str(path)!r}.")
@@ -55,15 +57,16 @@ def write_report(
     sections["Weights"] = [figure("weights")]
     if mix.correction.fillna(0).any():
         sections["Weights"].append(figure("correction"))
-    if observed := summary["rows"].iloc[0] > 0:
-        sections["Accuracy"] = [_scores(summary)]
-        sections["Accuracy"] += [figure("ranking", top=7), figure("loss")]
-        sections["Accuracy"] += [figure("errors")] if time.timed else []
-        sections[f"Coverage of the {level_of(level)} band"] = [
-            Card("", reprs.band_facts(band)).html(),
-            figure("coverage", level=level),
-            *([figure("coverage", level=level, by=cycles(time)[0])] if time.timed and time.long else []),
-        ]
+    observed = summary["rows"].iloc[0] > 0
+    if observed:
+        accuracy = [_scores(summary), figure("ranking", top=7), figure("loss")]
+        coverage = [Card("", reprs.band_facts(band)).html(), figure("coverage", level=level)]
+        if time.timed:
+            accuracy.append(figure("errors"))
+        if time.timed and time.long:
+            coverage.append(figure("coverage", level=level, by=cycles(time)[0]))
+        sections["Accuracy"] = accuracy
+        sections[f"Coverage of the {level_of(level)} band"] = coverage
     sections["Coming forecasts"] = _coming(band, unit)
 
     body = "".join(
@@ -84,21 +87,31 @@ def _headline(mix: Mixture, summary: pd.DataFrame, band: Band, unit: str | None)
     ours, best = summary.iloc[0], summary.index[summary["kind"] == "expert"][0]
     name = error_name(mix.loss_function)
     error = number(in_unit(mix.loss_function, ours["loss"]))
-    error += "%" if name == "MAPE" else f" {unit}" if unit else ""
-    verdict = "significant" if ours["significant"] else "not significant"
-    verdict = "not tested" if np.isnan(ours["p_value"]) else verdict
+    if error_suffix(mix.loss_function):
+        error += error_suffix(mix.loss_function)
+    elif unit:
+        error += f" {unit}"
+    if np.isnan(ours["p_value"]):
+        significance = "not tested"
+    else:
+        significance = "significant" if ours["significant"] else "not significant"
     change = f"{'more' if ours['gain'] < 0 else 'less'} {mix.loss_function.name} loss"
     tiles = [
         (error, f"{name}, on {count(ours['rows'], 'row')}"),
-        (percent(abs(ours["gain"]) / 100), f"{change} than {name_of(best)}, the best expert ({verdict})"),
+        (
+            percent(abs(ours["gain"]) / 100),
+            f"{change} than {name_of(best)}, the best expert ({significance})",
+        ),
         (percent(band.coverage), f"of the observations fell inside the {level_of(band.level)} band"),
     ]
     return "".join(f"<div><b>{escape(value)}</b>{escape(words)}</div>" for value, words in tiles)
 
 
 def _scores(summary: pd.DataFrame) -> str:
-    """A page cannot scroll, so it goes without the column `kind`, and without a MAPE that has no value."""
-    card = reprs.summary_card(summary.drop(columns=["MAPE"] * bool(summary["MAPE"].isna().all())), 19)
+    """The summary as HTML. To fit a page, it goes without `kind`, and without a MAPE that has no value."""
+    if summary["MAPE"].isna().all():
+        summary = summary.drop(columns="MAPE")
+    card = reprs.summary_card(summary, most=19)
     assert card.table is not None
     header, *rows = ([name, *rest] for name, _, *rest in [card.table.header, *card.table.rows])
     return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
@@ -106,13 +119,11 @@ def _scores(summary: pd.DataFrame) -> str:
 
 def _coming(band: Band, unit: str | None) -> list[str]:
     """The rows after the last observation, with their limits."""
-    observed = np.flatnonzero(band.y.notna())
-    rows = band.to_frame().iloc[observed[-1] + 1 if len(observed) else 0 :]
+    rows = band.to_frame().iloc[first_waiting(band.y.to_numpy()) :]
     if rows.empty:
         return ["<p>None: the last row is already observed. Add forecasts with <code>update</code>.</p>"]
-    words = (
-        f"{count(len(rows), 'forecast')} with {level_of(band.level)} limits{f', in {unit}' if unit else ''}."
-    )
+    words = f"{count(len(rows), 'forecast')} with {level_of(band.level)} limits"
+    words += f", in {unit}." if unit else "."
     if len(rows) > _MOST_COMING:
         words += f" The first {_MOST_COMING} are listed."
     table = reprs.limits_table(rows.iloc[:_MOST_COMING])

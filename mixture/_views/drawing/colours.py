@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture._scores.comparison import Comparison
+from mixture._base.words import count
+from mixture._scores import weights
+from mixture._state.snapshot import Snapshot
 
 # From the colour-blind-safe sets of Okabe and Ito, and of Paul Tol.
 MIXTURE, MISS = "#0072B2", "#D55E00"
@@ -32,41 +34,33 @@ class Palette(NamedTuple):
         if not isinstance(given, Mapping | None):
             raise TypeError(f"colours must map names to colours, as in {{'gam': 'teal'}}, not {given!r}.")
         names, given = names.to_flat_index(), given or {}
-        leaders: Any = range(len(names))
-        if len(names) > len(EXPERTS):
-            leaders = [] if importance is None else np.argsort(-importance, kind="stable")[: len(EXPERTS)]
+        if len(names) <= len(EXPERTS):
+            leaders = list(range(len(names)))
+        elif importance is None:
+            leaders = []
+        else:
+            leaders = np.argsort(-importance, kind="stable")[: len(EXPERTS)].tolist()
         kept = {given.get(names[column]) for column in leaders}
-        free = iter(sorted((each for each in EXPERTS if each not in kept), key=list(given.values()).count))
-        return cls(names, {int(column): given.get(names[column]) or next(free) for column in leaders})
+        unused = [colour for colour in EXPERTS if colour not in kept]
+        free = iter(sorted(unused, key=list(given.values()).count))  # first those that nobody was given
+        return cls(names, {column: given.get(names[column]) or next(free) for column in leaders})
 
     def by_name(self) -> dict[Hashable, str]:
+        """The colours, as the option `colours` takes them."""
         return {self.names[column]: colour for column, colour in self.colours.items()}
-
-    @property
-    def others(self) -> str:
-        rest = len(self.names) - len(self.colours)
-        return f"{rest} others" if rest > 1 else "1 other"
 
     def folded(self, table: Floats) -> list[tuple[Hashable, str, Floats]]:
         """The name, colour and column of each leader, and then the sum of the other columns."""
         parts = [(self.names[column], colour, table[:, column]) for column, colour in self.colours.items()]
         if len(parts) < len(self.names):
             lesser = ~np.isin(np.arange(len(self.names)), list(self.colours))
-            parts.append((self.others, OTHERS, table @ lesser.astype(float)))
+            parts.append((count(int(lesser.sum()), "other"), OTHERS, table @ lesser.astype(float)))
         return parts
 
 
-def palette_of(mix: Any, given: Mapping[Hashable, str] | None = None) -> Palette:
-    """A mixture's colours. They rest on its whole history, so every figure and period has the same.
-
-    Among many experts, they go to the most accurate one and to those with the most weight.
-    """
-    data = mix.snapshot().data
-    if len(data.names) <= len(EXPERTS):
-        return Palette.of(data.names, given=given)
-    importance = np.nansum(np.abs(mix.snapshot().weights), axis=0)
-    comparison = Comparison.of(data, mix.loss_function, {})
-    errors = [comparison.error(entry) for entry in comparison.entries if entry.kind == "expert"]
-    if not np.isnan(errors).all():
-        importance[np.nanargmin(errors)] = np.inf
-    return Palette.of(data.names, importance, given)
+def palette_of(snapshot: Snapshot, given: Mapping[Hashable, str] | None = None) -> Palette:
+    """The experts' colours. Pass the whole history, so that every figure and period has the same."""
+    names = snapshot.data.names
+    if len(names) <= len(EXPERTS) or snapshot.weights is None:
+        return Palette.of(names, given=given)
+    return Palette.of(names, weights.importance(snapshot), given)

@@ -14,12 +14,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from mixture._views.drawing.style import frame, literal
+from mixture._views.drawing.style import IN_UNIT, frame, literal, retitle
 
 SIZE, DPI = (9.0, 3.7), 110
 
 
-class Sheet(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows once, whether or not it is the value of the cell."""
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
@@ -49,7 +49,8 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
             unit: str | None = None,
             **options: Any,
         ) -> Any:
-            if unknown := [name for name in options if name not in own]:
+            unknown = [name for name in options if name not in own]
+            if unknown:
                 known = ", ".join(["ax", "title", "unit", *own])
                 raise TypeError(f"This figure has no option {unknown[0]!r}. Its options are {known}.")
             if ax is not None:
@@ -58,7 +59,7 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
                 return _finish(draw(subject, frame(ax), **options) or ax, title, unit)
             from matplotlib import pyplot
 
-            figure = pyplot.figure(FigureClass=Sheet, **paper(size))
+            figure = pyplot.figure(FigureClass=NotebookFigure, **_figure_options(size))
             try:
                 drawn(subject, figure.add_subplot(), title=title, unit=unit, **options)
             except BaseException:
@@ -72,14 +73,14 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
     return decorate
 
 
-def paper(size: tuple[float, float], dpi: int = DPI) -> dict[str, Any]:
+def _figure_options(size: tuple[float, float], dpi: int = DPI) -> dict[str, Any]:
     layout = ConstrainedLayoutEngine(w_pad=0.08, h_pad=0.07)
     return {"figsize": size, "dpi": dpi, "layout": layout, "facecolor": "white"}
 
 
 def png(draw: Callable[..., Any], subject: Any, dpi: int, size: Any = None, **options: Any) -> bytes:
     """A view as an image. pyplot never sees it, so a notebook shows nothing."""
-    figure, file = Figure(**paper(size or vars(draw)["size"], dpi)), io.BytesIO()
+    figure, file = Figure(**_figure_options(size or vars(draw)["size"], dpi)), io.BytesIO()
     draw(subject, figure.add_subplot(), **options)
     FigureCanvasAgg(figure).print_png(file, pil_kwargs={"compress_level": 2})
     return file.getvalue()
@@ -88,13 +89,10 @@ def png(draw: Callable[..., Any], subject: Any, dpi: int, size: Any = None, **op
 def _finish(drawn: Any, title: str | None, unit: str | None) -> Any:
     panels = drawn if isinstance(drawn, list) else [drawn]
     if title is not None:
-        # Through the text itself, which keeps the room that was left for the legend.
-        panels[0]._left_title.set_text(literal(title))
-    for label in (axis.label for panel in panels for axis in (panel.xaxis, panel.yaxis)):
-        if (
-            unit
-            and label.get_gid() == "in-unit"
-            and not label.get_text().endswith((f"[{unit}]", f"({unit})"))
-        ):
-            label.set_text(f"{label.get_text()} ({literal(unit)})")
+        retitle(panels[0], title)
+    if unit:
+        for label in (axis.label for panel in panels for axis in (panel.xaxis, panel.yaxis)):
+            has_unit = label.get_text().endswith((f"[{unit}]", f"({unit})"))
+            if label.get_gid() == IN_UNIT and not has_unit:
+                label.set_text(f"{label.get_text()} ({literal(unit)})")
     return drawn

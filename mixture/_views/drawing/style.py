@@ -1,4 +1,4 @@
-"""How a panel is dressed: its frame, title, legend and axes. Nothing here touches matplotlib's settings."""
+"""A panel's frame, title, legend and axes. Nothing here touches matplotlib's settings."""
 
 from __future__ import annotations
 
@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.text import Text
 from matplotlib.ticker import Formatter, MaxNLocator
 
 from mixture._base.losses import Loss
 from mixture._scores.errors import error_name
 from mixture._views.drawing.colours import GRID, INK, MUTED, OTHERS
-from mixture._views.text.formats import name_of
+from mixture._views.text.formats import error_suffix, name_of
 
 FONT = 9.0
 _LONGEST_NAME = 34
+IN_UNIT, _TITLE = "in-unit", "title"  # the ids by which an axis label and a title are found again
 
 
 def frame(ax: Axes) -> Axes:
@@ -93,7 +95,16 @@ def heading(ax: Axes, title: str, legend: Sequence[tuple[Any, Any]] = ()) -> Non
         for text, name in zip(box.get_texts(), names, strict=True):
             text.set_text(literal(name))
     pad = 8 + 1.4 * FONT * rows
-    ax.set_title(literal(title), loc="left", y=1, pad=pad, color=INK, fontsize=FONT + 2, fontweight="bold")
+    ax.set_title(
+        literal(title), loc="left", y=1, pad=pad, color=INK, fontsize=FONT + 2, fontweight="bold", gid=_TITLE
+    )
+
+
+def retitle(ax: Axes, title: str) -> None:
+    """Change the words of a `heading`. Unlike `set_title`, this keeps the room left for the legend."""
+    for child in ax.get_children():
+        if isinstance(child, Text) and child.get_gid() == _TITLE:
+            child.set_text(literal(title))
 
 
 class Numbers(Formatter):
@@ -110,11 +121,7 @@ class Numbers(Formatter):
         step = abs(values[1] - values[0]) if len(values) > 1 else top
         if not (step and 1e-4 <= top < 1e15):
             return [self(0 if abs(value) < step / 1e6 else value) for value in values]
-        scale, letter = next(
-            (scale, letter)
-            for scale, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1, ""))
-            if (top >= scale and step >= scale / 100) or scale == 1
-        )
+        scale, letter = _scale_of(top, step)
         step /= scale
         decimals = next((n for n in range(12) if abs(round(step, n) - step) < step / 1e3), 12)
         texts = [
@@ -123,18 +130,27 @@ class Numbers(Formatter):
         return [self.fix_minus(text) + self.suffix for text in texts]
 
 
+def _scale_of(top: float, step: float) -> tuple[float, str]:
+    """The largest multiple that suits ticks `step` apart up to `top`, and its letter."""
+    for scale, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if top >= scale and step >= scale / 100:
+            return scale, letter
+    return 1, ""
+
+
 def measure(axis: Axis, label: Any, *, in_unit: bool = True, suffix: str = "") -> None:
     """Label an axis of numbers. If they are `in_unit` of the data, the view's `unit` is added."""
     axis.set_label_text(literal(label))
-    axis.label.set_gid("in-unit" if in_unit else None)
+    axis.label.set_gid(IN_UNIT if in_unit else None)
     ticks = 6 if axis is axis.axes.yaxis else int(np.clip(1.4 * inches(axis.axes), 3, 8))
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(Numbers(suffix))
 
 
 def measure_error(axis: Axis, loss: Loss) -> None:
-    name = error_name(loss)
-    measure(axis, name, in_unit=name != "MAPE" and loss.function is None, suffix="%" * (name == "MAPE"))
+    """Label an axis of mean losses."""
+    suffix = error_suffix(loss)
+    measure(axis, error_name(loss), in_unit=loss.function is None and not suffix, suffix=suffix)
 
 
 def name_rows(ax: Axes, names: Sequence[Any], strong: Sequence[int] = ()) -> None:
@@ -148,6 +164,7 @@ def name_rows(ax: Axes, names: Sequence[Any], strong: Sequence[int] = ()) -> Non
 
 
 def zero_line(ax: Axes) -> None:
+    """A thin line at height zero."""
     ax.axhline(0, color=MUTED, linewidth=0.7, zorder=1)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import calendar
 import math
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -77,12 +78,14 @@ class Timeline:
         """A window of rows as the time that it lasts, if that is plain."""
         if not isinstance(window, int | np.integer):
             return str(window)
-        days = round(window * self.step, 3) if self.timed and self.step < 8 else 0.5
-        if days % 1:
+        days = round(window * self.step, 3)
+        if not self.timed or self.step >= 8 or days % 1:
             return count(int(window), "row")
-        return count(int(days) // 7, "week") if self.step > 6 and not days % 7 else count(int(days), "day")
+        if self.step > 6 and days % 7 == 0:
+            return count(int(days) // 7, "week")
+        return count(int(days), "day")
 
-    def dress(self, ax: Axes) -> None:
+    def label_axis(self, ax: Axes) -> None:
         """Put dates, or the index's own labels, on the axis."""
         if self.timed:
             zone = getattr(self.index, "tz", None)
@@ -91,13 +94,15 @@ class Timeline:
             locator.intervald[dates.DAILY] = [1, 2, 4, 7, 14]
             ax.xaxis_date(zone)
             ax.xaxis.set_major_locator(locator)
-            ax.xaxis.set_major_formatter(_Dates(locator, zone))
+            ax.xaxis.set_major_formatter(_DateTicks(locator, zone))
         else:
             whole = self.index.dtype.kind != "f"
             ax.xaxis.set_major_locator(MaxNLocator(6 if self.numbered else 4, integer=whole))
             ax.xaxis.set_major_formatter(FuncFormatter(self._label))
             ax.set_xlabel(literal("row" if self.index.name is None else self.index.name))
-        margin = max(self.span / 250, self.step / 2 * (len(self.x) < 30))
+        margin = self.span / 250
+        if len(self.x) < 30:
+            margin = max(margin, self.step / 2)
         ax.set_xlim(self.x[0] - margin, self.x[-1] + margin)
 
     def _label(self, x: float, _: int) -> str:
@@ -147,6 +152,7 @@ class Timeline:
         return self.fill(ax, x, low, self.binned(upper, "max")[1], **style)
 
     def fill(self, ax: Axes, x: Floats, low: Floats, high: Floats, **style: Any) -> PolyCollection:
+        """Fill between two curves. A single row gets a little width."""
         if len(x) == 1:
             x, low, high = x + np.array([-0.2, 0.2]) * self.step, low.repeat(2), high.repeat(2)
         return ax.fill_between(x, low, high, **{"linewidth": 0, **style})
@@ -185,8 +191,10 @@ def name_groups(ax: Axes, groups: pd.Index) -> str:
     labels = [short(label) for label in labels]
     fitting = max(inches(ax) / (0.075 * max(map(len, labels)) + 0.12), 1)
     size = len(labels)
-    strides = (n for n in range(1, size + 1) if size / n <= fitting and (size % 24 or size % n == 0))
-    stride = next(strides)
+    strides = [stride for stride in range(1, size + 1) if size / stride <= fitting]
+    if size % 24 == 0:  # times of day, which look best in even parts
+        strides = [stride for stride in strides if size % stride == 0]
+    stride = strides[0]
     ax.set_xticks(range(0, size, stride), [literal(label) for label in labels[::stride]])
     ax.set_xlim(-0.5, size - 0.5)
     if isinstance(groups, TIME_INDEXES):
@@ -194,23 +202,35 @@ def name_groups(ax: Axes, groups: pd.Index) -> str:
     return " and ".join("group" if name is None else name_of(name) for name in groups.names)
 
 
-class _Dates(dates.ConciseDateFormatter):
+class _DateTicks(dates.ConciseDateFormatter):
     """Short dates, with the year under the first one and wherever it changes."""
 
+    def __init__(self, locator: dates.DateLocator, zone: Any) -> None:
+        super().__init__(locator, zone)
+        self._zone = zone
+
     def format_ticks(self, values: Any) -> list[str]:
-        times = dates.num2date(values, self._tz)
+        times = dates.num2date(values, self._zone)
         clock = len(values) > 1 and np.diff(values).max() < 0.9  # some days have no midnight to put a tick on
         if not clock and all(time.day == 1 and time.month == 1 for time in times):
             return [f"{time:%Y}" for time in times]
         if clock:
-            digits = 11 if any(t.microsecond for t in times) else 8 if any(t.second for t in times) else 5
+            digits = _clock_digits(times)
             pairs = [(f"{time:%H:%M:%S.%f}"[:digits], f"{time.day} {time:%b %Y}") for time in times]
+        elif any(time.day != 1 for time in times):
+            pairs = [(f"{time.day} {time:%b}", f"{time:%Y}") for time in times]
         else:
-            daily = any(time.day != 1 for time in times)
-            pairs = [(f"{time.day} " * daily + f"{time:%b}", f"{time:%Y}") for time in times]
+            pairs = [(f"{time:%b}", f"{time:%Y}") for time in times]
         assert self.axis is not None
         low, last, labels = min(self.axis.get_view_interval()), None, []
         for value, (upper, lower) in zip(values, pairs, strict=True):
             labels.append(upper if lower == last else f"{upper}\n{lower}")
             last = lower if value >= low else None
         return labels
+
+
+def _clock_digits(times: list[datetime]) -> int:
+    """How much of "HH:MM:SS.ffffff" the ticks need."""
+    if any(time.microsecond for time in times):
+        return 11
+    return 8 if any(time.second for time in times) else 5

@@ -9,11 +9,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
+from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.words import count
+from mixture._scores.means import mean
+from mixture._scores.rows import band_on, outages
 from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, outages, target_of
+from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, target_of
 from mixture._views.drawing.style import heading, measure, notice
 from mixture._views.drawing.timeline import Timeline, name_groups
 from mixture._views.text.formats import level_of, percent
@@ -36,7 +39,8 @@ def draw_forecast(
             lines = [time.line(ax, values, how, **style) for how in time.sides]
             pairs.append((lines[0], name))
     measure(ax.yaxis, target_of(y.name))
-    title += f": high and low of each {time.each}" * time.long
+    if time.long:
+        title += f": high and low of each {time.each}"
     finish(ax, time, outages(y.to_numpy(), issued.to_numpy())[time.rows], title, [*pairs, *legend])
 
 
@@ -44,7 +48,8 @@ def draw_fan(ax: Axes, time: Timeline, y: pd.Series, quantiles: pd.DataFrame, me
     """Nested bands from the outermost pair of columns inwards, darker towards the middle."""
     levels, table, legend = quantiles.columns, quantiles.to_numpy()[time.rows], []
     pairs = len(levels) // 2
-    for pair, depth in enumerate(np.linspace(0.14, 0.55, pairs) if pairs > 1 else [0.27] * pairs):
+    depths = [0.27] if pairs == 1 else np.linspace(0.14, 0.55, pairs).tolist()
+    for pair, depth in enumerate(depths):
         colour = tuple(1 - depth * (1 - np.array(to_rgb(MIXTURE))))
         area = _ribbon(ax, time, table[:, pair], table[:, -1 - pair], color=colour)
         legend.append((area, f"{100 * levels[pair]:g}–{level_of(levels[-1 - pair])}"))
@@ -58,29 +63,35 @@ def forecast(band: Band, ax: Axes, period: Any = None) -> None:
     y, lower, upper = (series.to_numpy()[time.rows] for series in (band.y, band.lower, band.upper))
     name = f"{level_of(band.level)} band"
     legend: Legend = [(_ribbon(ax, time, lower, upper, color=BAND), name)]
-    doubtful = time.binned(band.reliable.to_numpy(float)[time.rows])[1] < 0.5
-    if doubtful.any():
+    unreliable = time.binned(band.reliable.to_numpy(float)[time.rows])[1] < 0.5
+    if unreliable.any():
         hatched: dict[str, Any] = {"facecolor": "#EEF5FA", "edgecolor": "#9CC7E2", "hatch": "////"}
-        if not doubtful.all():
-            hatched["where"] = doubtful | np.append(False, doubtful[:-1])  # up to the next sound row
+        if not unreliable.all():
+            hatched["where"] = unreliable | np.append(False, unreliable[:-1])  # up to the next reliable row
         area = _ribbon(ax, time, lower, upper, **hatched)
-        legend = [(area, f"{name}, not reliable")] if doubtful.all() else [*legend, (area, "not reliable")]
+        legend = [(area, f"{name}, not reliable")] if unreliable.all() else [*legend, (area, "not reliable")]
 
-    missed, scored = (y < lower) | (y > upper), ~np.isnan(y + lower + upper)
-    for how in time.sides if missed.any() else ():
+    inside = covered(y, lower, upper)
+    misses = int((inside == 0).sum())
+    if misses:
+        dots = _draw_misses(ax, time, *np.where(np.isnan(inside), np.nan, [y, lower, upper]))
+        share = percent(mean(1 - inside))
+        label = f"misses ({share} of all rows)" if time.long else f"{count(misses, 'miss')} ({share})"
+        legend.append((dots, label))
+    draw_forecast(ax, time, band.y, band.predictions, "Forecast and observations", legend)
+
+
+def _draw_misses(ax: Axes, time: Timeline, y: Floats, lower: Floats, upper: Floats) -> Any:
+    """A dot on each observation outside the band. On a long series, on each bin's high and low."""
+    size = 2.8 if time.long else 4
+    for how in time.sides:
         # A bin's high can only lie outside the highs of the two limits if one of its rows was missed.
-        (x, seen), (_, low), (_, high) = (
-            time.binned(np.where(scored, values, np.nan), how) for values in (y, lower, upper)
-        )
-        outside, size = (seen < low) | (seen > high), 2.8 if time.long else 4
+        (x, seen), (_, low), (_, high) = (time.binned(values, how) for values in (y, lower, upper))
+        outside = covered(seen, low, high) == 0
         dots = ax.plot(
             x[outside], seen[outside], "o", color=MISS, markersize=size, markeredgewidth=0, zorder=4
         )
-    if missed.any():
-        share = percent(missed.sum() / scored.sum())
-        label = f"misses ({share} of all rows)" if time.long else f"{count(missed.sum(), 'miss')} ({share})"
-        legend.append((dots[0], label))
-    draw_forecast(ax, time, band.y, band.predictions, "Forecast and observations", legend)
+    return dots[0]
 
 
 def _ribbon(ax: Axes, time: Timeline, lower: Floats, upper: Floats, **style: Any) -> Any:
@@ -93,7 +104,7 @@ def _ribbon(ax: Axes, time: Timeline, lower: Floats, upper: Floats, **style: Any
 @view()
 def coverage(band: Band, ax: Axes, period: Any = None, window: Any = None, by: Any = None) -> None:
     """The share of the observations inside the band, over a trailing `window` or for each group of `by`."""
-    if _held(band, ax, "coverage", "Coverage", period, window, by):
+    if _draw_score(band, ax, "coverage", "Coverage", period, window, by):
         measure(ax.yaxis, "observations inside", in_unit=False, suffix="%")
         low, high = ax.get_ylim()
         room = 50 * min(band.level, 1 - band.level)  # so that small wobbles look small
@@ -103,12 +114,12 @@ def coverage(band: Band, ax: Axes, period: Any = None, window: Any = None, by: A
 @view()
 def width(band: Band, ax: Axes, period: Any = None, window: Any = None, by: Any = None) -> None:
     """The band's mean width, over a trailing `window` or for each group of `by`."""
-    if _held(band, ax, "width", "Mean width", period, window, by):
+    if _draw_score(band, ax, "width", "Mean width", period, window, by):
         measure(ax.yaxis, "width")
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
 
 
-def _held(band: Band, ax: Axes, column: str, title: str, period: Any, window: Any, by: Any) -> bool:
+def _draw_score(band: Band, ax: Axes, column: str, title: str, period: Any, window: Any, by: Any) -> bool:
     """Draw one column of the band's summary. False where there is nothing to draw."""
     time, title = Timeline(band.y.index, period), f"{title} of the {level_of(band.level)} band"
     part, scale = band_on(band, time.rows), 100 if column == "coverage" else 1
@@ -116,9 +127,10 @@ def _held(band: Band, ax: Axes, column: str, title: str, period: Any, window: An
         notice(ax, title, UNOBSERVED)
         return False
     legend: Legend = []
+    name = "mean width"
     if column == "coverage":
+        name = f"realised: {percent(part.coverage)} overall"
         legend.append((ax.axhline(100 * band.level, color=INK, linewidth=0.9, linestyle="--"), "target"))
-    name = f"realised: {percent(part.coverage)} overall" if legend else "mean width"
     if by is not None:
         values = part.summary(by)[column]
         line = ax.plot(scale * values.to_numpy(), "o-", color=MIXTURE, markersize=3.5, linewidth=1.3)[0]
@@ -130,9 +142,3 @@ def _held(band: Band, ax: Axes, column: str, title: str, period: Any, window: An
     outage = outages(band.y.to_numpy(), band.predictions.to_numpy())[time.rows]
     finish(ax, time, outage, f"{title}, rolling over {time.words(window)}", legend)
     return True
-
-
-def band_on(band: Band, rows: slice) -> Band:
-    """The same band on some of its rows."""
-    series = {name: part.iloc[rows] for name, part in vars(band).items() if isinstance(part, pd.Series)}
-    return type(band)(**vars(band) | series)

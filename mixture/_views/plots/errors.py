@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from mixture._base.arguments import whole
 from mixture._base.arrays import Floats
 from mixture._base.words import count
-from mixture._oracles.result import MODELS, oracle_of
 from mixture._scores.comparison import Comparison, Entry
 from mixture._scores.errors import error_name
-from mixture._scores.means import running_total
+from mixture._scores.hindsight import most_switches, regrets
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
@@ -41,9 +41,9 @@ def loss(
     mix: Mixture, ax: Axes, period: Any = None, window: int | None = None, colours: Colours = None
 ) -> None:
     """The mean loss since the start of the period, or over the last `window` rows, in the data's unit."""
-    if window is not None and (not isinstance(window, int | np.integer) or window < 1):
-        raise ValueError(f"window must be a whole number of rows from 1, not {window!r}.")
-    selection = Selection(mix, period, colours)
+    if window is not None:
+        window = whole(window, "window", least=1)
+    selection = Selection(mix.snapshot(), period, colours)
     title = capital(error_name(mix.loss_function))
     title += f", rolling over {selection.time.words(window)}" if window else " so far"
     if not selection.observed:
@@ -60,7 +60,7 @@ def loss(
 @view()
 def residuals(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """The running total of observation less forecast. A rising line is a forecast that runs low."""
-    selection, title = Selection(mix, period, colours), "Cumulative residuals"
+    selection, title = Selection(mix.snapshot(), period, colours), "Cumulative residuals"
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
     comparison = selection.comparison()
@@ -77,26 +77,15 @@ def regret(
     mix: Mixture, ax: Axes, period: Any = None, against: str | Iterable[str] | None = None, switches: int = 10
 ) -> None:
     """The mixture's cumulative loss less that of each oracle of the period. Below zero, it is ahead."""
-    selection, title = Selection(mix, period), "Regret against the oracles"
+    selection, title = Selection(mix.snapshot(), period), "Regret against the oracles"
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
-    comparison, legend = Comparison(selection.data.y, mix.loss_function, []), []
-    ours = Entry("mixture", "mixture", selection.forecast)
-    for model in [against] if isinstance(against, str) else against or MODELS:
-        try:
-            best = oracle_of(
-                selection.data, model, comparison.loss, switches=switches if model == "shifting" else None
-            )
-        except ValueError:
-            if against or model != "shifting":
-                raise
-            continue  # sleeping experts force more switches than that
+    legend = []
+    for best, values in regrets(selection.part, against, switches):
         name = "best expert" if best.model == "expert" else f"{best.model} oracle"
-        if best.losses is not None:
-            name += f", {count(best.losses.index[-1], 'switch')}"
-        values = running_total(
-            comparison.losses(ours) - comparison.loss(best.predictions.to_numpy(), comparison.y)
-        )
+        allowed = most_switches(best)
+        if allowed is not None:
+            name += f", {count(allowed, 'switch')}"
         legend.append((selection.time.line(ax, values, **_STYLES[best.model + " oracle"]), name))
     zero_line(ax)
     measure(ax.yaxis, f"extra {mix.loss_function.name} loss, summed", in_unit=False)
@@ -118,23 +107,29 @@ def draw_rivals(
     pairs = coloured(comparison, palette)
     errors = np.array([comparison.error(entry) for entry, _ in pairs])
     limit = FAR * max(errors[0], np.nanmin(errors[1:])) or np.inf
-    crowded, legend, scaled, lesser = len(palette.colours) < len(palette.names), [], [], []
+    crowded = len(palette.colours) < len(palette.names)
+    legend, scaled, lesser = [], [], []
     for (entry, colour), error in zip(pairs, errors, strict=True):
         if colour == OTHERS or (crowded and entry.kind == "expert" and error > limit):
             lesser.append((error, entry))
         elif not np.isnan(error):
             values, style = curve(entry), {"color": colour, "linewidth": 1.2, **_STYLES.get(entry.kind, {})}
-            legend.append(
-                (line(values, **style), entry.name if error <= limit else f"{entry.name} (far off)")
-            )
-            scaled += [values[start:]] * bool(error <= limit)
+            drawn = line(values, **style)
+            if error <= limit:
+                legend.append((drawn, entry.name))
+                scaled.append(values[start:])
+            else:
+                legend.append((drawn, f"{entry.name} (far off)"))
     lesser.sort(key=lambda pair: np.nan_to_num(pair[0], nan=np.inf))
     grey = [line(curve(entry), color=OTHERS, linewidth=0.5, zorder=1.5) for _, entry in lesser[:_MOST_GREY]]
     if grey:
-        drawn = f"best {_MOST_GREY} of " * (len(lesser) > _MOST_GREY)
-        legend.append((grey[0], drawn + count(len(lesser), "other")))
+        name = count(len(lesser), "other")
+        if len(lesser) > _MOST_GREY:
+            name = f"best {_MOST_GREY} of {name}"
+        legend.append((grey[0], name))
     values = np.concatenate(scaled)
     values = values[np.isfinite(values)]
-    if len(values) and (margin := 0.06 * np.ptp(values)):
+    margin = 0.06 * np.ptp(values) if len(values) else 0
+    if margin:
         ax.set_ylim(values.min() - margin, values.max() + margin)
     return legend

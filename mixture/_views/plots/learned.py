@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from mixture._scores.means import group_means
+from mixture._scores.weights import corrections_by_group
 from mixture._views.drawing.colours import INK, MIXTURE, OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, Selection, target_of
@@ -33,7 +34,7 @@ def scales(learned: Scales, ax: Axes) -> list[Axes]:
     depth, target = sums.columns[-1], target_of(learned.target)
     levels = [*range(1, min(depth, SHOWN)), depth]
     columns = min(len(levels), 3)
-    panels = split(ax, -(-len(levels) // columns), columns, len(levels), hspace=0.06, wspace=0.04)
+    panels = split(ax, math.ceil(len(levels) / columns), columns, len(levels), hspace=0.06, wspace=0.04)
     for panel, before, level in zip(panels, [0, *levels], levels, strict=False):
         final = panel.plot(x, sums[depth], color=OTHERS, linewidth=0.9)[0]
         added = panel.fill_between(x, sums[before], sums[level], color=MIXTURE, alpha=0.25, linewidth=0)
@@ -55,7 +56,8 @@ def learned(
 
     By default that is the context's first column, or else the shortest calendar cycle.
     """
-    selection, data = Selection(mix, period), mix.snapshot().data
+    selection = Selection(mix.snapshot(), period)
+    data = selection.whole.data
     context = pd.DataFrame(data.context, data.index, data.context_names)
     if by is None:
         by = context.columns[0] if context.shape[1] else cycles(selection.time)[0]
@@ -66,12 +68,10 @@ def learned(
     above, below = split(ax, 2, hspace=0.06)
     weights(mix, above, period=period, by=by, colours=colours)
 
-    added = mix.correction.to_numpy()[selection.time.rows] * selection.issued
-    missed = selection.data.y - selection.forecast + added
-    means = group_means(data.index, by, selection.time.rows, [added, missed])
+    means = corrections_by_group(selection.whole, by, selection.time.rows)
     places = np.arange(len(means))
-    bars = below.bar(places, means[0], color=MIXTURE, width=0.7)
-    dots = below.plot(places, means[1], "o", color=INK, markersize=3.5)[0]
+    bars = below.bar(places, means["correction"], color=MIXTURE, width=0.7)
+    dots = below.plot(places, means["error"], "o", color=INK, markersize=3.5)[0]
     zero_line(below)
     measure(below.yaxis, selection.target)
     legend = [(bars, "correction"), (dots, "error of the weighted experts")]

@@ -1,4 +1,4 @@
-"""One figure that tells the whole story."""
+"""A mixture's forecasts, weights and ranking in one figure."""
 
 from __future__ import annotations
 

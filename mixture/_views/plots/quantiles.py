@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from mixture._inputs.selection import rows_of
 from mixture._scores import quantiles as scores
+from mixture._scores.weights import mean_weights_by_level
 from mixture._views.drawing.colours import GRID, INK, MIXTURE, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours
@@ -49,7 +50,9 @@ def fan(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     if period is None:
         time = Timeline(y.index, time.latest())
     half = len(levels) // 2
-    lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in _FAN}) if half > 3 else range(half)
+    lower = list(range(half))
+    if half > len(_FAN):
+        lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in _FAN})
     columns = [*lower, *(-1 - column for column in reversed(lower))]
     draw_fan(ax, time, y, quantiles.iloc[:, columns], quantiles.iloc[:, np.abs(levels - 0.5).argmin()])
 
@@ -60,8 +63,9 @@ def weights(mixture: QuantileMixture, ax: Axes, period: Any = None, colours: Col
     table, title = mixture.coefficients, "Latest weights by level"
     palette = Palette.of(table.columns, table.abs().sum().to_numpy(), colours)
     if period is not None:
-        means = mixture.weights.iloc[rows_of(mixture.y.index, period)].mean()
-        table, title = means.unstack(0).reindex_like(table).fillna(0), "Mean weights by level"
+        issued = mixture.weights
+        table = mean_weights_by_level(issued.iloc[rows_of(issued.index, period)], like=table)
+        title = "Mean weights by level"
     legend = draw_by_group(ax, palette.folded(table.to_numpy()), mixture.model.convex)
     name_groups(ax, table.index.map(level_of))
     label_weights(ax, mixture.model.convex)

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from mixture._base.arguments import whole
+from mixture._base.losses import Loss
 from mixture._base.words import count
-from mixture._oracles.result import Oracle, oracle_of
-from mixture._scores.comparison import Comparison
-from mixture._scores.errors import error_name, in_unit
+from mixture._scores.comparison import Comparison, Entry
+from mixture._scores.hindsight import SwitchErrors
 from mixture._scores.summary import ORACLES
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
 from mixture._views.drawing.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture._views.plots.errors import FAR
-from mixture._views.text.formats import number
+from mixture._views.text.formats import error_suffix, number
 
 if TYPE_CHECKING:
     from mixture import Mixture
@@ -28,10 +29,18 @@ SWITCHES = "Loss against the number of switches"
 _BOX = {"facecolor": "white", "linewidth": 0, "pad": 1}
 
 
+class _Ranked(NamedTuple):
+    """One line of a ranking."""
+
+    error: float
+    entry: Entry
+    colour: str
+
+
 @view((7.5, 4.2))
 def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The mixture, the `top` experts, their plain average and the oracles, from the lowest error down."""
-    selection, title = Selection(mix, period, colours), "Ranking"
+    selection, title = Selection(mix.snapshot(), period, colours), "Ranking"
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
     draw_ranking(ax, selection.comparison(ORACLES), selection.palette, title, top)
@@ -40,7 +49,7 @@ def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: 
 @view((7.5, 4.2))
 def average(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The average loss of the mixture and of the `top` experts, as bars from zero."""
-    selection, title = Selection(mix, period, colours), "Average loss"
+    selection, title = Selection(mix.snapshot(), period, colours), "Average loss"
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
     draw_ranking(ax, selection.comparison(), selection.palette, title, top, bars=True)
@@ -50,19 +59,23 @@ def draw_ranking(
     ax: Axes, comparison: Comparison, palette: Palette, title: str, top: int, bars: bool = False
 ) -> None:
     """A line for each forecast, and one for the lesser experts. Those far behind sit at the edge."""
-    scored = [(comparison.error(entry), entry, colour) for entry, colour in coloured(comparison, palette)]
-    ranked = sorted((each for each in scored if not np.isnan(each[0])), key=lambda each: each[0])
-    experts = [each for each in ranked if each[1].kind == "expert"]
+    top = whole(top, "top")
+    scored = [
+        _Ranked(comparison.error(entry), entry, colour) for entry, colour in coloured(comparison, palette)
+    ]
+    ranked = sorted((each for each in scored if not np.isnan(each.error)), key=lambda each: each.error)
+    experts = [each for each in ranked if each.entry.kind == "expert"]
     rest = experts[top:] if len(experts) > top + 1 else []
-    folded = {id(entry) for _, entry, _ in rest}
-    shown = [each for each in ranked if id(each[1]) not in folded]
+    folded = {id(each) for each in rest}
+    shown = [each for each in ranked if id(each) not in folded]
 
-    anchor = max(error for error, entry, _ in scored if entry is scored[0][1] or entry is experts[0][1])
-    high = max(error for error, *_ in (shown if rest else ranked) if error <= FAR * anchor or not anchor)
-    low = 0 if bars else ranked[0][0]
+    anchor = max(scored[0].error, experts[0].error)  # the subject and the best expert are always in range
+    limit = FAR * anchor or np.inf
+    high = max(each.error for each in shown if each.error <= limit)
+    low = 0 if bars else ranked[0].error
     room = (high - low) or high or 1
     edge, like = high + 0.12 * room, anchor or None
-    suffix = "%" * (error_name(comparison.loss) == "MAPE")
+    suffix = error_suffix(comparison.loss)
 
     def write(text: str, x: float, place: int, side: int = 1, **style: Any) -> None:
         options = {"textcoords": "offset points", "va": "center", "fontsize": FONT, "bbox": _BOX, **style}
@@ -74,49 +87,57 @@ def draw_ranking(
         if bars:
             ax.barh(place, x, 0.62, color=colour)
         if error > edge or not bars:
-            marker = ">" if error > edge else "D" if entry.kind == "oracle" else "o"
+            marker, size = _marker(entry.kind, beyond=error > edge)
             face = "white" if entry.kind == "oracle" or bars else colour
-            size = 8 if ours else 5.5 if marker == "D" else 6.5
             ax.plot(x, place, marker, color=colour, markerfacecolor=face, markersize=size, zorder=3)
         if ours and not bars:
             ax.axvline(x, color=MIXTURE, linewidth=0.8, alpha=0.5, zorder=1)
         write(number(error, like) + suffix, x, place, color=INK, fontweight="bold" if ours else "normal")
     if rest:
-        errors = np.array([error for error, *_ in rest])
+        errors = np.array([each.error for each in rest])
         inside = np.minimum(errors, edge)
         ax.plot(inside, np.full(len(rest), len(shown)), "|", color=OTHERS, markersize=8, markeredgewidth=1.2)
         span = f"{number(errors[0], like)} to {number(errors[-1], like)}{suffix}"
         write(span, inside[0], len(shown), -1 if inside[0] > low + room / 2 else 1, color=MUTED)
 
-    names = [entry.name for _, entry, _ in shown] + [count(len(rest), "other")] * bool(rest)
-    name_rows(ax, names, strong=[place for place, each in enumerate(shown) if each[1].kind == "mixture"])
+    names = [each.entry.name for each in shown]
+    if rest:
+        names.append(count(len(rest), "other"))
+    name_rows(ax, names, strong=[place for place, each in enumerate(shown) if each.entry.kind == "mixture"])
     ax.grid(not bars, axis="y")
     ax.grid(False, axis="x")
-    ax.set_xlim(low - 0.06 * room * (not bars), edge + room * 0.65 / max(inches(ax) - 1.3, 1))
+    left = low if bars else low - 0.06 * room
+    ax.set_xlim(left, edge + room * 0.65 / max(inches(ax) - 1.3, 1))
     measure_error(ax.xaxis, comparison.loss)
     diamond = Line2D([], [], linestyle="", marker="D", color=INK, markerfacecolor="white", markersize=5.5)
-    heading(ax, title, [(diamond, "in hindsight")] * any(entry.kind == "oracle" for _, entry, _ in shown))
+    has_oracle = any(each.entry.kind == "oracle" for each in shown)
+    heading(ax, title, [(diamond, "in hindsight")] if has_oracle else [])
+
+
+def _marker(kind: str, beyond: bool) -> tuple[str, float]:
+    """The shape and size of a forecast's dot. An arrow stands for one that lies `beyond` the scale."""
+    size = 8 if kind == "mixture" else 6.5
+    if beyond:
+        return ">", size
+    return ("D", 5.5) if kind == "oracle" else ("o", size)
 
 
 @view((7.5, 4.2))
 def switches(mix: Mixture, ax: Axes, period: Any = None, most: int | None = None) -> None:
     """The loss of the best sequence of experts against the switches that it may make, up to `most`."""
-    selection = Selection(mix, period)
+    selection = Selection(mix.snapshot(), period)
     if not selection.observed:
         return notice(ax, SWITCHES, UNOBSERVED)
-    comparison = Comparison.of(selection.data, mix.loss_function, {"mixture": selection.forecast})
+    comparison = selection.comparison()
     level = ax.axhline(comparison.error(comparison.entries[0]), color=MIXTURE, linewidth=1.6)
-    draw_switches(
-        ax, oracle_of(selection.data, "shifting", mix.loss_function, switches=most), [(level, "mixture")]
-    )
+    draw_switches(ax, SwitchErrors.solve(selection.part, most), comparison.loss, [(level, "mixture")])
 
 
-def draw_switches(ax: Axes, best: Oracle, legend: Legend) -> None:
-    assert best.losses is not None
-    errors = in_unit(best.loss_function, best.losses)
+def draw_switches(ax: Axes, found: SwitchErrors, loss: Loss, legend: Legend) -> None:
+    """The shifting oracle's error against its switches, with the convex oracle's as a level line."""
+    errors = found.shifting
     line = ax.plot(errors.index, errors, "o-" if len(errors) <= 40 else "-", color=INK, markersize=3.5)[0]
-    convex = oracle_of(best.snapshot().data, "convex", best.loss_function)
-    level = ax.axhline(in_unit(best.loss_function, convex.loss), color=MUTED, linewidth=1, linestyle="--")
+    level = ax.axhline(found.convex, color=MUTED, linewidth=1, linestyle="--")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     if len(errors) > 40 and errors.first_valid_index() < 10:  # most is gained by the first few
         ax.set_xscale("symlog", linthresh=2, linscale=0.5)
@@ -124,5 +145,5 @@ def draw_switches(ax: Axes, best: Oracle, legend: Legend) -> None:
         ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
         ax.set_xlim(-0.2, 1.1 * len(errors))
     ax.set_xlabel("switches allowed")
-    measure_error(ax.yaxis, best.loss_function)
+    measure_error(ax.yaxis, loss)
     heading(ax, SWITCHES, [(line, "shifting oracle"), (level, "convex oracle"), *legend])

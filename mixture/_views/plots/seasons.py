@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
-from mixture._scores.errors import error_name, in_unit
-from mixture._scores.means import group_means
+from mixture._scores.errors import error_name
 from mixture._views.drawing.colours import OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection
@@ -36,15 +35,13 @@ def cycles(time: Timeline) -> list[str]:
 @view()
 def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None) -> None:
     """The mean loss of each group of `by`, in the data's unit. By default, by the shortest calendar cycle."""
-    selection, title = Selection(mix, period, colours), capital(error_name(mix.loss_function))
+    selection, title = Selection(mix.snapshot(), period, colours), capital(error_name(mix.loss_function))
     by = cycles(selection.time)[0] if by is None else by
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
     comparison = selection.comparison()
-    means = group_means(
-        mix.y.index, by, selection.time.rows, [comparison.losses(entry) for entry in comparison.entries]
-    )
-    table = in_unit(comparison.loss, means.to_numpy())
+    means = comparison.errors_by_group(selection.whole.data.index, by, selection.time.rows)
+    table = means.to_numpy()
     curves = {id(entry): column for entry, column in zip(comparison.entries, table.T, strict=True)}
 
     def line(values: Floats, **style: Any) -> Any:

@@ -12,6 +12,7 @@ from matplotlib.ticker import NullFormatter
 
 from mixture._base.arrays import Floats
 from mixture._scores.means import group_means
+from mixture._scores.weights import are_shares, contributions, corrections, weights_of, where_issued
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, Legend, Selection
@@ -22,19 +23,21 @@ if TYPE_CHECKING:
     from mixture import Mixture
 
 Parts = list[tuple[Any, str, Floats]]
-_VEIL = {"alpha": 0.8, "zorder": 2}  # shading that shows over a stack
+_OVER_STACK = {"alpha": 0.8, "zorder": 2}  # shading that shows over a stack
 
 
 @view()
 def weights(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None) -> None:
     """The weights over time, or their means for each group of `by`. Signed weights are lines."""
-    selection = Selection(mix, period, colours)
-    parts = _parts(selection, selection.weights)
-    stacked = mix.model.convex or _shares(selection.weights[~np.isnan(selection.forecast)])
+    selection = Selection(mix.snapshot(), period, colours)
+    parts = _parts(selection, weights_of(selection.part))
+    stacked = mix.model.convex or are_shares(selection.part)
     if by is None:
         _over_time(ax, selection, parts, "Weights", stacked)
     else:
-        means = group_means(mix.y.index, by, selection.time.rows, [values for *_, values in parts])
+        means = group_means(
+            selection.whole.data.index, by, selection.time.rows, [values for *_, values in parts]
+        )
         parts = [(name, colour, means[place].to_numpy()) for place, (name, colour, _) in enumerate(parts)]
         legend = draw_by_group(ax, parts, stacked)
         heading(ax, f"Weights by {name_groups(ax, means.index)}", legend)
@@ -42,6 +45,7 @@ def weights(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours:
 
 
 def label_weights(ax: Axes, stacked: bool) -> None:
+    """Label the vertical axis, which runs from 0 to 1 for a stack."""
     measure(ax.yaxis, "weight", in_unit=False)
     if stacked:
         ax.set(ylim=(0, 1), yticks=np.linspace(0, 1, 5))
@@ -69,10 +73,10 @@ def draw_by_group(ax: Axes, parts: Parts, stacked: bool) -> Legend:
 @view()
 def contribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """Each expert's weight times its forecast. With the correction, they add up to the mixture's forecast."""
-    selection = Selection(mix, period, colours)
-    parts = _parts(selection, selection.weights * np.nan_to_num(selection.data.experts))
+    selection = Selection(mix.snapshot(), period, colours)
+    parts = _parts(selection, contributions(selection.part))
     stacked = not any((values < 0).any() for *_, values in parts)
-    added, legend = mix.correction.to_numpy()[selection.time.rows] * selection.issued, []
+    added, legend = corrections(selection.part), []
     if np.nan_to_num(added).any():
         legend.append(
             (selection.time.line(ax, added, "mean", color=INK, linewidth=0.9, zorder=3), "correction")
@@ -84,11 +88,11 @@ def contribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = 
 @view()
 def distribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """A box for each expert's weight: the median, the middle half, and whiskers over the whole range."""
-    selection, title = Selection(mix, period, colours), "Distribution of the weights"
-    issued = ~np.isnan(selection.forecast)
+    selection, title = Selection(mix.snapshot(), period, colours), "Distribution of the weights"
+    issued = ~np.isnan(selection.part.predictions)
     if not issued.any():
         return notice(ax, title, "no forecast was issued in this period")
-    parts = selection.palette.folded(selection.weights[issued])
+    parts = selection.palette.folded(weights_of(selection.part)[issued])
     leaders = len(selection.palette.colours)
     parts[:leaders] = sorted(parts[:leaders], key=lambda part: -part[2].mean())
     for place, (_, colour, values) in enumerate(parts):
@@ -106,8 +110,8 @@ def distribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = 
 @view()
 def correction(mix: Mixture, ax: Axes, period: Any = None) -> None:
     """What the rule added to the weighted experts."""
-    selection, title = Selection(mix, period), "Correction added to the weighted experts"
-    time, values = selection.time, mix.correction.to_numpy()[selection.time.rows] * selection.issued
+    selection, title = Selection(mix.snapshot(), period), "Correction added to the weighted experts"
+    time, values = selection.time, corrections(selection.part)
     if not np.nan_to_num(values).any():
         return notice(ax, title, f"{type(mix.model).__name__} added no correction")
     line, legend = time.line(ax, values, "mean", color=MIXTURE), []
@@ -122,21 +126,21 @@ def correction(mix: Mixture, ax: Axes, period: Any = None) -> None:
 @view()
 def parameters(mix: Mixture, ax: Axes, period: Any = None) -> list[Axes] | None:
     """The parameters that the rule tuned online, a panel for each."""
-    selection, table = Selection(mix, period), mix.parameters
-    if table.columns.empty:
+    selection = Selection(mix.snapshot(), period)
+    tuned = selection.part.parameters
+    if not tuned:
         notice(ax, "Tuned parameters", f"{mix.model!r} tunes no parameter")
         return None
-    panels = split(ax, table.shape[1]) if table.shape[1] > 1 else None
-    for panel, (name, column) in zip(panels or [ax], table.items(), strict=True):
-        values = column.to_numpy(float)[selection.time.rows]
+    panels = split(ax, len(tuned)) if len(tuned) > 1 else None
+    for panel, (name, values) in zip(panels or [ax], tuned.items(), strict=True):
         selection.time.line(panel, values, color=MIXTURE, drawstyle="steps-post")
         measure(panel.yaxis, name, in_unit=False)
         positive = values[values > 0]
         if len(positive) and positive.max() > 20 * np.quantile(positive, 0.1):
-            scale = (
-                {"value": "symlog", "linthresh": positive.min()} if (values <= 0).any() else {"value": "log"}
-            )
-            panel.set_yscale(**scale)
+            if (values <= 0).any():
+                panel.set_yscale("symlog", linthresh=positive.min())
+            else:
+                panel.set_yscale("log")
             panel.yaxis.set_minor_formatter(NullFormatter())
             panel.tick_params(which="minor", left=False)
         selection.finish(panel, f"Tuned {name}", [])
@@ -144,13 +148,11 @@ def parameters(mix: Mixture, ax: Axes, period: Any = None) -> list[Axes] | None:
 
 
 def _parts(selection: Selection, table: Floats) -> Parts:
+    """A column for each expert, folded to the leaders and the others, and blank where nothing was issued."""
     return [
-        (name, colour, values * selection.issued) for name, colour, values in selection.palette.folded(table)
+        (name, colour, where_issued(selection.part, values))
+        for name, colour, values in selection.palette.folded(table)
     ]
-
-
-def _shares(weights: Floats) -> bool:
-    return bool((weights >= 0).all() and np.allclose(weights.sum(axis=1), 1))
 
 
 def _over_time(
@@ -161,11 +163,13 @@ def _over_time(
     for name, colour, values in parts:
         if stacked:
             x, heights = time.binned(values)
-            legend.append((time.fill(ax, x, base + 0 * heights, base + heights, color=colour), name))
+            floor = np.where(np.isnan(heights), np.nan, base)
+            legend.append((time.fill(ax, x, floor, base + heights, color=colour), name))
             base = base + heights
         else:
             legend.append((time.line(ax, values, "mean", color=colour), name))
     if not stacked:
         zero_line(ax)
-    title += f", mean of each {time.each}" * time.long
-    selection.finish(ax, title, legend + (more or []), **(_VEIL if stacked else {}))
+    if time.long:
+        title += f", mean of each {time.each}"
+    selection.finish(ax, title, legend + (more or []), **(_OVER_STACK if stacked else {}))

@@ -11,7 +11,6 @@ from typing import NamedTuple
 _FAINT = "opacity:.7"
 _RULE = "border-bottom:1px solid rgba(128,128,128,{})"
 _CELL = "padding:.25em .8em;background:none"
-_WHOLE = ";white-space:nowrap"
 # Tells MathJax that a dollar sign in a name starts no formula.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
@@ -26,6 +25,7 @@ class TextTable(NamedTuple):
     bars: Sequence[float] = ()  # a length from 0 to 1 to draw after each row
 
     def text(self) -> str:
+        """As plain text."""
         lines = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         pads = [str.ljust] * self.labels + [str.rjust] * (len(widths) - self.labels)
@@ -35,25 +35,23 @@ class TextTable(NamedTuple):
         )
 
     def html(self) -> str:
+        """As HTML."""
         head = self._row("th", self.header, _RULE.format(0.7), None)
-        body = "".join(
-            self._row(
-                "td",
-                row,
-                _RULE.format(0.2) + ";font-weight:600" * (number in self.strong),
-                self.bars[number] if self.bars else None,
-            )
-            for number, row in enumerate(self.rows)
-        )
+        body = ""
+        for number, row in enumerate(self.rows):
+            look = _RULE.format(0.2)
+            if number in self.strong:
+                look += ";font-weight:600"
+            body += self._row("td", row, look, self.bars[number] if self.bars else None)
         style = "border-collapse:collapse;table-layout:auto;margin:.6em 0;font-variant-numeric:tabular-nums"
         return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
     def _row(self, tag: str, cells: Sequence[str], style: str, bar: float | None) -> str:
         sides = ["left"] * self.labels + ["right"] * (len(cells) - self.labels)
-        parts = [
-            f'<{tag} style="{_CELL};text-align:{side}{_WHOLE * (len(cell) < 25)}">{inert(cell)}</{tag}>'
-            for cell, side in zip(cells, sides, strict=True)
-        ]
+        parts = []
+        for cell, side in zip(cells, sides, strict=True):
+            wrapping = ";white-space:nowrap" if len(cell) < 25 else ""
+            parts.append(f'<{tag} style="{_CELL};text-align:{side}{wrapping}">{inert(cell)}</{tag}>')
         if self.bars:
             box = f'<div style="width:{7 * bar:.2f}em;height:.7em;background:#3d93c6"></div>' if bar else ""
             parts.append(f'<{tag} style="{_CELL};width:7em">{box}</{tag}>')
@@ -61,18 +59,22 @@ class TextTable(NamedTuple):
 
 
 class Card(NamedTuple):
+    """What a repr shows: a title, named facts, and perhaps a table and a note."""
+
     title: str
     facts: Mapping[str, str]
     table: TextTable | None = None
     note: str = ""
 
     def text(self) -> str:
+        """As plain text."""
         width = max(map(len, self.facts), default=0)
         lines = [self.title, *(f"  {name:{width}}  {fact}" for name, fact in self.facts.items())]
         parts = ["\n".join(lines), self.table.text() if self.table else "", textwrap.fill(self.note, 100)]
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
+        """As HTML."""
         title = f'<div style="margin-bottom:.3em"><b>{inert(self.title)}</b></div>' if self.title else ""
         facts = "".join(
             f'<div style="display:flex"><span style="{_FAINT};flex:0 0 8em">{inert(name)}</span> '

@@ -6,14 +6,19 @@ from typing import Any
 
 import pandas as pd
 
+from mixture._base.losses import Loss
+from mixture._scores.errors import error_name
+
 MISSING = "–"
 
 
 def name_of(name: Any) -> str:
+    """A label as text, with the parts of a tuple joined."""
     return " / ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
 def capital(text: str) -> str:
+    """The text with a capital first letter."""
     return text[:1].upper() + text[1:]
 
 
@@ -38,26 +43,39 @@ def typical(values: Iterable[float]) -> float | None:
 
 
 def percent(share: float, decimals: int = 1) -> str:
+    """A share from 0 to 1, in per cent."""
     return MISSING if math.isnan(share) else f"{100 * share:z,.{decimals}f}%"
 
 
 def level_of(level: float) -> str:
+    """A level in per cent, with no more digits than it has."""
     return f"{100 * level:g}%"
+
+
+def error_suffix(loss: Loss) -> str:
+    """What follows a mean loss as people quote it."""
+    return "%" if error_name(loss) == "MAPE" else ""
 
 
 def labels_of(index: pd.Index) -> list[str]:
     """Row labels, with times on their own clock and no finer than they need to be."""
     if not isinstance(index, pd.DatetimeIndex):
         return [name_of(label) for label in index]
-    clock = " %H:%M:%S" if index.second.any() else " %H:%M" if (index.hour + index.minute).any() else ""
+    pattern = "%Y-%m-%d"
+    if index.second.any():
+        pattern += " %H:%M:%S"
+    elif (index.hour + index.minute).any():
+        pattern += " %H:%M"
     distinct = index.unique()
     repeated = index.isin(distinct[distinct.tz_localize(None).duplicated(keep=False)])  # at a clock change
     return [
-        f"{time:%Y-%m-%d{clock}{' %Z' * bool(twice)}}" for time, twice in zip(index, repeated, strict=True)
+        time.strftime(f"{pattern} %Z" if twice else pattern)
+        for time, twice in zip(index, repeated, strict=True)
     ]
 
 
 def span_of(index: pd.Index) -> str:
+    """The first and last labels, with the time zone."""
     first, last = labels_of(index[[0, -1]]) if len(index) > 1 else labels_of(index) * 2
     zone = getattr(index, "tz", None)
     return f"{first} to {last}" + (f" ({zone})" if zone else "")

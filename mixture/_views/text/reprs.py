@@ -13,10 +13,12 @@ from mixture._base.losses import Loss
 from mixture._base.words import count
 from mixture._scores.comparison import SIGNIFICANCE, Comparison
 from mixture._scores.errors import error_name, in_unit
+from mixture._scores.hindsight import most_switches
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
     MISSING,
     capital,
+    error_suffix,
     labels_of,
     level_of,
     name_of,
@@ -27,16 +29,29 @@ from mixture._views.text.formats import (
 )
 
 if TYPE_CHECKING:
-    from mixture import Mixture, Oracle
+    from mixture import Mixture, Oracle, QuantileMixture
     from mixture._bands.result import Band
 
 _MOST_EXPERTS = 10
 _MOST_CELLS = 2_000_000  # a repr scores only so many of the latest forecasts, to stay quick
 _EMPTY = "none yet: add some with update(y, experts)"
+
+
+def _gain(value: float) -> str:
+    sign = "+" if value >= 0.05 else ""  # anything less prints as zero
+    return sign + percent(value / 100)
+
+
+def _p_value(value: float) -> str:
+    if np.isnan(value):
+        return MISSING
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
 _FORMATS: dict[Any, Callable[[Any], str]] = {
     "MAPE": lambda value: percent(value / 100, 2),
-    "gain": lambda value: "+" * (value >= 0.05) + percent(value / 100),
-    "p_value": lambda value: "<0.001" if value < 0.001 else MISSING if np.isnan(value) else f"{value:.3f}",
+    "gain": _gain,
+    "p_value": _p_value,
     "significant": lambda value: "yes" if value else "no",
     "awake": lambda value: percent(value, 0),
     "rows": "{:,}".format,
@@ -51,15 +66,16 @@ def table_of(frame: pd.DataFrame, most: int | None = None) -> TextTable:
         frame = pd.concat([frame.iloc[:cut], frame.iloc[-2:]])  # a summary ends in its two oracles
     labels = [labels_of(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)]
     for outer in labels[:-1]:
-        outer[1:] = [new * (new != old) for old, new in pairwise(outer)]
+        outer[1:] = ["" if new == old else new for old, new in pairwise(outer)]
     columns = [_cells(frame, place) for place in range(frame.shape[1])]
     rows = [list(row) for row in zip(*labels, *columns, strict=True)]
     strong = [row for row, kind in enumerate(frame.get("kind", ())) if kind == "mixture"]
     header = ["" if name is None else name_of(name) for name in [*frame.index.names, *frame.columns]]
     if cut:
         rows.insert(cut, ["…", *[""] * (len(header) - 1)])
-        strong = [row + (row >= cut) for row in strong]
-    return TextTable(header, rows, len(labels) + (header[len(labels) :][:1] == ["kind"]), strong)
+        strong = [row + 1 if row >= cut else row for row in strong]
+    starts_with_kind = list(frame.columns[:1]) == ["kind"]
+    return TextTable(header, rows, len(labels) + 1 if starts_with_kind else len(labels), strong)
 
 
 def _cells(frame: pd.DataFrame, place: int) -> list[str]:
@@ -80,10 +96,12 @@ def _cells(frame: pd.DataFrame, place: int) -> list[str]:
 
 
 def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
+    """The repr of a summary, with at most `most` rows."""
     frame, title = pd.DataFrame(summary), "Scores"
     if "rows" in frame and frame["rows"].nunique() == 1:
         title, frame = f"Scores on {count(frame['rows'].iloc[0], 'row')}", frame.drop(columns="rows")
-        title += " a group" * (frame.index.nlevels > 1)
+        if frame.index.nlevels > 1:
+            title += " a group"
     loss = summary.attrs.get("loss", "")
     note = (
         f"Bias is forecast less observation. Gain is the share of the best expert's loss that is saved, and "
@@ -97,32 +115,41 @@ def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
 
 
 def rows_fact(y: pd.Series) -> str:
+    """How many rows there are, their span, and how many are observed."""
     observed = int(y.count())
-    seen = "" if observed == len(y) else f", {observed:,} observed" if observed else ", none observed yet"
-    return f"{len(y):,}, from {span_of(y.index)}{seen}" if len(y) else "none"
+    if y.empty:
+        return "none"
+    fact = f"{len(y):,}, from {span_of(y.index)}"
+    if not observed:
+        return f"{fact}, none observed yet"
+    return fact if observed == len(y) else f"{fact}, {observed:,} observed"
 
 
 def error_fact(loss: Loss, mean: float) -> dict[str, str]:
-    name = error_name(loss)
-    return {} if np.isnan(mean) else {name: number(in_unit(loss, mean)) + "%" * (name == "MAPE")}
+    """A mean loss under its usual name. It is empty where there is none."""
+    if np.isnan(mean):
+        return {}
+    return {error_name(loss): number(in_unit(loss, mean)) + error_suffix(loss)}
 
 
 def mixture_facts(mix: Mixture) -> dict[str, str]:
+    """A mixture's settings and rows, for its repr and its report."""
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
     return facts | {"rows": _EMPTY if mix.empty else rows_fact(mix.y)}
 
 
 def mixture_card(mix: Mixture) -> Card:
+    """The repr of a mixture."""
     if mix.empty:
         return Card("Mixture", mixture_facts(mix))
     data, loss, weights = mix.snapshot().data, mix.loss_function, mix.coefficients
     shown = _leaders(weights)
-    latest = _MOST_CELLS // len(weights) // (1 if loss.function is None else 20) + 1
+    cost = 1 if loss.function is None else 20  # the user's own loss runs as plain Python
+    latest = _MOST_CELLS // len(weights) // cost + 1
     comparison = Comparison.of(data.take(slice(-latest, None)), loss, {})
-    experts = [entry for entry in comparison.entries if entry.kind == "expert"]
-    errors = {error_name(loss): [comparison.error(experts[column]) for column in shown]}
-    note = f"The experts' errors are over the last {latest:,} rows." * (len(data.y) > latest)
+    errors = {error_name(loss): comparison.expert_errors()[shown].tolist()}
+    note = f"The experts' errors are over the last {latest:,} rows." if len(data.y) > latest else ""
     return Card(
         f"Mixture of {count(len(weights), 'expert')}" + _for(data.target),
         mixture_facts(mix) | error_fact(loss, mix.loss),
@@ -132,13 +159,14 @@ def mixture_card(mix: Mixture) -> Card:
 
 
 def oracle_card(oracle: Oracle) -> Card:
+    """The repr of an oracle."""
     weights, loss = oracle.coefficients, oracle.loss_function
     facts = {"loss": str(loss), "schedule": "in hindsight, with every observation known"}
     facts |= {"rows": rows_fact(oracle.y)} | error_fact(loss, oracle.loss)
     if oracle.intercept:
         facts["intercept"] = number(oracle.intercept)
-    if oracle.losses is not None:
-        facts["switches"] = f"at most {oracle.losses.index[-1]:,}"
+    if oracle.model == "shifting":
+        facts["switches"] = f"at most {most_switches(oracle):,}"
     notes = {
         "Experts sleep, so this is a local optimum.": oracle.local,
         "It was found by a numerical search.": oracle.numerical,
@@ -165,35 +193,36 @@ def band_facts(band: Band) -> dict[str, str]:
 
 
 def band_card(band: Band) -> Card:
+    """The repr of a band."""
     facts = {"method": band.method, "schedule": str(band.schedule), "rows": rows_fact(band.y)}
-    quality, doubtful = band_facts(band), int((~band.reliable).sum())
+    quality, unreliable = band_facts(band), int((~band.reliable).sum())
+    note = f"Not reliable on {count(unreliable, 'row')}: warm-up, or further ahead than the schedule."
     return Card(
         f"{level_of(band.level)} band" + _for(band.y.name),
         facts | quality,
         None if quality else limits_table(band.to_frame(), 10),
-        f"Not reliable on {count(doubtful, 'row')}: warm-up, or further ahead than the schedule."
-        * bool(doubtful),
+        note if unreliable else "",
     )
 
 
 def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
     """Forecasts with their limits, from `Band.to_frame`."""
-    table = table_of(
-        rows[["lower", "forecast", "upper"]].assign(note=np.where(rows["reliable"], "", "*")), most
-    )
-    keep = slice(None, -1 if rows["reliable"].all() else None)
-    return table._replace(header=[*table.header[:-1], ""][keep], rows=[row[keep] for row in table.rows])
+    limits = rows[["lower", "forecast", "upper"]]
+    if not rows["reliable"].all():
+        limits = limits.assign(**{"": np.where(rows["reliable"], "", "*")})
+    return table_of(limits, most)
 
 
-def quantiles_card(mixture: Any) -> Card:
+def quantiles_card(mixture: QuantileMixture) -> Card:
+    """The repr of a quantile mixture."""
     facts = {"schedule": str(mixture.schedule)}
     if mixture.empty:
         return Card("Quantile mixture", facts | {"rows": _EMPTY})
     levels, y = mixture.levels, mixture.y
     facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}", "rows": rows_fact(y)}
-    return Card(
-        "Quantile mixture" + _for(y.name), facts | ({"CRPS": number(mixture.crps)} if y.count() else {})
-    )
+    if y.count():
+        facts["CRPS"] = number(mixture.crps)
+    return Card("Quantile mixture" + _for(y.name), facts)
 
 
 def _for(target: Any) -> str:
@@ -210,7 +239,8 @@ def _weights_table(
     names = pd.Index([name_of(each) for each in weights.index[shown]], name="expert")
     table, values = table_of(pd.DataFrame(more, names)), weights.iloc[shown].tolist()
     rows = list(table.rows)
-    if rest := len(weights) - len(shown):
+    rest = len(weights) - len(shown)
+    if rest:
         rows.append([count(rest, "other"), *[""] * len(more)])
         values.append(weights.sum() - sum(values))
     sizes = np.nan_to_num(np.abs(values))
