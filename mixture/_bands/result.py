@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._bands.coverage import band_scores
-from mixture._base.arguments import is_number, whole
+from mixture._base.arguments import is_whole
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.timing import Timing
@@ -85,9 +85,12 @@ class Band:
         scores = self._row_scores()
         if window is None:
             window = max(len(scores) // 10, 20)
-        if is_number(window) and not isinstance(window, np.timedelta64):
-            rows = whole(window, "window", least=1)
-            return scores.rolling(rows, min_periods=(rows + 1) // 2).mean()
+        if is_whole(window):
+            if window < 1:
+                raise ValueError(
+                    f"window must be at least one row, or a duration such as '30D', not {window}."
+                )
+            return scores.rolling(window, min_periods=(window + 1) // 2).mean()
         if not isinstance(scores.index, _CLOCKS):
             raise ValueError(
                 f"window={window!r} needs a time index, and the rows have none. Give a number of rows."

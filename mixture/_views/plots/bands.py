@@ -87,7 +87,7 @@ def _draw_misses(ax: Axes, time: Timeline, y: Floats, lower: Floats, upper: Floa
     for how in time.sides:
         # A bin's high can only lie outside the highs of the two limits if one of its rows was missed.
         (x, seen), (_, low), (_, high) = (time.binned(values, how) for values in (y, lower, upper))
-        outside = covered(seen, low, high) == 0
+        outside = (seen < low) | (seen > high)  # a bin may have only one of its limits
         dots = ax.plot(
             x[outside], seen[outside], "o", color=MISS, markersize=size, markeredgewidth=0, zorder=4
         )

@@ -19,7 +19,10 @@ _CLOCK = LinearSegmentedColormap.from_list("clock", [_NIGHT, _DAWN, _NOON, _DUSK
 
 @view((10, 7))
 def effects(tables: Sequence[pd.DataFrame], ax: Axes) -> list[Axes]:
-    """The effect of each term. Each table has the term's values as its index, and a column an hour."""
+    """The effect of each term, in a panel of its own.
+
+    Each table has the term's values as its index, and a column for each hour that has a model.
+    """
     columns = math.ceil(math.sqrt(len(tables)))
     panels = split(ax, math.ceil(len(tables) / columns), columns, len(tables), hspace=0.06, wspace=0.04)
     by_hour = tables[0].shape[1] > 1
