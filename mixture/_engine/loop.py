@@ -70,7 +70,8 @@ def plain_loop(play: Callable, learn: Callable, settle: Callable) -> Callable[..
         parameters, taus = options.parameters, options.taus
         cursor, states, scratch = progress
         predictions, weights, readings = results
-        forecasts, awake, regret = scratch[FORECASTS], scratch[AWAKE], scratch[REGRET]
+        size = prior.size
+        forecasts, awake, regret = scratch[FORECASTS, :size], scratch[AWAKE, :size], scratch[REGRET, :size]
         count = spare = y.size
         lanes = states.shape[0]
         learned, issued, unsettled = cursor[LEARNED], cursor[ISSUED], cursor[UNSETTLED]

@@ -1,6 +1,7 @@
 """Run a rule's kernels over one stretch of rows, from the states that the last stretch left."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ from mixture.rules import Rule
 
 WORK_PER_CALL = 50_000_000  # entries of state touched, between two chances for Ctrl-C
 CALLS_BACK = 100_000  # to a loss of the user's, likewise
+CACHE_LINE = 8  # numbers
+SPARE_LINES = 4  # between two scratch rows
 
 
 class Call(NamedTuple):
@@ -100,7 +103,7 @@ class Runner:
             states = earlier.states.copy()
             cursor[ISSUED] = done = len(earlier.pending.predictions)
             results.predictions[:done], results.weights[:done], results.readings[:done] = earlier.pending
-        progress = Progress(cursor, states, np.empty((SCRATCH_ROWS, size)))
+        progress = Progress(cursor, states, _scratch(size))
 
         compiled = compiled_loop(kernel)
         loop = compiled or plain_loop(*kernel)
@@ -171,6 +174,17 @@ def _inputs(rows: Stretch, slots: Ints | None) -> Inputs:
 def _plain(values: Floats) -> Floats:
     """Writable floats in C order, since numba compiles anew for any other kind of array."""
     return values if values.flags.carray and values.dtype.char == "d" else np.array(values, float, order="C")
+
+
+def _scratch(size: int) -> Floats:
+    """The loop's scratch rows, on cache lines of their own and well apart.
+
+    Compiled code uses vector instructions only on rows that lie apart. Packed ones cost a rule up to a third.
+    """
+    lines = math.ceil(size / CACHE_LINE) + SPARE_LINES
+    memory = np.empty((SCRATCH_ROWS * lines + 1) * CACHE_LINE)
+    skipped = -(memory.ctypes.data // memory.itemsize) % CACHE_LINE
+    return memory[skipped : skipped - CACHE_LINE].reshape(SCRATCH_ROWS, -1)
 
 
 def _copies(state: Floats, lanes: int, slots: int) -> Floats:
