@@ -1,8 +1,4 @@
 import doctest
-import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -20,33 +16,12 @@ from mixture._kernel.maths import decay
 from mixture._kernel.running import TOTAL, Mean, RunningMeans
 from mixture._kernel.stretch import Forecast, Stretch
 from mixture.testing import sample
-
-
-def python(code, folder=None, **environment):
-    done = subprocess.run(
-        [sys.executable, "-c", code], cwd=folder, env=os.environ | environment, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from support.process import python
 
 
 def test_importing_loads_no_heavy_library():
     loaded = python("import sys, mixture; print(*sys.modules)").split()
     assert not {"numba", "scipy", "matplotlib", "statsmodels", "lightgbm", "ipywidgets", "dask"} & set(loaded)
-
-
-def test_the_disk_cache_is_used_and_never_stale(tmp_path):
-    shutil.copytree(
-        Path(mixture.__file__).parent, tmp_path / "mixture", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    job = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, 'BOA').predictions[1])"
-    first, second = (python(job, tmp_path, NUMBA_DEBUG_CACHE="1") for _ in range(2))
-    assert "data saved" in first and "data saved" not in second and "data loaded" in second
-    helper = tmp_path / "mixture" / "_kernel" / "weights.py"
-    helper.write_text(
-        helper.read_text("utf-8").replace("weighted / divisor", "weighted / divisor + 1"), "utf-8"
-    )
-    assert float(python(job, tmp_path)) > float(first.split()[-1]) + 0.5
 
 
 def allocate(size):

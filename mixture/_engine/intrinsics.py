@@ -1,5 +1,6 @@
 """Compiled stand-ins for the few functions that numba cannot take, or runs slowly, as they are written."""
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ from mixture._base.losses import call_at
 from mixture._kernel.maths import decay, larger
 
 REPLACED = (call_at, decay, larger)
+LOADED_CODE = inspect.currentframe().f_code  # type: ignore[union-attr]
 _BINARY = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
 _TAYLOR = tuple(1 / math.factorial(n) for n in range(13))
 _LOG2_E, _LN_2 = 1 / math.log(2), math.log(2)

@@ -2,15 +2,17 @@
 
 import functools
 import hashlib
+import inspect
+import marshal
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 # Sums may be reordered, which lets them vectorise. Full fastmath would break the checks for NaN.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 # Reference counting costs more than a rule does. The flag is private to numba; a test watches it.
 _NO_ALLOCATION = {"_nrt": False}
+_LOADED_CODE = inspect.currentframe().f_code  # type: ignore[union-attr]
 
 
 @functools.cache
@@ -21,27 +23,30 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     import numba
 
-    from mixture._engine.intrinsics import REPLACED
+    from mixture._engine import disk_cache, intrinsics
 
     assert isinstance(function, FunctionType)
-    reached = list(_reach(function, seen={function, *REPLACED}))
+    reached = list(_reach(function, seen={function, *intrinsics.REPLACED}))
     for helper in reached:
         if isinstance(helper, FunctionType):
             _register(helper)
-    # numba checks only the entry's own file, so the name carries a hash of all that goes into the code.
-    parts = (_source(part) if isinstance(part, FunctionType) else repr(part) for part in [function, *reached])
-    own = (Path(__file__).with_name(name).read_text("utf-8") for name in ("jit.py", "intrinsics.py"))
-    digest = hashlib.sha256("".join([*parts, *own]).encode()).hexdigest()[:16]
+    # numba checks only the entry's own file, so the name carries a hash of all that goes into the code. It
+    # is of the code as loaded, since an upgrade changes the files under a live process.
+    parts = [function, *reached, _LOADED_CODE, intrinsics.LOADED_CODE]
+    digest = hashlib.sha256(b"".join(map(_fingerprint, parts))).hexdigest()[:16]
     entry = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     entry.__qualname__ = f"{function.__name__}_{digest}"
-    return numba.njit(cache=True, nogil=True, **_OPTIONS, **_NO_ALLOCATION)(entry)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **_NO_ALLOCATION)(entry)
+    disk_cache.keep_on_disk(dispatcher)
+    return dispatcher
 
 
 def _reach(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
     """The package's functions and the constants that a function uses, at any depth."""
     values = [function.__globals__.get(name) for name in function.__code__.co_names]
-    for value in values + [cell.cell_contents for cell in function.__closure__ or ()]:
-        if isinstance(value, int | float | tuple):
+    values += [cell.cell_contents for cell in function.__closure__ or ()]
+    for value in [*values, function.__defaults__]:
+        if isinstance(value, int | float | str | tuple):
             yield value
         elif isinstance(value, type):
             yield getattr(value, "_fields", None)
@@ -60,10 +65,9 @@ def _register(helper: FunctionType) -> None:
     register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS, **_NO_ALLOCATION)(helper)
 
 
-def _source(function: FunctionType) -> str:
-    return function.__qualname__ + _read(function.__code__.co_filename)
-
-
-@functools.cache
-def _read(path: str) -> str:
-    return Path(path).read_text("utf-8")
+def _fingerprint(part: Any) -> bytes:
+    if isinstance(part, FunctionType):
+        part = part.__code__
+    if isinstance(part, CodeType):
+        return marshal.dumps(part, 2)  # later versions depend on reference counts
+    return repr(part).encode()
