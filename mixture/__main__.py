@@ -1,12 +1,16 @@
 """The main job, end to end: build experts on the bundled load, mix them, and write a report."""
 
 import argparse
+import io
+import sys
 from pathlib import Path
 
 from mixture import Mixture, Schedule, datasets, experts
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every encoding has the summary's signs, or the path's
     parser = argparse.ArgumentParser("python -m mixture", description=__doc__)
     parser.add_argument("report", nargs="?", type=Path, default="load.html", help="default: %(default)s")
     path = parser.parse_args(arguments).report

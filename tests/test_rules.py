@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import LinearConstraint
-from scipy.special import rel_entr, softmax
+from scipy.special import logsumexp, rel_entr, softmax
 from statsmodels.tsa.statespace.kalman_filter import KalmanFilter
 
 from mixture import Loss, Mixture, Schedule, compare, oracle, rules
@@ -169,6 +169,25 @@ def test_tuning_follows_the_best_point_of_a_given_grid():
     mix = Mixture(y, experts, rules.EWA(grid))
     assert mix.loss < 1.02 * min(losses)
     assert mix.parameters["eta"].iloc[-1] == grid[np.argmin(losses)]
+
+
+def test_tuning_is_adahedge_as_published():
+    """Figure 1 of de Rooij, van Erven, Grünwald and Koolen (2014), over the runs at each fixed rate."""
+    y, experts = sample()
+    rates = [0.001, 0.1, 10]
+    runs = np.column_stack([Mixture(y, experts, rules.EWA(eta)).predictions for eta in rates])
+    losses = (runs - y.to_numpy()[:, None]) ** 2
+    totals, gap, expected = np.zeros(3), 0.0, []
+    for forecasts, loss in zip(runs, losses, strict=True):
+        if gap < 1e-12:
+            weights, mix_loss = np.full(3, 1 / 3), loss.min()
+        else:
+            eta = np.log(3) / gap
+            weights = softmax(-eta * totals)
+            mix_loss = (logsumexp(-eta * totals) - logsumexp(-eta * (totals + loss))) / eta
+        expected.append(weights @ forecasts)
+        totals, gap = totals + loss, gap + weights @ loss - mix_loss
+    np.testing.assert_allclose(Mixture(y, experts, rules.EWA(rates)).predictions, expected, rtol=1e-9)
 
 
 def test_tuned_values_are_in_the_datas_unit():

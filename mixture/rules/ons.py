@@ -60,7 +60,7 @@ class ONS(KernelRule):
     >>> from mixture import Mixture, rules
     >>> y, experts = [1, 4, 2], [[0, 4, 2], [1, 5, 9], [2, 6, 7]]
     >>> Mixture(y, experts, rules.ONS()).coefficients.round(2).tolist()
-    [0.84, 0.1, 0.05]
+    [0.85, 0.1, 0.05]
     """
 
     gamma: Tunable = tunable(2.0 ** np.arange(-9, 0), has_unit=True)

@@ -95,7 +95,7 @@ def subtract(target: Floats, multiple: float, source: Floats) -> None:
 class Ridge(KernelRule):
     """w minimises Σ γⁿ (y − w·f)² + λ ‖w − π‖², where a row of age n counts γⁿ.
 
-    From Azoury and Warmuth (2001); the discount is from Mallet, Mauricette and Stoltz (2009). The weights
+    From Azoury and Warmuth (2001); the discount is from Mallet, Stoltz and Mauricette (2009). The weights
     may be negative and need not sum to one, so pick it when the experts share a bias. Square
     loss only. A row costs K², or K³ with a discount.
 
