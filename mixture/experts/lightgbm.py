@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from difflib import get_close_matches
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,7 @@ _SETTINGS = {
     "max_bin": 63,
     "force_row_wise": True,  # else LightGBM times two methods, and the result may vary
     "num_threads": 1,  # the backtest runs fits side by side
-    "verbose": -1,
+    "verbosity": -1,
 }
 _QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # many or deep trees pull the tails in
 
@@ -39,7 +41,7 @@ class LightGBM(Builder):
     Args:
         quantiles: levels between 0 and 1. There is then a column for each, ready for `QuantileMixture`.
         trees: how many. The default is 200, or 100 for each level.
-        parameters: further settings for `lightgbm.train`.
+        parameters: further settings for `lightgbm.train`, under any of their names.
         correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
     """
 
@@ -55,6 +57,7 @@ class LightGBM(Builder):
             read_levels(self.quantiles, "quantiles")
         if self.trees is not None:
             whole(self.trees, "trees", 1)
+        _under_main_names(self.parameters)
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
         """Fit the level, and then the trees on the departures from it.
@@ -63,8 +66,7 @@ class LightGBM(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
-        import lightgbm
-
+        lightgbm, chosen = _library(), _under_main_names(self.parameters)
         terms = short_term_terms(features, pieces=3)
         if "year" in features.grid.seasons:  # with so few rows a year, the season is no small departure
             terms += [Linear("sin_year"), Linear("cos_year")]
@@ -77,13 +79,13 @@ class LightGBM(Builder):
         categories = [place for place, name in enumerate(inputs) if name in categorical]
         trees = self.trees or (200 if self.quantiles is None else 100)
 
-        def train(settings: Mapping[str, Any]) -> lightgbm.Booster:
+        def train(settings: Mapping[str, Any]) -> Any:
             # An array, since LightGBM refuses names with brackets or commas.
             data = lightgbm.Dataset(
                 inputs.to_numpy()[rows], departure[rows] / scale, categorical_feature=categories
             )
             leaf = {"min_data_in_leaf": int(np.clip(rows.sum() // 100, 5, 40))}
-            return lightgbm.train({**_SETTINGS, **leaf, **settings, **self.parameters}, data, trees)
+            return lightgbm.train({**_SETTINGS, **leaf, **settings, **chosen}, data, trees)
 
         boosters: dict[float | None, Any]
         if self.quantiles is None:
@@ -141,6 +143,36 @@ class FittedLightGBM:
 
     def __repr__(self) -> str:
         return f"<LightGBM on {len(self.columns)} features>"
+
+
+def _library() -> ModuleType:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise OSError(
+            f"LightGBM could not load, most likely for want of the OpenMP runtime: {error}. Install it with "
+            "`brew install libomp` on macOS, or `apt install libgomp1` on Debian and Ubuntu. Or leave the "
+            "trees out, with builders=[experts.GAM(), experts.AR()]."
+        ) from error
+    return lightgbm
+
+
+def _under_main_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters without aliases, which would lose to our defaults in silence, as misspelt names do."""
+    if not parameters:
+        return {}
+    aliases = _library().basic._ConfigAliases._get_all_param_aliases()  # noqa: SLF001 (no public list exists)
+    main_names = {alias: name for name, each in aliases.items() for alias in each}
+    renamed: dict[str, Any] = {}
+    for given, value in parameters.items():
+        if given not in main_names:
+            near = get_close_matches(str(given), main_names, 1)
+            mend = f"Did you mean {near[0]!r}?" if near else "Drop it."
+            raise ValueError(f"LightGBM has no parameter {given!r}. {mend}")
+        if main_names[given] in renamed:
+            raise ValueError(f"parameters sets {main_names[given]!r} twice, once as {given!r}. Keep one.")
+        renamed[main_names[given]] = value
+    return renamed
 
 
 def _inputs(features: Features, level: FittedGAM) -> tuple[pd.DataFrame, Floats]:

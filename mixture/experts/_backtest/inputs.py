@@ -65,14 +65,3 @@ def _earlier_quantiles(values: Floats, levels: list[float]) -> Floats:
         quantiles[:, known:stop] = past[np.rint(np.multiply(levels, known - 1)).astype(int), None]
         known = stop
     return quantiles
-
-
-def refuse_target_as_covariate(y: Floats, covariates: pd.DataFrame) -> None:
-    """Raise if a covariate is a linear function of the target."""
-    for name, column in covariates.select_dtypes(["integer", "floating"]).items():
-        pair = pd.DataFrame({"covariate": column.astype(float), "target": y}).dropna()
-        if pair.nunique().min() > 10 and abs(pair.corr().iloc[0, 1]) > 1 - 1e-12:
-            raise ValueError(
-                f"Column {name!r} of data is the target itself, perhaps in other units. Drop it: covariates "
-                "are taken as known in advance."
-            )

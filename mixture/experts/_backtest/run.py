@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -16,9 +17,10 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture.experts._backtest.correction import corrected
-from mixture.experts._backtest.inputs import read_data, refuse_target_as_covariate
+from mixture.experts._backtest.inputs import read_data
+from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.refits import Split, first_row, known_rows, plan_splits
-from mixture.experts._features.grid import TimeGrid
+from mixture.experts._features.grid import TimeGrid, change_of_step
 from mixture.experts._features.table import Features
 from mixture.experts.ar import AR
 from mixture.experts.builder import Builder, Fit
@@ -113,7 +115,9 @@ def backtest(
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
     plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, y, grid, index)
-    refuse_target_as_covariate(y[: known[first]], covariates.iloc[: known[first]])
+    if change := change_of_step(index):
+        warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
+    refuse_leaks(y[: known[first]], covariates.iloc[: known[first]], grid.per_day)
     features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
 
     results = _fit_all(named, plan, features, y, threads, progress)
@@ -221,7 +225,7 @@ def _with_enough_history(
             raise ValueError(
                 f"Too little history: {name!r} needs {needed:,} observations "
                 f"({grid.duration_in_words(needed)}), and has {count:,} when {index[split.test.start]} is "
-                f"forecast. Give {mend}."
+                f"forecast. Give {mend}. {change_of_step(index)}".strip()
             )
         if count >= needed:
             kept.append(split)

@@ -15,9 +15,12 @@ _MOST_CODES = 24  # text with more distinct figures than this is a measurement t
 
 
 def read_covariates(frame: pd.DataFrame, taken: Collection[str]) -> dict[str, Floats | pd.Categorical]:
-    """Each column under its name as text, with " (given)" added where that name is `taken`."""
+    """Each column under its name as text, with " (given)" added where that name is `taken`.
+
+    They are sorted by name, so that the order of the columns changes nothing.
+    """
     covariates: dict[str, Floats | pd.Categorical] = {}
-    for name, column in frame.items():
+    for name, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
         label = str(name)
         while label in taken or label in covariates:
             label += " (given)"

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.frequencies import to_offset
 
 from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.clock import DAY, wall_clock
@@ -13,6 +14,7 @@ from mixture._base.schedule import Schedule
 YEAR = 365.2425  # days
 _BYTES_PER_SLOT = 2000  # the features, and the GAM's basis
 _MOST_SLOTS_PER_ROW = 20
+_LASTING_STEPS = 48  # so many equal steps in a row are no chance gaps
 _RESAMPLE = "Put the rows on a regular grid first, as in data.resample('1h').mean(). Gaps may stay."
 
 
@@ -122,6 +124,23 @@ class TimeGrid:
         return f"{round(days / length, 1):g} {unit}"
 
 
+def change_of_step(index: pd.Index) -> str:
+    """Where the step between rows changes for long, and the mend, in words. Empty if it never does."""
+    steps = np.diff(wall_clock(index))
+    edges = np.flatnonzero(np.diff(steps, prepend=-1, append=-1))
+    starts = edges[:-1][np.diff(edges) >= _LASTING_STEPS]
+    changes = np.flatnonzero(np.diff(steps[starts]))
+    if not len(changes):
+        return ""
+    earlier, later = starts[changes[0]], starts[changes[0] + 1]
+    before, after = (to_offset(pd.Timedelta(steps[row], "us")).freqstr for row in (earlier, later))
+    longer = before if steps[earlier] > steps[later] else after
+    return (
+        f"The step between rows changes from {before!r} to {after!r} at {index[later]}. Keep the rows on one "
+        f"side of that time, or use one step throughout, as in data.resample({longer!r}).mean()."
+    )
+
+
 def _commonest(steps: Ints) -> int:
     values, counts = np.unique(steps, return_counts=True)
     return int(values[counts.argmax()])
@@ -143,7 +162,7 @@ def _require_regular(index: pd.Index, ticks: Ints, step: int, sub_daily: bool) -
         row = stray.argmax()
         raise ValueError(
             f"The index has no usable frequency: {index[row + 1]} follows {index[row]}, which does not fit "
-            f"the usual step between rows. {_RESAMPLE}"
+            f"the usual step between rows. {change_of_step(index) or _RESAMPLE}"
         )
     if sub_daily and DAY % step:
         raise ValueError(

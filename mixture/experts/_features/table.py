@@ -96,7 +96,8 @@ class Features:
             filled = fill_measurement(values, grid)[grid.slots]
             given[name] = np.where(np.isnan(given[name]), filled, given[name])
 
-        columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()} | given
+        columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()}
+        columns |= {name: given[name] for name in [*measured, *flags]}
         # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
         weather_as_lags = {
             name: fill_target(np.where(np.isnan(on_grid), np.nan, weather[name]), grid)
