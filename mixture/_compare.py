@@ -11,6 +11,7 @@ from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture._inputs.frames import check_observations, read
 from mixture._scores.summary import Summary, score_table
+from mixture._screen.flags import flags_of, warn_of
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture.rules import Rule, read_rule
@@ -45,6 +46,8 @@ def compare(
     awake: Any = None,
     schedule: Schedule | None = None,
     context: Any = None,
+    screen: bool = True,
+    limits: Any = None,
     oracles: Iterable[str] = ("expert", "convex", "linear"),
     period: Any = None,
 ) -> pd.DataFrame:
@@ -53,7 +56,7 @@ def compare(
     The columns are those of `Mixture.summary`.
 
     Args:
-        y, experts, loss, tau, gradient, prior, awake, schedule, context: as for `Mixture`.
+        y, experts, loss, tau, gradient, prior, awake, schedule, context, screen, limits: as for `Mixture`.
         models: names or rule objects, or a mapping from your own labels to them. By default, the main rules
             that can use the loss.
         oracles: the names of the oracles to add.
@@ -77,15 +80,20 @@ def compare(
 
     # All are read first, so that a bad model fails before any work.
     settings = {
-        label: Settings.read(model, loss, gradient=gradient, prior=prior, schedule=schedule)
+        label: Settings.read(
+            model, loss, gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
+        )
         for label, model in models.items()
     }
     forecasts = {
         label: Learner.from_data(POINTS, each, data).snapshot().predictions
         for label, each in settings.items()
     }
+    reference = Settings.read(loss=loss, schedule=schedule, screen=screen)
+    screened = Learner.from_data(POINTS, reference, data).screened()
+    warn_of(flags_of(*screened), "Mixture(...).flags")
     oracles = [oracles] if isinstance(oracles, str) else oracles
-    table = score_table(data, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
+    table = score_table(screened.sound(), loss, forecasts, schedule=schedule, oracles=oracles, period=period)
     ranked = Summary(table.sort_values("loss", kind="stable"))
     ranked.attrs = table.attrs
     return ranked

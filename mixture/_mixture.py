@@ -38,6 +38,8 @@ class Mixture(OnlineModel):
         awake: each expert's activation on each row, from 0 to 1.
         schedule: by default the one that the frame from `experts.build` carries, or else one step ahead.
         context: covariates for the rules that use them, as a frame or as names of columns of `experts`.
+        screen: set faulty values aside, and list them in `flags`. False takes every value as it is.
+        limits: the (lowest, highest) values that can occur, such as (0, None). Nothing issued passes them.
 
     >>> experts = pd.DataFrame({"low": [9.0, 10, 11], "high": [13.0, 14, 15]})
     >>> mix = Mixture([10, 11, None], experts, "BOA")
@@ -58,9 +60,20 @@ class Mixture(OnlineModel):
         awake: Any = None,
         schedule: Schedule | None = None,
         context: Any = None,
+        screen: bool = True,
+        limits: Any = None,
     ) -> None:
-        settings = Settings.read(model, loss, tau=tau, gradient=gradient, prior=prior, schedule=schedule)
-        super().__init__(Learner(POINTS, settings), ("model", "loss", "gradient", "prior", "schedule"))
+        settings = Settings.read(
+            model,
+            loss,
+            tau=tau,
+            gradient=gradient,
+            prior=prior,
+            schedule=schedule,
+            screen=screen,
+            limits=limits,
+        )
+        super().__init__(Learner(POINTS, settings), ("loss",))
         self._learner.start(y, experts, awake, context)
 
     @property
@@ -121,7 +134,7 @@ class Mixture(OnlineModel):
         Args:
             level: the share of the observations that it should hold, such as 0.9.
             method: "adaptive", or "bounds" for the recipe of the BOA talk, which covers less than it says.
-            limits: the (lowest, highest) values that can occur, such as (0, None).
+            limits: narrower limits than the mixture's own, for this band.
         """
         level, limits = read_level(level), read_limits(limits)
         key = band_track(method, level)
@@ -168,7 +181,7 @@ class Mixture(OnlineModel):
             model: "expert", "convex", "linear" or "shifting".
             options: `switches`, `intercept` and `penalty`, as for `mixture.oracle`.
         """
-        return oracle_of(self._learner.data(), model, self.loss_function, **options)
+        return oracle_of(self._learner.screened().sound(), model, self.loss_function, **options)
 
     def regret(self, against: str | Oracle = "convex") -> pd.Series:
         """The mixture's cumulative loss less an oracle's.
@@ -204,9 +217,14 @@ class Mixture(OnlineModel):
     def to_frame(self) -> pd.DataFrame:
         """A row for each forecast: `y`, `forecast`, `error`, `correction`, then `weight_<name>` and so on."""
         snapshot = self.snapshot()
-        data, forecast = snapshot.data, snapshot.predictions
+        data, forecast = snapshot.given, snapshot.predictions
         correction = 0.0 if snapshot.correction is None else snapshot.correction
-        own = {"y": data.y, "forecast": forecast, "error": forecast - data.y, "correction": correction}
+        own = {
+            "y": data.y,
+            "forecast": forecast,
+            "error": forecast - snapshot.data.y,
+            "correction": correction,
+        }
         parts = [
             pd.DataFrame(own, data.index),
             pd.DataFrame(snapshot.weights, data.index, [f"weight_{name}" for name in data.names], copy=True),

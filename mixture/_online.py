@@ -7,12 +7,16 @@ from typing import Any, Self
 
 import pandas as pd
 
+from mixture._base.arguments import Limits
 from mixture._base.timing import Timing
+from mixture._screen.flags import flags_of
 from mixture._state import storage
 from mixture._state.history import History
 from mixture._state.learner import Learner, Results
 from mixture._state.snapshot import Snapshot
 from mixture.rules import Rule
+
+_OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits")
 
 
 class OnlineModel:
@@ -20,12 +24,12 @@ class OnlineModel:
 
     Args:
         learner: holds the rows and runs the rules.
-        options: the settings that are arguments of the subclass, and so make an empty copy of it.
+        options: the settings that are arguments of this subclass alone.
     """
 
     def __init__(self, learner: Learner, options: tuple[str, ...]) -> None:
         self._learner = learner
-        self._options = {name: getattr(learner.settings, name) for name in options}
+        self._options = {name: getattr(learner.settings, name) for name in (*_OPTIONS, *options)}
 
     @property
     def model(self) -> Rule:
@@ -39,7 +43,7 @@ class OnlineModel:
 
     @property
     def y(self) -> pd.Series:
-        """The observations, on the experts' rows."""
+        """The observations, on the experts' rows, as they were given."""
         data = self._learner.data()
         return pd.Series(data.y, data.index, name=data.target, copy=True)
 
@@ -48,6 +52,16 @@ class OnlineModel:
         """The experts' forecasts."""
         data = self._learner.data()
         return pd.DataFrame(data.experts, data.index, data.names, copy=True)
+
+    @property
+    def flags(self) -> pd.DataFrame:
+        """What the screen set aside: a row for each run, with its start, end, column, reason and rows."""
+        return flags_of(*self._learner.screened())
+
+    @property
+    def limits(self) -> Limits:
+        """The lowest and highest values that were stated to be possible."""
+        return self._learner.settings.limits
 
     @property
     def empty(self) -> bool:

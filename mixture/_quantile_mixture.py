@@ -33,6 +33,7 @@ class QuantileMixture(OnlineModel):
         smoothing: True smooths the weights across levels, and tunes how strongly. A number fixes the
             bandwidth, in units of probability, and a list of them is a grid to tune over.
         gradient, prior, awake, schedule, context: as for `Mixture`, with an entry for each expert.
+        screen, limits: as for `Mixture`.
 
     >>> narrow, wide = pd.DataFrame({0.1: [9.0] * 3, 0.9: 11.0}), pd.DataFrame({0.1: [5.0] * 3, 0.9: 15.0})
     >>> mix = QuantileMixture([10, 10.5, None], pd.concat({"narrow": narrow, "wide": wide}, axis=1))
@@ -52,12 +53,14 @@ class QuantileMixture(OnlineModel):
         awake: Any = None,
         schedule: Schedule | None = None,
         context: Any = None,
+        screen: bool = True,
+        limits: Any = None,
     ) -> None:
-        settings = Settings.read(model, "pinball", gradient=gradient, prior=prior, schedule=schedule)
-        settings = replace(settings, smoothing=read_smoothing(smoothing, settings.model))
-        super().__init__(
-            Learner(QUANTILES, settings), ("model", "smoothing", "gradient", "prior", "schedule")
+        settings = Settings.read(
+            model, "pinball", gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
         )
+        settings = replace(settings, smoothing=read_smoothing(smoothing, settings.model))
+        super().__init__(Learner(QUANTILES, settings), ("smoothing",))
         self._learner.start(y, experts, awake, context)
 
     @property
@@ -129,7 +132,7 @@ class QuantileMixture(OnlineModel):
 
         Args:
             level: the share of the observations that it should hold, such as 0.9.
-            limits: the (lowest, highest) values that can occur, such as (0, None).
+            limits: narrower limits than the mixture's own, for this band.
         """
         return central_band(self.snapshot(), read_level(level), read_limits(limits))
 

@@ -93,7 +93,10 @@ def test_wild_values_are_set_aside(count, spell):
     wild_y.iloc[spell] *= 1000
     wild_experts.iloc[spell, clean.coefficients.argmax()] *= 1000
     spoiled = [Mixture(*each, "auto").predictions - y for each in [(y, wild_experts), (wild_y, experts)]]
-    assert abs(spoiled[0] - errors).iloc[spell.start] < 3 * rmse(errors)
+    if count == 2 and spell.start == 0:  # nothing tells which of the two is right
+        assert np.isnan(spoiled[0].iloc[0])
+    else:
+        assert abs(spoiled[0] - errors).iloc[spell.start] < 3 * rmse(errors)
     assert_allclose([rmse(each[later]) for each in spoiled], rmse(errors[later]), 0.02)
 
 

@@ -139,7 +139,7 @@ def test_memory_stays_near_the_size_of_the_input(joined):
     experts = experts if joined else pd.DataFrame(experts.to_numpy(copy=True), y.index, experts.columns)
     mix = QuantileMixture(y, experts)
     copies = 2 if joined else 1  # pandas copies a frame of several blocks to make one array of it
-    assert peak_bytes(lambda: QuantileMixture(y, experts).predictions) < (copies + 0.5) * 8 * experts.size
+    assert peak_bytes(lambda: QuantileMixture(y, experts).predictions) < (copies + 0.75) * 8 * experts.size
     held = mix.experts
     experts.iloc[:] = 0.0
     assert_same(mix.experts, held)

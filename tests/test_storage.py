@@ -125,8 +125,8 @@ def rewritten(file, header=(), **arrays):
 
 
 def test_newer_and_inconsistent_files_are_refused(file):
-    with pytest.raises(ValueError, match="format version 2, newer"):
-        Mixture.load(rewritten(file, {"version": 2}))
+    with pytest.raises(ValueError, match="format version 99, newer"):
+        Mixture.load(rewritten(file, {"version": 99}))
     with pytest.raises(ValueError, match="do not fit together"):
         Mixture.load(rewritten(file, **{"rows/known": np.full(100, 10**9)}))
 

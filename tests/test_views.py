@@ -119,7 +119,7 @@ def test_awkward_data_is_drawn(y, experts):
 def test_a_long_series_keeps_its_peaks():
     y, experts = synthetic(50_000, 2)
     y.iloc[[12_345, 40_001]] = 20_000, -3_000
-    lines = draw(Mixture(y, experts), "forecast", level=None).lines
+    lines = draw(Mixture(y, experts, screen=False), "forecast", level=None).lines
     values = np.concatenate([each.get_ydata() for each in lines])
     assert len(values) < 2_000 and (np.nanmax(values), np.nanmin(values)) == (20_000, -3_000)
 

@@ -36,7 +36,7 @@ class AdaptiveBand(Rule):
         gaps = rows.experts - forecasts[:, None]
         if rows.awake is not None:
             gaps[rows.awake == 0] = np.nan
-        rows = rows.over(forecasts[:, None])._replace(loss=SQUARE_LOSS)
+        rows = rows.over(forecasts[:, None])._replace(loss=SQUARE_LOSS, importance=None)
         seasons = Seasons.of(calendar(rows, blocks_a_week=1))
         with np.errstate(all="ignore"):  # what is not known yet is NaN
             means = RunningMeans(rows, run, seasons)

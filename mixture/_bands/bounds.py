@@ -46,6 +46,7 @@ class BoundsBand(Rule):
     level: float
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
+        rows = rows._replace(importance=None)  # a band answers to spikes in full
         assert rows.issued is not None
         plain = rows.over(rows.issued[:, None])._replace(loss=SQUARE_LOSS)
         known = run(Kernel(play, learn), lambda prior: blank(0, 0), plain, width=ISSUED).weights[:, 0]

@@ -42,7 +42,8 @@ def band_track(method: Any, level: float) -> TrackKey:
 def adaptive_quantiles(snapshot: Snapshot, levels: Any, limits: Limits) -> Floats:
     """Levels × rows, from a snapshot that has the adaptive track."""
     issued = snapshot.tracks[ADAPTIVE].predictions
-    return np.clip([quantile(issued, tau) for tau in levels], *limits)
+    quantiles = np.clip([quantile(issued, tau) for tau in levels], *snapshot.limits)  # tails reach further
+    return np.clip(quantiles, *limits, out=quantiles)
 
 
 def issued_band(snapshot: Snapshot, key: TrackKey, level: float, limits: Limits) -> Band:

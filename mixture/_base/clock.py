@@ -1,5 +1,8 @@
 """Wall-clock time as integers, in microseconds since 1970."""
 
+import functools
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -25,3 +28,13 @@ def weekday(clock: Ints) -> Ints:
 def stamps_of(index: pd.Index) -> Ints:
     """The integers behind a time index, in its own unit."""
     return index.view(np.int64)
+
+
+@functools.cache
+def days_per_stamp(dtype: Any) -> float:
+    """The days in one step of the integers behind a time index. Months count at their mean length."""
+    if isinstance(dtype, pd.PeriodDtype):
+        first = pd.Period("2000", dtype.freq)
+        later = pd.Period(ordinal=first.ordinal + 48, freq=dtype.freq)
+        return (later.start_time - first.start_time) / pd.Timedelta(days=48)
+    return float(np.timedelta64(1, pd.DatetimeIndex([], dtype=dtype).unit) / np.timedelta64(1, "D"))

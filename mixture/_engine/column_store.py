@@ -1,6 +1,7 @@
 """Columns that grow at the end, at a cost that does not depend on their length."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 
 class ColumnStore(dict[str, np.ndarray]):
@@ -12,14 +13,16 @@ class ColumnStore(dict[str, np.ndarray]):
     def write(self, name: str, start: int, values: np.ndarray, expected: int = 0) -> None:
         """Put `values` at row `start`. `expected` is how long the column is about to become."""
         stop = start + len(values)
-        column = self.get(name)
-        if column is None or len(column) < stop:
-            needed = max(stop, expected)
-            grown = np.empty((needed + needed // 8 + 16, *values.shape[1:]), values.dtype)
-            if start:
-                grown[:start] = self[name][:start]
-            column = self[name] = grown
-        column[start:stop] = values
+        if name not in self or len(self[name]) < stop:
+            self.reserve(name, start, max(stop, expected), values.shape[1:], values.dtype)
+        self[name][start:stop] = values
+
+    def reserve(self, name: str, kept: int, needed: int, shape: tuple[int, ...], dtype: DTypeLike) -> None:
+        """Make room for `needed` rows of some shape. The first `kept` rows stay, as zeros in a new column."""
+        if name not in self or len(self[name]) < needed:
+            grown = np.empty((needed + needed // 8 + 16, *shape), dtype)
+            grown[:kept] = self[name][:kept] if kept and name in self else 0
+            self[name] = grown
 
     def view(self, count: int) -> "ColumnStore":
         """The first rows, in the same memory. With no room to spare, it is copied before it grows."""

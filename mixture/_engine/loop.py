@@ -29,6 +29,7 @@ class Inputs(NamedTuple):
     context: Floats  # rows × columns
     slots: Ints  # rows × lanes, or empty
     prior: Floats
+    importance: Floats  # for each row, or empty
 
 
 class Options(NamedTuple):
@@ -92,6 +93,7 @@ def plain_loop(play: Callable, learn: Callable, settle: Callable) -> Callable[..
                         for slot in range(states.shape[1]):
                             settle(states[lane, slot])
                     unsettled = 0
+            importance = inputs.importance[t] if inputs.importance.size else 1.0
             replay = not learning or t != fresh
             for lane in range(lanes):
                 if experts.shape[1] > 1 or (replay and lane == 0):
@@ -108,9 +110,9 @@ def plain_loop(play: Callable, learn: Callable, settle: Callable) -> Callable[..
                         predictions[out, lane] = play(state, row, weights[out, lane])
                     else:
                         _leave_out(predictions[out], weights[out, lane], lane)
-                if learning and anyone:
+                if learning and anyone and importance > 0:
                     played = predictions[out, lane]
-                    learn(state, row, _judge(row, played, y[t], loss, options.gradient, regret))
+                    learn(state, row, _judge(row, played, y[t], importance, loss, options.gradient, regret))
                     unsettled = 1
             fresh = -1 if learning else t
         cursor[LEARNED], cursor[ISSUED], cursor[UNSETTLED] = learned, issued, unsettled
@@ -140,19 +142,27 @@ def _leave_out(predictions: Floats, weights: Floats, lane: int) -> None:
         weights[k] = 0.0
 
 
-def _judge(row: Row, prediction: float, y: float, loss: LoopLoss, gradient: bool, regret: Floats) -> Outcome:
-    """The outcome of a row. With `gradient`, regrets are those of the loss's tangent at the prediction."""
+def _judge(
+    row: Row, prediction: float, y: float, importance: float, loss: LoopLoss, gradient: bool, regret: Floats
+) -> Outcome:
+    """The outcome of a row, as if all its distances from the prediction were shrunk by `importance`.
+
+    With `gradient`, regrets are those of the loss's tangent at the prediction.
+    """
+    if importance < 1:
+        y = prediction + importance * (y - prediction)
     played = y if abs(prediction - y) <= ROUNDING * abs(y) else prediction
     steepness = loop_slope(loss, row.tau, played, y)
     if gradient:
         for k in range(regret.size):
-            regret[k] = steepness * (row.awake[k] * _gap(prediction, row.experts[k], y))
+            regret[k] = steepness * importance * (row.awake[k] * _gap(prediction, row.experts[k], y))
     else:
         suffered = loop_value(loss, row.tau, played, y)
         for k in range(regret.size):
-            regret[k] = 0.0
-            if row.awake[k] > 0 and _gap(prediction, row.experts[k], y) != 0:
-                regret[k] = row.awake[k] * (suffered - loop_value(loss, row.tau, row.experts[k], y))
+            regret[k], gap = 0.0, _gap(prediction, row.experts[k], y)
+            if row.awake[k] > 0 and gap != 0:
+                forecast = prediction - importance * gap if importance < 1 else row.experts[k]
+                regret[k] = row.awake[k] * (suffered - loop_value(loss, row.tau, forecast, y))
     return Outcome(y, played, steepness, regret)
 
 

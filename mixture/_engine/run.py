@@ -168,6 +168,7 @@ def _inputs(rows: Stretch, slots: Ints | None) -> Inputs:
         context=np.empty((count, 0)) if rows.context is None else _plain(rows.context),
         slots=slots,
         prior=_plain(rows.prior),
+        importance=np.empty(0) if rows.importance is None else _plain(rows.importance),
     )
 
 

@@ -58,6 +58,8 @@ class Track(NamedTuple):
         if end > self.stored:
             issued = forecast.predictions, forecast.weights, forecast.correction
             columns = dict(zip(COLUMNS, issued, strict=True))
+            if forecast.correction is None and "correction" in results:  # limits applied to earlier rows
+                columns["correction"] = np.zeros(len(rows.y))
             for name in forecast.parameters:
                 columns[PARAMETER + name] = forecast.parameters[name]
             for name, values in columns.items():

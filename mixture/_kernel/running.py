@@ -46,7 +46,8 @@ def run_statistic(
     out, since it may be slow, or undefined for what such a kernel returns.
     """
     options.setdefault("width", values.shape[1])
-    return run(kernel, lambda prior: state, rows._replace(context=values, loss=SQUARE_LOSS), **options)
+    plain = rows._replace(context=values, loss=SQUARE_LOSS, importance=None)
+    return run(kernel, lambda prior: state, plain, **options)
 
 
 def running_mean_by_slot(values: Floats, forget: ArrayLike, rows: Stretch, run: Run, **slots: Any) -> Floats:

@@ -31,6 +31,10 @@ class Stretch(NamedTuple):
     schedule: Timing
     labels: Callable[[], pd.Index]  # built on demand, since most rules need no calendar
     issued: Floats | None = None  # for a band: the mixture's forecasts
+    # What the screen has found. None stands for nothing unusual.
+    importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
+    units: Floats | None = None  # each row's unit, in that of the first rows
+    resting: Floats | None = None  # rows × 2: the floor and the ceiling that the series rests on
 
     def over(self, forecasts: Floats, prior: Floats | None = None) -> "Stretch":
         """The same rows, with other forecasts for experts."""

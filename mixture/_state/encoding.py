@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -26,7 +27,9 @@ class NeedsOwnCode(NamedTuple):
 def encode(value: Any) -> Any:
     match value:
         case np.number() | np.bool_():
-            return value.item()
+            return encode(value.item())
+        case float() if not math.isfinite(value):
+            return {"float": repr(value)}
         case None | bool() | int() | float() | str():
             return value
         case list():
@@ -112,6 +115,7 @@ def _times(stamps: list[int], unit: str, zone: str | None, step: str | None, nam
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {
+    "float": float,
     "tuple": tuple,
     "array": np.array,
     "dict": dict,

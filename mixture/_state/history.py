@@ -20,6 +20,9 @@ from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
 from mixture._inputs.numeric import LARGEST
 from mixture._kernel.stretch import Stretch
+from mixture._screen.scan import ScreenedRows
+from mixture._screen.screening import Screening, Verdicts, without
+from mixture._screen.verdicts import SOUND
 from mixture._state.row_index import RowIndex
 from mixture._state.snapshot import read_only
 
@@ -44,6 +47,7 @@ class History:
     observed_until: int = 0  # y counts up to here: later rows await their observation
     y_given_until: int = 0  # rows that came with a y, even a missing one
     revision: int = 0  # goes up when what was learned no longer holds
+    screening: Screening | None = None  # None where nothing is set aside
 
     @classmethod
     def of(cls, data: Data, schedule: Timing, prior: Floats, y_given: bool) -> History:
@@ -98,11 +102,12 @@ class History:
     def stretch(self, loss: Loss, gradient: bool, issued: Floats | None, start: int, stop: int) -> Stretch:
         """The rows from `start` to `stop`, as rules take them."""
         table, span = self.table, slice(start, stop)
-        return Stretch(
+        verdicts = self.verdicts(span)
+        rows = Stretch(
             start,
-            table["y"][span],
+            without(table["y"][span], verdicts.y),
             table["known"][span],
-            table["experts"][span],
+            without(table["experts"][span], verdicts.experts),
             table["awake"][span] if "awake" in table else None,
             table["context"][span] if "context" in table else None,
             self.prior,
@@ -112,12 +117,31 @@ class History:
             partial(self.labels.between, start, stop),
             None if issued is None else issued[span],
         )
+        if self.screening is None:
+            return rows
+        found = self.screening
+        return rows._replace(
+            importance=found.importance(span), units=found.units(span), resting=found.resting(span)
+        )
+
+    def verdicts(self, rows: slice | Ints) -> Verdicts:
+        """The screen's verdicts on some rows. It first catches up with any that are new."""
+        screening, size, table = self.screening, self.size, self.table
+        if screening is None:
+            return Verdicts()
+        if screening.issued < size or screening.observed < self.observed_until:
+            awake = table["awake"] if "awake" in table else np.empty((0, 0))
+            given = ScreenedRows(
+                table["y"], table["experts"], awake, table["known"][:size], *self.labels.ticks()
+            )
+            screening = self.screening = screening.advanced(given, self.observed_until)
+        return screening.verdicts(rows)
 
     def trimmed(self) -> History:
         """A copy with no room to spare, whose growth cannot touch this one."""
         table = self.table.view(self.size)
         table["y"] = self.observations()
-        return replace(self, table=table, labels=RowIndex.of(self.index))
+        return replace(self, table=table, labels=RowIndex.of(self.index), screening=None)
 
     def with_blank_row(self) -> History:
         """A draft with one more row that knows everything, on which the experts are awake and agree.
@@ -131,6 +155,9 @@ class History:
         context = self.table["context"][last].copy() if "context" in self.table else None
         draft.store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
         draft.table.write("known", self.size, np.array([self.observed_until]))
+        draft.verdicts(last)
+        if draft.screening is not None:
+            draft.screening.columns["experts"][self.size] = SOUND  # they only stand in for forecasts
         return draft
 
     def append(self, data: Data) -> None:
@@ -262,6 +289,7 @@ class History:
 
     def _detach(self) -> None:
         self.table, self.revision = self.table.first(self.size), self.revision + 1
+        self.screening = None  # the learner starts a new one
 
     def _keep_awake(self) -> None:
         if "awake" not in self.table:

@@ -17,11 +17,15 @@ from mixture._engine.run import Runner
 from mixture._engine.track import PARAMETER, Track
 from mixture._inputs.frames import Data, as_labelled, check_observations
 from mixture._kernel.stretch import Forecast
+from mixture._screen.confined import Confined
+from mixture._screen.flags import flags_of, warn_of
+from mixture._screen.screening import Screening, Verdicts
+from mixture._screen.verdicts import SOUND
 from mixture._state import matching
 from mixture._state.history import Conflict, History
 from mixture._state.reader import Reader
 from mixture._state.settings import Settings
-from mixture._state.snapshot import MAIN, Snapshot, TrackKey, read_only
+from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
 from mixture.rules import Rule
 
 Tracks = dict[TrackKey, Track]
@@ -73,6 +77,7 @@ class Learner:
         """Take the first rows, as a table."""
         with self._lock:
             self._commit(self._first_history(y, experts, awake, context))
+            self._warn(0, 0)
 
     def update(self, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
         """Add forecasts, observations or both. It works on a draft, so a failure changes nothing."""
@@ -80,23 +85,30 @@ class Learner:
             if self._history is None:
                 self.start(y, matching.as_rows(experts, y, None), matching.as_rows(awake, y, None), context)
                 return
+            observed, size = self._history.observed_until, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
-            if plain and self._history.append_if_clean(y, experts):
-                return
-            draft = self._history.draft()
-            try:
-                self._feed(draft, y, experts, awake, context, revise)
-            except Conflict as conflict:
-                raise ValueError(
-                    f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
-                    "give them new labels."
-                ) from None
-            self._commit(draft)
+            if not (plain and self._history.append_if_clean(y, experts)):
+                draft = self._history.draft()
+                try:
+                    self._feed(draft, y, experts, awake, context, revise)
+                except Conflict as conflict:
+                    raise ValueError(
+                        f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
+                        "give them new labels."
+                    ) from None
+                self._commit(draft)
+            self._warn(observed, size)
 
     def data(self) -> Data:
-        """The rows, without running any rule."""
+        """The rows as they were given."""
         with self._lock:
             return self._require_history().data()
+
+    def screened(self) -> Screened:
+        """The rows with the screen's verdicts, without running any rule."""
+        with self._lock:
+            history = self._require_history()
+            return Screened(history.data(), history.verdicts(slice(history.size)))
 
     def snapshot(self, *keys: TrackKey) -> Snapshot:
         """Every row, with what the main track and those named have issued."""
@@ -118,6 +130,7 @@ class Learner:
                 draft, rows = matching.draft_with_rows(self._history, data)
                 index = data.index if data.labelled else draft.labels.between(self._history.size, draft.size)
                 self._catch_up(MAIN, *keys)
+            self._attach_screen(draft)
             tracks = self._tracks
             for key in (MAIN, *keys):
                 tracks = self._advance(draft, tracks, key)
@@ -134,7 +147,7 @@ class Learner:
             self._catch_up(MAIN)
             draft, track = self._require_history().with_blank_row(), self._tracks[MAIN]
             rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
-            rule = self.design.rule_for(self.settings, key, draft.names)
+            rule = self._rule(key, draft)
             weights = Runner(track.kernel_states).forecast(rule, rows).weights
         assert weights is not None
         return draft.names.view(), weights[-1].copy()
@@ -152,6 +165,7 @@ class Learner:
         if history is not None:
             self._tracks = {key: self._track(key, history, results[key], history.size) for key in results}
             self._history = history
+            self._attach_screen(history)
 
     def _require_history(self) -> History:
         if self._history is None:
@@ -196,6 +210,7 @@ class Learner:
         """Make a draft the history, in one assignment."""
         if history is None:
             return
+        self._attach_screen(history)
         tracks = self._tracks
         if self._history is not None and history.revision != self._history.revision:
             tracks = self._restarted(history)
@@ -203,6 +218,26 @@ class Learner:
         if MAIN not in tracks or not tracks[MAIN].built_in:
             tracks = self._advance(history, tracks, MAIN)
         self._history, self._tracks = history, tracks
+
+    def _attach_screen(self, history: History) -> None:
+        """Give a history that is new, revised or loaded a screen, which starts from its first row."""
+        if self.settings.screens and history.screening is None:
+            takes_bounds = self.settings.loss.name in ("pinball", "custom")
+            history.screening = Screening.start(len(history.names), takes_bounds)
+
+    def _warn(self, observed: int, size: int) -> None:
+        """Warn of faults among the observations from `observed` on, and the forecasts from `size` on."""
+        history = self._history
+        if history is None:
+            return
+        y, experts = history.verdicts(slice(observed, history.size))
+        if experts is not None:
+            experts[: size - observed] = SOUND
+        if any(verdicts is not None and verdicts.any() for verdicts in (y, experts)):
+            new = history.data_on(
+                np.arange(observed, history.size), history.labels.between(observed, history.size)
+            )
+            warn_of(flags_of(new, Verdicts(y, experts)))
 
     def _restarted(self, revised: History) -> Tracks:
         """Tracks that will learn a revised history afresh. They keep what was issued under the old one."""
@@ -216,7 +251,10 @@ class Learner:
         return tracks
 
     def _track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track:
-        return Track(self.design.rule_for(self.settings, key, history.names), results, stored)
+        return Track(self._rule(key, history), results, stored)
+
+    def _rule(self, key: TrackKey, history: History) -> Rule:
+        return Confined(self.design.rule_for(self.settings, key, history.names), self.settings.limits)
 
     def _advance(self, history: History, tracks: Tracks, key: TrackKey) -> Tracks:
         """A copy of `tracks` in which one has passed every row of `history`."""
@@ -244,7 +282,14 @@ class Learner:
     def _snapshot_of(self, history: History, data: Data, rows: slice | Ints, results: Results) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        return Snapshot(data, known, history.schedule, self.settings.loss, *issued.pop(MAIN), issued)
+        screened, loss, limits = (
+            Screened(data, history.verdicts(rows)),
+            self.settings.loss,
+            self.settings.limits,
+        )
+        return Snapshot(
+            screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, screened, limits
+        )
 
 
 def _forecast(results: ColumnStore, rows: slice | Ints) -> Forecast:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
-from mixture._base.clock import TIME_INDEXES, stamps_of
+from mixture._base.clock import TIME_INDEXES, days_per_stamp, stamps_of
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.times import require_comparable, time_order
 
@@ -26,7 +26,8 @@ class RowIndex(NamedTuple):
     @classmethod
     def of(cls, index: pd.Index) -> "RowIndex":
         return cls(
-            index.view(), ColumnStore(time=stamps_of(index)) if isinstance(index, TIME_INDEXES) else None
+            index.view(),
+            ColumnStore(time=stamps_of(index).copy()) if isinstance(index, TIME_INDEXES) else None,
         )
 
     @property
@@ -50,6 +51,12 @@ class RowIndex(NamedTuple):
             with suppress(ValueError):
                 index.freq = self.head.freq
         return index
+
+    def ticks(self) -> tuple[Ints, float]:
+        """The stamps, and the days in one step of them. Rows with no times have none, and count as hours."""
+        if self.stamps is None:
+            return np.empty(0, np.int64), 1 / 24
+        return self.stamps["time"], days_per_stamp(self.head.dtype)
 
     def find(self, index: pd.Index, size: int, role: str) -> Ints:
         """The row that has each label, or −1."""

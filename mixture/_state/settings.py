@@ -6,9 +6,10 @@ import copy
 from dataclasses import dataclass
 from typing import Any
 
+from mixture._base.arguments import Limits, read_limits
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import Timing, read_schedule
-from mixture.rules import Rule, read_rule
+from mixture.rules import Auto, Rule, read_rule
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Settings:
     gradient: bool
     prior: Any
     schedule: Timing | None  # None leaves it to the first rows
+    screen: bool
+    limits: Limits
     smoothing: tuple[float, ...] | None = None  # bandwidths, for experts that give quantiles
 
     @classmethod
@@ -32,10 +35,19 @@ class Settings:
         gradient: bool = True,
         prior: Any = None,
         schedule: Timing | None = None,
+        screen: bool = True,
+        limits: Any = None,
     ) -> Settings:
         """Settings from the arguments of `Mixture`."""
         rule, loss = read_rule(model), read_loss(loss, tau)
         rule.check(loss)
         if schedule is not None:
             schedule = read_schedule(schedule)
-        return cls(rule, loss, bool(gradient), copy.deepcopy(prior), schedule)
+        return cls(
+            rule, loss, bool(gradient), copy.deepcopy(prior), schedule, bool(screen), read_limits(limits)
+        )
+
+    @property
+    def screens(self) -> bool:
+        """Whether faulty values are set aside."""
+        return self.screen and not (isinstance(self.model, Auto) and not self.model.screen)

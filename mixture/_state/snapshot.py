@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
 from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Forecast
+from mixture._screen.flags import flags_of
+from mixture._screen.screening import Verdicts, without
 
 
 class TrackKey(NamedTuple):
@@ -25,11 +29,26 @@ class TrackKey(NamedTuple):
 MAIN = TrackKey("main")  # the mixture's own rule; every other track follows its forecasts
 
 
+class Screened(NamedTuple):
+    """Rows as they were given, and the screen's verdicts on them."""
+
+    given: Data
+    verdicts: Verdicts
+
+    def sound(self) -> Data:
+        """The rows with NaN in place of faulty values."""
+        y, experts = (
+            without(self.given.y, self.verdicts.y),
+            without(self.given.experts, self.verdicts.experts),
+        )
+        return self.given._replace(y=read_only(y), experts=read_only(experts))
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """Rows, and what was issued for them. Its arrays are read-only, and no later update changes them."""
 
-    data: Data
+    data: Data  # with NaN in place of faulty values
     known: Ints  # how many leading rows each row used
     schedule: Timing
     loss: Loss
@@ -38,6 +57,22 @@ class Snapshot:
     correction: Floats | None = None  # None where the rule adds nothing to the weighted experts
     parameters: Mapping[str, Floats] = field(default_factory=dict)
     tracks: Mapping[TrackKey, Forecast] = field(default_factory=dict)  # the others that were asked for
+    screened: Screened | None = None  # None where no screen ran
+    limits: Limits = NO_LIMITS
+
+    @property
+    def given(self) -> Data:
+        """The rows as they were given, faulty values included."""
+        return self.data if self.screened is None else self.screened.given
+
+    @property
+    def verdicts(self) -> Verdicts:
+        """The screen's verdict on each value."""
+        return Verdicts() if self.screened is None else self.screened.verdicts
+
+    def flags(self) -> pd.DataFrame:
+        """The runs of faulty values."""
+        return flags_of(self.data, self.verdicts)
 
 
 def read_only(values: np.ndarray) -> np.ndarray:

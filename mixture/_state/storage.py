@@ -17,7 +17,7 @@ from mixture._state.history import History
 from mixture._state.row_index import RowIndex, times_like
 from mixture._state.snapshot import MAIN, TrackKey
 
-FORMAT, VERSION = "mixture", 1
+FORMAT, VERSION = "mixture", 2
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
 _FIELDS = {
     "schedule": "schedule",

@@ -14,7 +14,6 @@ from mixture.rules._parts.base import Rule, set_fields
 from mixture.rules._parts.block_boa import block_boa
 from mixture.rules._parts.cells import Cells, positions
 from mixture.rules._parts.error_regression import regression, usual_error
-from mixture.rules._parts.outliers import screened
 from mixture.rules.boa import BOA
 from mixture.rules.mlpol import MLpol
 
@@ -35,7 +34,7 @@ class Auto(Rule):
         clip: The filters cut errors off at this many usual errors.
         doubt: The variance that the filters' coefficients start with.
         drift: The variance that they gain on each row.
-        screen: Whether to set wild forecasts and observations aside.
+        screen: False turns the mixture's screen off, as `Mixture(screen=False)` does.
 
     >>> from mixture import Mixture
     >>> y = np.sin(np.arange(200.0))
@@ -61,8 +60,6 @@ class Auto(Rule):
         )
 
     def forecast(self, rows: Stretch, run: Run) -> Forecast:
-        if self.screen:
-            rows = screened(rows, run)
         cycles = calendar(rows)
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)

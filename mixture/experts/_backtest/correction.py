@@ -30,4 +30,6 @@ def _expected_error(forecast: pd.Series, y: Floats, features: Features, schedule
     inputs = inputs.fillna(0.0) * (_INPUT_SCALE / np.sqrt(grid.per_day))
     inputs["no correction"] = 0.0
     prior = (inputs.columns == "no correction").astype(float)
-    return Mixture(y - forecast.to_numpy(), inputs, Kalman(), prior=prior, schedule=schedule).predictions
+    return Mixture(
+        y - forecast.to_numpy(), inputs, Kalman(), prior=prior, schedule=schedule, screen=False
+    ).predictions

@@ -1,0 +1,85 @@
+"""What was set aside or filled, as a table of runs and as one warning."""
+
+import inspect
+import warnings
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.words import count
+from mixture._inputs.frames import Data
+from mixture._screen.screening import Verdicts
+from mixture._screen.verdicts import REASONS
+
+_MOST_NAMED = 3  # columns, in a warning
+
+
+def flags_of(data: Data, verdicts: Verdicts) -> pd.DataFrame:
+    """The runs of faulty observations and forecasts."""
+    columns: list[tuple[Hashable, np.ndarray]] = []
+    if verdicts.y is not None:
+        columns.append((target_name(data), verdicts.y))
+    if verdicts.experts is not None:
+        columns += [
+            (data.names[k], verdicts.experts[:, k]) for k in np.flatnonzero(verdicts.experts.any(axis=0))
+        ]
+    return runs_of(data.index, columns)
+
+
+def target_name(data: Data) -> Hashable:
+    """What `flags` calls the observations."""
+    return "y" if data.target is None else data.target
+
+
+def runs_of(
+    index: pd.Index, columns: Iterable[tuple[Hashable, np.ndarray]], reasons: Sequence[str] = REASONS
+) -> pd.DataFrame:
+    """A line for each run of one code, in time order. Codes are places in `reasons`, and 0 is no finding."""
+    starts, stops, names, words = [], [], [], []
+    for name, codes in columns:
+        edges = np.flatnonzero(np.diff(codes, prepend=0, append=0))
+        for start, stop in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True):
+            if codes[start]:
+                starts.append(start)
+                stops.append(stop)
+                names.append(name)
+                words.append(reasons[codes[start]])
+    first, last = np.array(starts, int), np.array(stops, int) - 1
+    labels = index.to_flat_index()
+    table = {
+        "start": labels[first],
+        "end": labels[last],
+        "column": pd.Series(names, dtype=object),
+        "reason": pd.Series(words, dtype=str),
+        "rows": last - first + 1,
+    }
+    return pd.DataFrame(table).iloc[np.argsort(first, kind="stable")].reset_index(drop=True)
+
+
+def warn_of(flags: pd.DataFrame, where: str = ".flags") -> None:
+    """One warning that sums the flags up, if there are any. `where` says how to see them all."""
+    if flags.empty:
+        return
+    totals: dict[Hashable, int] = {}
+    reasons: dict[Hashable, dict[str, None]] = {}
+    for name, reason, rows in zip(flags["column"], flags["reason"], flags["rows"], strict=True):
+        totals[name] = totals.get(name, 0) + rows
+        reasons.setdefault(name, {})[reason] = None
+    worst = sorted(totals, key=lambda name: -totals[name])
+    parts = [f"{totals[name]:,} in {name!r} ({', '.join(reasons[name])})" for name in worst[:_MOST_NAMED]]
+    if len(worst) > _MOST_NAMED:
+        parts.append(f"the rest in {count(len(worst) - _MOST_NAMED, 'other column')}")
+    warnings.warn(
+        f"Set aside or filled {count(sum(totals.values()), 'value')}, from {flags['start'].iloc[0]} on: "
+        f"{'; '.join(parts)}. See {where}. To take every value as it is, pass screen=False.",
+        stacklevel=_depth_of_caller(),
+    )
+
+
+def _depth_of_caller() -> int:
+    """The `stacklevel` at which a warning points to the user's own line."""
+    frame, depth = inspect.currentframe(), 0
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("mixture."):
+        frame, depth = frame.f_back, depth + 1
+    return depth

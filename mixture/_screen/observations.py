@@ -1,0 +1,173 @@
+"""The verdict on an observation, from the earlier ones and from the forecasts of its row."""
+
+import math
+from typing import Any
+
+from mixture._base.arrays import Floats
+from mixture._screen.departures import STEADY_JUMP, fits, is_wild
+from mixture._screen.profile import is_young, lies_on_an_end, rate_after, take_in
+from mixture._screen.verdicts import (
+    CLOSE,
+    SENTINEL,
+    SOUND,
+    STUCK,
+    count_repeat,
+    is_sentinel,
+    nearest_power,
+    reason_for,
+    repeats_too_long,
+    unit_between,
+    within,
+)
+
+PATIENCE_DAYS, PATIENCE_ROWS = 9.9, 4  # after both, a new level is real
+EXTREME = 19.0  # a row is damped where its errors are this many times the usual ones
+BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unless they are this far out
+RECORD = 10  # the scored rows after which an expert's typical error is believed
+TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
+
+
+def observe(
+    profile: Any, records: Floats, given: float, forecasts: Floats, verdicts: Any, unit: float, days: float
+) -> tuple[int, float]:
+    """Judge an observation, and learn from it if it is sound. Returns the verdict, and the row's importance.
+
+    `verdicts` are those on the row's `forecasts`, which were issued in `unit`. The row comes `days` after
+    the one before.
+    """
+    lowest, highest = _extent(forecasts, verdicts, unit)
+    if unit != profile.unit:  # the experts changed unit together, and y shows whether they were right to
+        if fits(profile, given / unit):
+            profile.unit = unit
+        elif fits(profile, given / profile.unit):
+            profile.misled, lowest, highest = True, math.inf, -math.inf
+
+    profile.echoes -= days
+    verdict = _verdict(profile, records, given, lowest, highest)
+    if verdict != SOUND and verdict != STUCK and _is_news(profile, given, forecasts, verdicts, days):
+        verdict = SOUND
+        if lowest > highest or profile.faults > 0:
+            _follow(profile, given / profile.unit)
+    profile.given = given
+    if verdict != SOUND:
+        profile.faults, profile.echoes = profile.faults + 1, PATIENCE_DAYS
+        return verdict, 1.0
+
+    y = given / profile.unit
+    profile.faults = profile.lasted = 0.0
+    importance = 1.0 if unit == profile.unit else 0.0
+    if lowest <= highest and unit == profile.unit:
+        nearest = min(max(y, lowest), highest)
+        if profile.misled or abs(y - nearest) > STEADY_JUMP * profile.error > 0:
+            profile.misled = fits(profile, y) and not fits(profile, nearest, STEADY_JUMP)
+        importance = _importance(profile, max(highest - y, y - lowest), days)
+        _score(records, y, forecasts, verdicts, unit, days, importance)
+    take_in(profile, y, days)
+    return SOUND, importance
+
+
+def _extent(forecasts: Floats, verdicts: Any, unit: float) -> tuple[float, float]:
+    """The lowest and highest sound forecasts, in the first unit. With none, the first is the greater."""
+    lowest, highest = math.inf, -math.inf
+    for k in range(forecasts.size):
+        if verdicts[k] == SOUND:
+            lowest = forecasts[k] if forecasts[k] < lowest else lowest
+            highest = forecasts[k] if forecasts[k] > highest else highest
+    return lowest / unit, highest / unit
+
+
+def _verdict(profile: Any, records: Floats, given: float, lowest: float, highest: float) -> int:
+    """The verdict on the value itself. The sound forecasts of its row lie from `lowest` to `highest`."""
+    y, forecast, repeats = given / profile.unit, lowest <= highest, profile.repeats
+    count_repeat(repeats, given == profile.given and given != 0)
+    if repeats.run > 0 and repeats_too_long(repeats, profile.count + profile.faults):
+        unforeseen = not forecast or max(lowest - y, y - highest) > profile.error / 2
+        repeats.stuck = repeats.stuck or (
+            unforeseen and profile.faults == 0 and not lies_on_an_end(profile, y)
+        )
+    if repeats.stuck:
+        return STUCK
+    if profile.low < y < profile.high:
+        return SOUND
+
+    if is_sentinel(given):
+        outside = max(profile.low - y, y - profile.high) > 0.09 * (profile.high - profile.low)
+        if outside and not (forecast and lowest - 0.029 * abs(y) <= y <= highest + 0.029 * abs(y)):
+            return SENTINEL
+    profile.best_error = _best_error(records)
+    most = CLOSE if profile.faults > 0 else math.inf  # a run of faults is over only once the values are back
+    if is_wild(profile, y, lowest, highest, most):
+        return reason_for(y, profile.last if profile.count > 0 else highest)
+    return SOUND
+
+
+def _best_error(records: Floats) -> float:
+    """The least typical error of an expert with a record, or zero."""
+    best = math.inf
+    for k in range(records.shape[1]):
+        if records[SCORED, k] > RECORD:
+            best = min(best, records[TYPICAL_ERROR, k])
+    return best if best < math.inf else 0.0
+
+
+def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days: float) -> bool:
+    """Whether a value that looks faulty is real: an expert foresaw it, or it lasts.
+
+    A new unit is followed only if the experts do not keep to the old one.
+    """
+    foreseen = opposed = False
+    for k in range(forecasts.size):
+        if verdicts[k] == SOUND:
+            opposed = opposed or not math.isnan(forecasts[k])
+        elif verdicts[k] != STUCK and within(given, forecasts[k], CLOSE):
+            foreseen = True
+    if is_sentinel(given):
+        return False
+    if given == 0 and not (foreseen and opposed):  # a whole row of zeros is a hole in the export
+        return False
+    if profile.unit != 1 and fits(profile, given) and not opposed:  # back in the first unit
+        return True
+    if profile.faults == 0 and profile.echoes <= 0:
+        return foreseen
+    profile.lasted = profile.lasted + days if profile.faults and within(given, profile.given, CLOSE) else 0.0
+    lasting = profile.lasted > PATIENCE_DAYS and profile.faults >= PATIENCE_ROWS
+    new_unit = profile.count > 0 and unit_between(given / profile.unit, profile.last) != 1
+    return lasting and (foreseen or not (opposed and new_unit))
+
+
+def _follow(profile: Any, y: float) -> None:
+    """Take up a new unit, or else start afresh at a new level."""
+    unit = unit_between(y, math.copysign(profile.level, profile.last))
+    if unit == 1:
+        profile.count = profile.error = profile.errors = 0.0
+        profile.restarts += 1
+    profile.unit, profile.misled = nearest_power(profile.unit * unit), False
+
+
+def _importance(profile: Any, error: float, days: float) -> float:
+    """1, or for a row of extreme errors the factor that shrinks them to a few usual ones.
+
+    Brief spikes come back, so rules learn from them in full. A storm would outweigh years of usual rows.
+    """
+    usual, importance = profile.error, 1.0
+    profile.spell *= 1 - rate_after(days, math.inf)
+    if error > EXTREME * usual > 0 and not is_young(profile):
+        profile.spell += days
+        if profile.spell > BRIEF_DAYS or error > BRIEF_EXTREME * usual:
+            importance = max((EXTREME * usual / error) ** 3, 2 * usual / error)
+    profile.errors += 1
+    profile.error += rate_after(days, profile.errors) * (importance * error - usual)
+    return importance
+
+
+def _score(
+    records: Floats, y: float, forecasts: Floats, verdicts: Any, unit: float, days: float, importance: float
+) -> None:
+    """Add each sound forecast's error to its expert's mean."""
+    slowest, scale = rate_after(days, math.inf), 1 / unit
+    for k in range(forecasts.size):
+        error = importance * abs(forecasts[k] * scale - y)
+        scored = (verdicts[k] == SOUND) & (error == error)
+        count = records[SCORED, k] = records[SCORED, k] + scored
+        change = max(slowest, 1 / count) * (error - records[TYPICAL_ERROR, k])
+        records[TYPICAL_ERROR, k] += change if scored else 0.0

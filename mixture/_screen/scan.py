@@ -1,0 +1,118 @@
+"""The screen's one pass: it judges each forecast as it is issued, and each observation once it is known."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mixture._base.arrays import Floats, Ints
+from mixture._screen.forecasts import is_ordinary, judge_forecasts
+from mixture._screen.observations import observe
+from mixture._screen.profile import resting_value
+from mixture._screen.verdicts import SOUND
+
+UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, NOTES = range(6)  # the columns of `Findings.notes`
+ROW, VALUES, BLANK, SCRATCH_ROWS = range(4)  # each has an entry for each expert
+# Which kinds of finding there have been, so that sound data needs no further pass.
+FOUND = np.dtype([(name, bool) for name in ("faulty_y", "faulty_experts", "new_unit", "damped", "resting")])
+
+
+class ScreenedRows(NamedTuple):
+    """The rows as the screen reads them. `known` has an entry for each; the others may be longer."""
+
+    y: Floats
+    experts: Floats
+    awake: Floats  # or empty
+    known: Ints
+    stamps: Ints  # or empty, for rows with no times
+    tick: float  # the days in one step of the stamps, or else in one row
+
+
+class ScreenState(NamedTuple):
+    """The first two parts are all that observations change, and forecasts only read them.
+
+    So the verdict on an observation does not depend on how many later rows were issued before it came.
+    """
+
+    profile: Any  # one PROFILE
+    records: Floats  # each expert's errors
+    issues: Any  # one ISSUES
+    experts: Any  # an EXPERT for each
+
+
+class Findings(NamedTuple):
+    """What the pass writes, for each row."""
+
+    y: Any
+    experts: Any
+    notes: Floats
+    found: Any  # one FOUND
+
+
+def scan(
+    rows: ScreenedRows,
+    state: ScreenState,
+    findings: Findings,
+    scratch: Floats,
+    takes_bounds: bool,
+    judged: int,
+    issued: int,
+    observed: int,
+) -> None:
+    """Go on from `judged` observations and `issued` rows, to the last row and then to `observed` of them.
+
+    `scratch` starts as NaN.
+    """
+    y, experts, awake, known = rows.y, rows.experts, rows.awake, rows.known
+    profile, records, issues = state.profile[0], state.records, state.issues[0]
+    verdicts, notes, found = findings.experts, findings.notes, findings.found[0]
+    for t in range(issued, known.size + 1):
+        while judged < (known[t] if t < known.size else observed):
+            s, verdict, importance = judged, SOUND, 1.0
+            if not math.isnan(y[s]):
+                days = _days_before(rows, s)
+                row = _awake(experts[s], awake, s, scratch[ROW])
+                verdict, importance = observe(profile, records, y[s], row, verdicts[s], notes[s, UNIT], days)
+                found.faulty_y |= verdict != SOUND
+                found.damped |= importance < 1
+            findings.y[s], notes[s, IMPORTANCE] = verdict, importance
+            judged += 1
+        if t == known.size:
+            return
+
+        for k in range(experts.shape[1]):
+            verdicts[t, k] = SOUND
+        row, before = _awake(experts[t], awake, t, scratch[ROW]), experts[t - 1] if t > 0 else scratch[BLANK]
+        if not is_ordinary(issues, profile, row, before):
+            found.faulty_experts |= judge_forecasts(
+                issues,
+                state.experts,
+                profile,
+                records,
+                row,
+                before,
+                verdicts[t],
+                scratch[VALUES],
+                takes_bounds,
+                _days_before(rows, t),
+            )
+            found.new_unit |= issues.unit != 1
+        floor, ceiling = resting_value(profile.floor), -resting_value(profile.ceiling)
+        found.resting |= floor > -math.inf or ceiling < math.inf
+        findings.y[t], notes[t, IMPORTANCE], notes[t, UNIT] = SOUND, 1.0, issues.unit
+        notes[t, RESTARTS] = profile.restarts
+        notes[t, FLOOR], notes[t, CEILING] = floor * issues.unit, ceiling * issues.unit
+
+
+def _awake(forecasts: Floats, awake: Floats, t: int, out: Floats) -> Floats:
+    """A row's forecasts, with NaN for the experts that the user put to sleep."""
+    if not awake.size:
+        return forecasts
+    for k in range(out.size):
+        out[k] = forecasts[k] if awake[t, k] > 0 else math.nan
+    return out
+
+
+def _days_before(rows: ScreenedRows, t: int) -> float:
+    """The days from the row before."""
+    return (rows.stamps[t] - rows.stamps[max(t - 1, 0)]) * rows.tick if rows.stamps.size else rows.tick
