@@ -10,6 +10,7 @@ from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture._inputs.frames import check_observations, read
+from mixture._inputs.vetting import Vetting
 from mixture._scores.summary import Summary, score_table
 from mixture._screen.flags import flags_of, warn_of
 from mixture._state.learner import Learner
@@ -67,16 +68,16 @@ def compare(
     {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
     """
     loss, schedule = read_loss(loss, tau), schedule_for(experts, schedule)
-    data = read(y, experts, awake, context)
+    if models is not None and not isinstance(models, Mapping):
+        models = _labelled(models)
+    convex = models is None or any(read_rule(model).convex for model in models.values())
+    data = read(y, experts, awake, context, Vetting.of(loss, screen and convex))
     check_observations(data.y, data.index, loss)
     if not len(data.y):
         raise ValueError("experts has no rows to compare.")
     if models is None:
         square = loss == SQUARE_LOSS and len(data.names) <= MOST_FOR_MATRICES
-        models = [name for name in MODELS if square or not read_rule(name).square_only]
-    if not isinstance(models, Mapping):
-        listed = [models] if isinstance(models, str | Rule) else models
-        models = {model if isinstance(model, str) else repr(model): model for model in listed}
+        models = _labelled(name for name in MODELS if square or not read_rule(name).square_only)
 
     # All are read first, so that a bad model fails before any work.
     settings = {
@@ -97,3 +98,8 @@ def compare(
     ranked = Summary(table.sort_values("loss", kind="stable"))
     ranked.attrs = table.attrs
     return ranked
+
+
+def _labelled(models: Model | Iterable[Model]) -> dict[str, Model]:
+    listed = [models] if isinstance(models, str | Rule) else models
+    return {model if isinstance(model, str) else repr(model): model for model in listed}

@@ -15,6 +15,7 @@ from mixture._base.arrays import require_memory
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
 from mixture._inputs.selection import expert_columns
+from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of
 from mixture._scores.errors import mean_loss, regret
@@ -250,6 +251,7 @@ class Mixture(OnlineModel):
             options["context"] = pd.DataFrame(data.context, data.index, data.context_names)
         y = pd.Series(data.y, data.index, name=data.target)
         forecasts = pd.DataFrame(data.experts[:, columns], data.index, data.names[columns])
+        forecasts.attrs[VOUCHED] = forecasts.columns.tolist()
         return type(self)(y, forecasts, **options | changes)
 
     # The views are imported on first use, since they load matplotlib.

@@ -147,7 +147,7 @@ def test_an_operators_export_says_how_to_read_it(shared):
     target = frame.columns[1]
     with pytest.raises(TypeError, match="decimal commas"):
         Mixture(target, frame.drop(columns="Ende"))
-    frame = pd.read_csv(io.StringIO(text), sep=";", decimal=",", thousands=".").iloc[:, 3:]
+    frame = pd.read_csv(io.StringIO(text), sep=";", decimal=",", thousands=".").iloc[:, 3:5]
     with pytest.raises(ValueError, match="clock change"):
         Mixture(target, frame.set_axis(times))
     mix = Mixture(target, frame.set_axis(times.tz_localize("Europe/Berlin", ambiguous="infer")))

@@ -105,7 +105,7 @@ def spoiled(column, value):
 @pytest.mark.parametrize(
     ("frame", "options", "message"),
     [
-        (spoiled("Naive", np.inf), {}, "'Naive' has an infinite value .* south, 2024-06-11"),
+        (spoiled("Naive", np.inf), {}, "'Naive' of the frame has an infinite value .* south, 2024-06-11"),
         (spoiled("Naive", "n/a"), {}, "text.* south"),
         (spoiled("y", 0), {"loss": "percentage"}, "Series 'south': y is 0"),
         (spoiled("ds", pd.NaT), {}, "Series 'south' has no ds"),

@@ -9,8 +9,11 @@ import pandas as pd
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES, stamps_of
 from mixture._base.losses import OBSERVATION_NAMES, Loss
-from mixture._inputs.numeric import numbers
-from mixture._inputs.times import require_comparable, time_order, with_times
+from mixture._inputs.containers import as_table, to_pandas
+from mixture._inputs.faults import Fault, refuse
+from mixture._inputs.numeric import numbers, survey
+from mixture._inputs.times import require_comparable, time_faults, time_order
+from mixture._inputs.vetting import Vetting, doubt_faults
 
 
 class Data(NamedTuple):
@@ -32,15 +35,37 @@ class Data(NamedTuple):
         return self._replace(**{name: part[rows] for name, part in parts.items() if part is not None})
 
 
-def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
-    """Line everything up with the rows of `experts`. Without `y`, nothing is observed yet."""
-    y, experts = as_labelled(y), with_times(experts)
+def read(
+    y: Any, experts: Any, awake: Any = None, context: Any = None, vetting: Vetting | None = None
+) -> Data:
+    """Line everything up with the rows of `experts`. Without `y`, nothing is observed yet.
+
+    Without `vetting`, every column is taken as it is.
+    """
+    y, experts = as_labelled(y), as_table(experts, "experts")
     labelled = isinstance(experts, pd.DataFrame | pd.Series | Mapping)
     frame = as_frame(experts, "experts")
     if (not labelled or isinstance(experts, Mapping)) and isinstance(frame.index, pd.RangeIndex):
         labelled = isinstance(y, pd.Series) and len(y) == len(frame)
         frame = frame.set_axis(y.index) if labelled else frame
-    if isinstance(y, str) or (isinstance(y, tuple) and y in frame.columns):
+    vetting = vetting and vetting.trusting(experts)
+    try:
+        data, order = _lined_up(y, frame, context, labelled), time_order(frame.index, "experts")
+    except (TypeError, ValueError):
+        refuse(_all_faults(y, frame, context, vetting))
+        raise
+    if vetting is not None:
+        data, faults = _vetted(data, vetting)
+        refuse(faults)
+    if y is not None:
+        refuse_target_as_expert(data)
+    if awake is not None:
+        data = data._replace(awake=_read_awake(as_table(awake, "awake"), data))
+    return data if order is None else data.take(order)
+
+
+def _lined_up(y: Any, frame: pd.DataFrame, context: Any, labelled: bool) -> Data:
+    if _names_column(y, frame):
         y, frame = _take_column(frame, y, "y")
     if column_names(context):
         context, frame = _take_column(frame, context, "context")
@@ -48,28 +73,59 @@ def read(y: Any, experts: Any, awake: Any = None, context: Any = None) -> Data:
     if not len(names):
         raise ValueError("experts has no columns. Give one column of forecasts for each expert.")
 
-    forecasts, order = numbers(frame, "experts"), time_order(index, "experts")
+    forecasts = numbers(frame, "experts")
     if y is None:
         observed, target = np.full(len(forecasts), np.nan), None
     else:
         series = as_series(y)
         observed, target = _on_rows(numbers(series, "y"), y, index, labelled, "y"), series.name
     data = Data(index, names, observed, forecasts, None, None, None, target, labelled)
-    if y is not None:
-        refuse_target_as_expert(data)
-    if awake is not None:
-        data = data._replace(awake=_read_awake(with_times(awake), data))
-    if context is not None:
-        context = with_times(context)
-        table = as_frame(context, "context")
-        values = _on_rows(numbers(table, "context"), context, index, labelled, "context")
-        data = data._replace(context=values, context_names=table.columns)
-    return data if order is None else data.take(order)
+    if context is None:
+        return data
+    context = as_table(context, "context")
+    table = as_frame(context, "context")
+    values = _on_rows(numbers(table, "context"), context, index, labelled, "context")
+    return data._replace(context=values, context_names=table.columns)
+
+
+def _vetted(data: Data, vetting: Vetting) -> tuple[Data, list[Fault]]:
+    """The data without the columns that are certainly no forecasts, and the refusal of doubtful ones."""
+    if left_out := vetting.left_out(data.names.tolist(), data.experts):
+        kept = ~data.names.isin(left_out)
+        data = data._replace(names=data.names[kept], experts=data.experts[:, kept])
+    return data, doubt_faults(vetting.doubtful(data.names.tolist(), data.experts, data.y), "experts")
+
+
+def _all_faults(y: Any, frame: pd.DataFrame, context: Any, vetting: Vetting | None) -> list[Fault]:
+    """All that is wrong with the cells, times and columns of a frame that could not be read."""
+    faults, legible = survey(frame, "experts")
+    faults += time_faults(frame.index, "experts")
+    observed = pd.Series(np.nan, frame.index)
+    if _names_column(y, frame):
+        faults += _missing_columns(frame, y, "y")
+        observed = legible.pop(y) if y in legible else observed
+    elif isinstance(y, pd.Series):
+        own = survey(y, "y")
+        faults += own.faults
+        if y.index.equals(frame.index):
+            observed = own.legible.squeeze(axis=1) if own.legible.size else observed
+        else:
+            faults += time_faults(y.index, "y")
+    if column_names(context):
+        faults += _missing_columns(frame, context, "context")
+        legible = legible.drop(columns=context, errors="ignore")
+    if faults and vetting is not None and legible.size:
+        data = Data(frame.index, legible.columns, observed.to_numpy(), legible.to_numpy())
+        faults += _vetted(data, vetting)[1]
+    return faults
 
 
 def as_labelled(y: Any) -> Any:
-    """Observations that come with labels, as pandas. Others as they are."""
-    return pd.Series(y) if isinstance(y, dict) else with_times(y)
+    """Observations that come with row labels, as pandas. Others as they are."""
+    if isinstance(y, dict):
+        return pd.Series(y)
+    table = as_table(y, "y")
+    return y if isinstance(table, dict) else table
 
 
 def column_names(value: Any) -> bool:
@@ -78,6 +134,7 @@ def column_names(value: Any) -> bool:
 
 
 def as_frame(table: Any, role: str) -> pd.DataFrame:
+    table = to_pandas(table, role)
     if isinstance(table, pd.Series):
         return table.to_frame()
     if not isinstance(table, pd.DataFrame):
@@ -91,6 +148,7 @@ def as_frame(table: Any, role: str) -> pd.DataFrame:
 
 
 def as_series(y: Any) -> pd.Series:
+    y = to_pandas(y, "y")
     if isinstance(y, pd.Series):
         return y
     if np.ndim(y) == 2 and np.shape(y)[1] == 1:
@@ -114,6 +172,7 @@ def read_prior(prior: Any, names: pd.Index) -> Floats:
     """Starting weights that sum to one: uniform, by position, or by name."""
     if prior is None:
         return np.array([1 / len(names)] * len(names))
+    prior = as_table(prior, "prior")
     if isinstance(prior, Mapping | pd.Series):
         prior = pd.Series(prior)
         require_names(prior.index, names, "prior")
@@ -126,11 +185,21 @@ def read_prior(prior: Any, names: pd.Index) -> Floats:
     return weights / weights.sum()
 
 
+def _names_column(y: Any, frame: pd.DataFrame) -> bool:
+    return isinstance(y, str) or (isinstance(y, tuple) and y in frame.columns)
+
+
 def _take_column(frame: pd.DataFrame, name: Any, role: str) -> tuple[Any, pd.DataFrame]:
-    for each in name if isinstance(name, list) else [name]:
-        if each not in frame.columns:
-            raise ValueError(f"{role}={each!r} names no column of experts, which has {list(frame.columns)}.")
+    refuse(_missing_columns(frame, name, role))
     return frame[name], frame.drop(columns=name)
+
+
+def _missing_columns(frame: pd.DataFrame, name: Any, role: str) -> list[Fault]:
+    return [
+        ValueError(f"{role}={each!r} names no column of experts, which has {list(frame.columns)}.")
+        for each in (name if isinstance(name, list) else [name])
+        if each not in frame.columns
+    ]
 
 
 def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role: str) -> Floats:

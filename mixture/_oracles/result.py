@@ -15,6 +15,7 @@ from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import ONE_STEP
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._inputs.sleepers import AwakeForecasts
+from mixture._inputs.vetting import Vetting
 from mixture._oracles.convex import best_convex
 from mixture._oracles.expert import best_expert
 from mixture._oracles.linear import best_linear
@@ -145,7 +146,8 @@ def oracle(
     >>> oracle([0.0, 5.0, 6.0], experts, "shifting", switches=1).path.tolist()
     ['low', 'high', 'high']
     """
-    loss, data = read_loss(loss, tau), read(y, experts, awake)
+    loss = read_loss(loss, tau)
+    data = read(y, experts, awake, vetting=Vetting.of(loss, doubts=str(model).lower() != "linear"))
     check_observations(data.y, data.index, loss)
     data = data._replace(y=data.y.copy(), experts=data.experts.copy(order="F"))
     return oracle_of(data, model, loss, switches=switches, intercept=intercept, penalty=penalty)

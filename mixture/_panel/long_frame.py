@@ -1,19 +1,26 @@
 """The long layout: which columns are what, and their values as arrays."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._inputs.dates import parsing_mend, read_digits
+from mixture._inputs.faults import Fault, refuse
 from mixture._inputs.frames import as_frame
-from mixture._inputs.numeric import numbers
-from mixture._inputs.times import require_comparable
+from mixture._inputs.numeric import numbers, survey
+from mixture._inputs.times import require_comparable, swap_faults
+from mixture._inputs.vetting import Vetting, doubt_faults
 
 CUTOFF, FORECAST, CORRECTION, WEIGHT = "cutoff", "forecast", "correction", "weight_"
-INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")
+INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")  # no expert by default, under any loss
+BUILD = "For raw data, build the forecasts first, with mixture.experts.build."
+_SERIES_VETTED, _ROWS_VETTED = 5, 256
 
 
 class ColumnRoles(NamedTuple):
@@ -27,23 +34,34 @@ class ColumnRoles(NamedTuple):
 
     @classmethod
     def of(
-        cls, columns: pd.Index, keys: tuple[Hashable, Hashable, Hashable], experts: Any, context: Any
+        cls,
+        frame: pd.DataFrame,
+        keys: tuple[Hashable, Hashable, Hashable],
+        experts: Any,
+        context: Any,
+        vetting: Vetting,
     ) -> "ColumnRoles":
-        context = _listed(context)
-        taken = {*keys, *context, CUTOFF}
+        """The roles that are named. By default the experts are all other columns that may be forecasts."""
+        columns, context = as_frame(frame, "The frame").columns, _listed(context)
         if experts is None:
-            experts = [name for name in columns if name not in taken and not INTERVAL.fullmatch(str(name))]
+            others = [name for name in columns if name not in {*keys, *context, CUTOFF}]
+            experts = _possible_forecasts(frame, others, vetting)
         experts = _listed(experts)
         roles = [*zip(("id", "time", "target"), keys, strict=True)]
-        for role, name in roles + [("experts", n) for n in experts] + [("context", n) for n in context]:
-            if name not in columns:
-                raise ValueError(
+        roles += [("experts", name) for name in experts] + [("context", name) for name in context]
+        refuse(
+            [
+                ValueError(
                     f"The frame has no column {name!r}, only {list(columns)}. Name the right one with "
                     f"{role}=, or use reset_index() if it is in the index."
                 )
+                for role, name in roles
+                if name not in columns
+            ]
+        )
         if not experts or keys[2] in experts:
             raise ValueError(
-                f"The frame needs a column of forecasts for each expert, other than {keys[2]!r}."
+                f"The frame needs a column of forecasts for each expert, other than {keys[2]!r}. {BUILD}"
             )
         return cls(*keys, experts, context)
 
@@ -61,18 +79,18 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, frame: pd.DataFrame, roles: ColumnRoles) -> "Columns":
-        as_frame(frame, "The frame")
-        series, ids = pd.factorize(frame[roles.id], sort=True)
-        if len(series) and series.min() < 0:
-            raise ValueError(f"Column {roles.id!r} has no id at row {frame.index[series.argmin()]}.")
+        try:
+            return cls._read(frame, roles)
+        except (TypeError, ValueError):
+            refuse(_all_faults(frame, roles))
+            raise
+
+    @classmethod
+    def _read(cls, frame: pd.DataFrame, roles: ColumnRoles) -> "Columns":
+        series, ids = _ids(frame, roles.id)
 
         def values(name: Hashable) -> Floats:
-            try:
-                return numbers(frame[name], f"Column {name!r}")
-            except (TypeError, ValueError):  # once more, slowly, for a message that names the series
-                labels = roles.id + " " if isinstance(roles.id, str) else ""
-                labels += frame[roles.id].astype(str) + ", " + frame[roles.time].astype(str)
-                return numbers(frame[name].set_axis(labels), f"Column {name!r}")
+            return numbers(frame[name], f"Column {name!r}")
 
         times = _times(frame, roles.time, roles.id)
         cutoffs = _times(frame, CUTOFF, roles.id) if CUTOFF in frame else None
@@ -93,10 +111,60 @@ class Columns(NamedTuple):
         order = np.argsort(self.series, kind="stable")
         return np.split(order, np.bincount(self.series).cumsum()[:-1]) if len(order) else []
 
+    def vet(self, roles: ColumnRoles, vetting: Vetting) -> None:
+        """Refuse swapped dates, and columns that look like no forecasts, going by a few of the series."""
+        numbers = np.unique(np.linspace(0, len(self.ids) - 1, min(len(self.ids), _SERIES_VETTED)).astype(int))
+        verdicts = []
+        for number in numbers.tolist():
+            rows = np.flatnonzero(self.series == number)
+            if not self.times[rows].is_monotonic_increasing:
+                refuse(swap_faults(self.times[rows], f"column {roles.time!r}"))
+            verdicts.append(vetting.doubtful(roles.experts, gather(self.experts, rows), self.y[rows]))
+        votes = Counter(name for verdict in verdicts for name in verdict)
+        reasons = {
+            name: reason
+            for verdict in verdicts
+            for name, reason in verdict.items()
+            if 2 * votes[name] >= len(verdicts)
+        }
+        refuse(doubt_faults(reasons, "the frame", f"Or name the forecasts with experts=. {BUILD}"))
+
 
 def gather(columns: list[Floats], rows: Ints | slice) -> Floats:
     """Rows × columns."""
     return np.array([column[rows] for column in columns]).T
+
+
+def _possible_forecasts(frame: pd.DataFrame, names: list[Hashable], vetting: Vetting) -> list[Hashable]:
+    numeric = frame.head(_ROWS_VETTED)[names].select_dtypes("number")
+    if len(frame):
+        sample = numeric.to_numpy(float, na_value=np.nan)
+    else:  # of a Dask frame only the types are known: whole numbers may count, and others do not
+        sample = np.array([[1.0 if dtype.kind in "iu" else 0.5 for dtype in numeric.dtypes]])
+    left_out = vetting.left_out(numeric.columns.tolist(), sample)
+    return [name for name in names if name not in left_out and not INTERVAL.fullmatch(str(name))]
+
+
+def _all_faults(frame: pd.DataFrame, roles: ColumnRoles) -> list[Fault]:
+    """All that is wrong with the keys and the values, on row labels that name the series."""
+    faults: list[Fault] = []
+    checks: list[Callable[[], object]] = [partial(_ids, frame, roles.id)]
+    checks += [partial(_times, frame, name, roles.id) for name in (roles.time, CUTOFF) if name in frame]
+    for check in checks:
+        try:
+            check()
+        except (TypeError, ValueError) as fault:
+            faults.append(fault)
+    labels = f"{roles.id} " + frame[roles.id].astype(str) + ", " + frame[roles.time].astype(str)
+    values = frame[list(dict.fromkeys([roles.target, *roles.experts, *roles.context]))]
+    return faults + survey(values.set_axis(labels), "the frame", timed=True).faults
+
+
+def _ids(frame: pd.DataFrame, name: Hashable) -> tuple[Ints, pd.Index]:
+    series, ids = pd.factorize(frame[name], sort=True)
+    if len(series) and series.min() < 0:
+        raise ValueError(f"Column {name!r} has no id at row {frame.index[series.argmin()]}.")
+    return series, ids
 
 
 def _times(frame: pd.DataFrame, name: Hashable, id: Hashable) -> pd.Index:
@@ -108,7 +176,15 @@ def _times(frame: pd.DataFrame, name: Hashable, id: Hashable) -> pd.Index:
         and not isinstance(times, pd.DatetimeIndex | pd.PeriodIndex)
         and times.dtype.kind not in "iuf"
     ):
-        raise TypeError(f"Column {name!r} must hold times or numbers, not {times[0]!r}. Use pd.to_datetime.")
+        mend = parsing_mend(frame[name])
+        raise TypeError(f"Column {name!r} must hold times or numbers, not {times[0]!r}. {mend}")
+    if times.dtype.kind in "iu" and len(times) and times[0] > 1_000_000:
+        reading = read_digits(times.unique().sort_values())
+        if reading is not None and not reading.times.is_monotonic_increasing:
+            raise ValueError(
+                f"Column {name!r} holds dates such as {times[0]}, which do not sort as numbers. "
+                f"{parsing_mend(frame[name])}"
+            )
     if times.hasnans:
         row = times.isna().argmax()
         raise ValueError(f"Series {frame[id].iloc[row]!r} has no {name} at row {frame.index[row]}.")

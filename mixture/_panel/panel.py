@@ -9,6 +9,7 @@ import pandas as pd
 
 from mixture._base.arguments import read_levels, read_limits
 from mixture._base.timing import schedule_for
+from mixture._inputs.containers import to_pandas
 from mixture._inputs.frames import read_prior
 from mixture._panel.long_frame import CUTOFF, ColumnRoles
 from mixture._panel.run import Job
@@ -37,8 +38,9 @@ def panel(
     step ahead has weights of its own.
 
     Args:
-        frame: pandas or Dask, in any row order. The result is of the same kind.
-        experts: the columns of forecasts. By default all the others, except intervals such as `ETS-lo-90`.
+        frame: pandas, polars, Arrow or Dask, in any row order. Dask gives Dask, and the others pandas.
+        experts: the columns of forecasts. By default all the others, except counters such as `h`, and
+            intervals and quantiles such as `ETS-lo-90`. Those named here are never questioned.
         context: columns for the rules that use a context.
         level: one level or several, for the bands `forecast-lo-90` and `forecast-hi-90`, within `limits`.
         weights: add a column `weight_<name>` for each expert, and `correction`.
@@ -50,11 +52,15 @@ def panel(
     >>> panel(frame.assign(low=1.0, high=3.0))["forecast"].tolist()
     [2.0, 1.0, 2.0, 3.0]
     """
-    distributed = is_dask(frame)
-    roles = ColumnRoles.of(frame.columns, (id, time, target), experts, context)
-    settings = _read_settings(options, roles, frame_like(frame))
+    frame = long_table(frame)
+    distributed, like = is_dask(frame), frame_like(frame)
+    settings = _read_settings(options, like)
+    vetting = settings.vetting.trusting(like)
+    roles = ColumnRoles.of(like, (id, time, target), experts, context, vetting)
+    read_prior(settings.prior, pd.Index(roles.experts))
+    vetting = vetting._replace(doubts=vetting.doubts and experts is None)
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
-    job = Job(roles, settings, levels, read_limits(limits), bool(weights))
+    job = Job(roles, settings, levels, read_limits(limits), bool(weights), vetting)
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
@@ -67,9 +73,19 @@ def panel(
     return frame.shuffle(on=id).map_partitions(job.run, meta=job.run(frame_like(frame)))
 
 
+def long_table(frame: Any) -> Any:
+    """A Dask frame as it is, and any other as pandas."""
+    if not isinstance(frame, pd.DataFrame) and hasattr(frame, "map_partitions"):
+        return frame
+    table = to_pandas(frame, "frame")
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(
+            f"frame must be a pandas, polars, Arrow or Dask DataFrame, not {type(frame).__name__}."
+        )
+    return table
+
+
 def is_dask(frame: Any) -> bool:
-    if not isinstance(frame, pd.DataFrame) and not hasattr(frame, "map_partitions"):
-        raise TypeError(f"frame must be a pandas or Dask DataFrame, not {type(frame).__name__}.")
     return not isinstance(frame, pd.DataFrame)
 
 
@@ -82,7 +98,7 @@ def frame_like(frame: Any) -> pd.DataFrame:
     return make_meta(frame)
 
 
-def _read_settings(options: dict[str, Any], roles: ColumnRoles, frame: pd.DataFrame) -> Settings:
+def _read_settings(options: dict[str, Any], frame: pd.DataFrame) -> Settings:
     """The options, checked here so that a fault is not laid on the first series."""
     unknown = sorted(options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"})
     if unknown:
@@ -90,6 +106,4 @@ def _read_settings(options: dict[str, Any], roles: ColumnRoles, frame: pd.DataFr
     if CUTOFF in frame.columns and options.get("schedule") is not None:
         raise ValueError("The cutoff column already says what was known. Drop it, or leave schedule out.")
     settings = Settings.read(**options)
-    settings = replace(settings, schedule=schedule_for(frame, settings.schedule))
-    read_prior(settings.prior, pd.Index(roles.experts))
-    return settings
+    return replace(settings, schedule=schedule_for(frame, settings.schedule))

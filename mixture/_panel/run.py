@@ -17,6 +17,7 @@ from mixture._base.cutoffs import Cutoffs
 from mixture._base.schedule import Schedule
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.times import duplicate_time
+from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.long_frame import CORRECTION, FORECAST, WEIGHT, ColumnRoles, Columns, gather
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
@@ -32,6 +33,7 @@ class Job(NamedTuple):
     levels: tuple[float, ...]
     limits: Limits
     weights: bool
+    vetting: Vetting
 
     def outputs(self) -> list[str]:
         """The names of the columns that the job adds."""
@@ -43,6 +45,7 @@ class Job(NamedTuple):
         self, frame: pd.DataFrame, shared: bool = False, workers: int = 1, progress: bool = False
     ) -> pd.DataFrame:
         columns = Columns.of(frame, self.roles)
+        columns.vet(self.roles, self.vetting)
         results = {name: np.empty(len(frame)) for name in self.outputs()}
         job = self
         if shared and len(frame):
@@ -53,11 +56,15 @@ class Job(NamedTuple):
             self._replace(levels=()).mix(columns, self._names(), results, by_series)
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
             settings = Settings.read(schedule=self.settings.schedule)
-            job = Job(self.roles._replace(experts=[FORECAST]), settings, self.levels, self.limits, False)
+            job = self._replace(
+                roles=self.roles._replace(experts=[FORECAST]), settings=settings, weights=False
+            )
             columns = columns._replace(experts=[results[FORECAST].copy()], context=[])
         if self.levels or not shared:
             job.mix_each_series(columns, results, workers, progress)
-        return pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
+        result = pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
+        result.attrs[VOUCHED] = list(self.roles.experts)
+        return result
 
     def _names(self) -> pd.Index:
         return pd.Index(self.roles.experts, dtype=object, tupleize_cols=False)
@@ -136,7 +143,9 @@ def _by_lead(columns: Columns, rows: Ints) -> list[Ints]:
     repeated = keys.duplicated()
     if repeated.any():
         first = keys[repeated].iloc[0]
-        own = repeated & (keys["series"] == first["series"])
+        own = keys["series"] == first["series"]
+        if "cutoff" in keys:
+            own &= keys["cutoff"] == first["cutoff"]
         name = f"series {_plain(columns.ids[int(first['series'])])!r}"
         raise duplicate_time(pd.Index(keys["time"][own]), name, "Keep one row for each time and cutoff.")
     leads = keys.groupby(["series", "cutoff"]).cumcount()

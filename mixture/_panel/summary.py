@@ -11,8 +11,9 @@ from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._inputs.sleepers import AwakeForecasts
+from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, ColumnRoles, Columns, gather
-from mixture._panel.panel import frame_like, is_dask
+from mixture._panel.panel import frame_like, is_dask, long_table
 from mixture._scores.errors import error_scores, gain
 
 
@@ -32,20 +33,25 @@ def panel_summary(
     It adds the series' best expert, and the coverage of each band.
 
     Args:
-        result: the pandas or Dask frame that `panel` returned.
-        id, time, target, experts, context: the columns, named as they were for `panel`.
+        result: the frame that `panel` returned.
+        id, time, target, experts, context: the columns, named as they were for `panel`. The result
+            remembers its experts, unless it has been through a merge or a file.
         loss, tau: the loss behind the columns `loss`, `gain` and `best_expert`, as for `Mixture`.
     """
-    distributed, columns = is_dask(result), result.columns
+    result, loss = long_table(result), read_loss(loss, tau)
+    like, columns = frame_like(result), result.columns
     if FORECAST not in columns:
         raise ValueError(f"The frame has no column {FORECAST!r}. Pass what panel returned.")
     added = {FORECAST, *(f"{WEIGHT}{name}" for name in columns)}
     if any(name in added for name in columns.drop(FORECAST)):
         added.add(CORRECTION)
-    roles = ColumnRoles.of(columns.drop(added, errors="ignore"), (id, time, target), experts, context)
-    summarise = partial(_summarise, roles=roles, loss=read_loss(loss, tau))
-    if distributed:
-        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(frame_like(result)))
+    if experts is None:
+        experts = [name for name in like.attrs.get(VOUCHED, ()) if name in columns] or None
+    given = like.drop(columns=added, errors="ignore")
+    roles = ColumnRoles.of(given, (id, time, target), experts, context, Vetting.of(loss, doubts=False))
+    summarise = partial(_summarise, roles=roles, loss=loss)
+    if is_dask(result):
+        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(like))
     return summarise(result)
 
 

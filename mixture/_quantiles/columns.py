@@ -7,11 +7,29 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_level
+from mixture._inputs.containers import as_table
 from mixture._inputs.frames import as_frame, require_names
+from mixture._inputs.quantile_names import quantile_name
 from mixture._quantiles.levelwise import LevelColumns
 
 _DIGITS = 12  # levels that agree this far are one level, as 0.3 and 0.1 + 0.2 are
-MEND = "Build them with pd.concat({'name': frame, ...}, axis=1), from frames with a column per level."
+MEND = (
+    "Build them with pd.concat({'name': frame, ...}, axis=1), from frames with a column per level, or name "
+    "them like 'ETS-q-10'."
+)
+
+
+def with_pairs(experts: Any) -> Any:
+    """Columns named like `ETS-q-10` or `ETS-lo-80` as pairs, since only pandas can name a column by one."""
+    table = as_table(experts, "experts")
+    if not isinstance(table, pd.DataFrame | dict) or any(isinstance(name, tuple) for name in table):
+        return table
+    parts = {name: quantile_name(name) for name in table}
+    pairs = {name: (part.stem, part.level) for name, part in parts.items() if part and part.explicit}
+    labels = [pairs.get(name, name) for name in table]
+    if isinstance(table, dict):
+        return dict(zip(labels, table.values(), strict=True))
+    return table.set_axis(pd.Index(labels), axis=1)
 
 
 def expert_names(pairs: pd.Index) -> pd.Index:
@@ -62,6 +80,7 @@ def require_levels(pairs: pd.Index, layout: LevelColumns) -> None:
 
 def awake_by_pair(awake: Any, pairs: pd.Index) -> Any:
     """Activations with a column for each expert, repeated for each of its levels."""
+    awake = as_table(awake, "awake")
     table, own, numbers = as_frame(awake, "awake"), expert_names(pairs), expert_numbers(pairs)
     if isinstance(awake, pd.DataFrame | Mapping):
         require_names(table.columns, own, "awake")

@@ -1,5 +1,6 @@
 """The design of a mixture whose experts give quantiles."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,8 +27,9 @@ WEIGHTS = TrackKey("weights")
 class PairReader:
     """The reader of frames whose columns are (expert, level) pairs. `awake` and `prior` go by expert."""
 
-    def first_rows(self, y: Any, experts: Any, awake: Any, context: Any) -> Data:
-        if not isinstance(experts, pd.DataFrame):
+    def first_rows(self, y: Any, experts: Any, awake: Any, context: Any, settings: Settings) -> Data:
+        experts = columns.with_pairs(experts)
+        if not isinstance(experts, pd.DataFrame | Mapping):
             raise TypeError(
                 f"experts must be a DataFrame whose columns are (expert, level) pairs. {columns.MEND}"
             )
@@ -38,8 +40,9 @@ class PairReader:
         return data
 
     def later_rows(
-        self, history: History, y: Any, experts: Any, awake: Any, context: Any, needs_context: bool
+        self, history: History, y: Any, experts: Any, awake: Any, context: Any, settings: Settings
     ) -> Data:
+        experts, needs_context = columns.with_pairs(experts), settings.model.uses_context
         data = matching.read_rows(history, y, experts, None, context, needs_context)
         if not data.names.equals(history.names):
             columns.require_levels(data.names, columns.layout_of(history.names))

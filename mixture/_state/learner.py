@@ -15,6 +15,7 @@ from mixture._base.timing import Timing, schedule_for
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import Runner
 from mixture._engine.track import PARAMETER, Track
+from mixture._inputs.containers import as_table
 from mixture._inputs.frames import Data, as_labelled, check_observations
 from mixture._kernel.stretch import Forecast
 from mixture._screen.confined import Confined
@@ -177,7 +178,7 @@ class Learner:
             if y is not None:
                 raise ValueError("There are observations but no forecasts. Pass experts too.")
             return None
-        data = self.design.reader.first_rows(y, experts, awake, context)
+        data = self.design.reader.first_rows(y, experts, awake, context, self.settings)
         stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
         return self._history_of(data, schedule_for(experts, self.settings.schedule), not stops_short)
 
@@ -187,11 +188,11 @@ class Learner:
         return History.of(data, schedule, prior, y_given) if len(data.y) else None
 
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
-        needs_context = self.settings.model.uses_context
-        return self.design.reader.later_rows(history, y, experts, awake, context, needs_context)
+        return self.design.reader.later_rows(history, y, experts, awake, context, self.settings)
 
     def _feed(self, draft: History, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
         start, y, loss = draft.size, as_labelled(y), self.settings.loss
+        experts = as_table(experts, "experts")
         if experts is None and (awake is not None or context is not None):
             raise ValueError("awake and context belong to forecasts. Pass them with experts.")
         # Labelled observations may belong to earlier rows than the forecasts that come with them.

@@ -9,6 +9,7 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.losses import OBSERVATION_NAMES, Loss
+from mixture._inputs.containers import as_table
 from mixture._inputs.frames import (
     Data,
     as_series,
@@ -18,12 +19,14 @@ from mixture._inputs.frames import (
     refuse_target_as_expert,
 )
 from mixture._inputs.numeric import numbers
-from mixture._inputs.times import time_order, with_times
+from mixture._inputs.times import time_order
+from mixture._inputs.vetting import Vetting
 from mixture._state.history import Conflict, History
 
 
 def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
     """One row that comes as a Series, a dict or a flat array, as a table. Anything else as it is."""
+    table = as_table(table, "experts")
     if table is None or isinstance(table, pd.DataFrame) or column_names(table):
         return table
     if isinstance(table, Mapping):
@@ -31,7 +34,7 @@ def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
     if not isinstance(table, pd.Series):
         one_column = np.ndim(y) > 0 if names is None else len(names) == 1
         return np.asanyarray(table)[None] if np.ndim(table) == (0 if one_column else 1) else table
-    if isinstance(with_times(table).index, TIME_INDEXES):
+    if isinstance(table.index, TIME_INDEXES):
         return table
     if np.ndim(y) > 0 if names is None else len(names) == 1 and list(table.index) != list(names):
         return table  # one column
@@ -40,8 +43,16 @@ def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
     return pd.DataFrame(table.to_numpy()[None], pd.Index([table.name]), table.index, copy=False)
 
 
-def read_rows(history: History, y: Any, experts: Any, awake: Any, context: Any, needs_context: bool) -> Data:
-    """New forecasts, with the columns that the history knows them by."""
+def read_rows(
+    history: History,
+    y: Any,
+    experts: Any,
+    awake: Any,
+    context: Any,
+    needs_context: bool,
+    vetting: Vetting | None = None,
+) -> Data:
+    """New forecasts, with the columns that the history knows them by. Only newcomers are vetted."""
     experts, awake = as_rows(experts, y, history.names), as_rows(awake, y, history.names)
     named, wanted = isinstance(experts, pd.DataFrame | Mapping), history.context_names
     if wanted is None:
@@ -51,7 +62,12 @@ def read_rows(history: History, y: Any, experts: Any, awake: Any, context: Any, 
             )
     elif context is None and named and all(name in experts and name not in history.names for name in wanted):
         context = list(wanted)
-    data = read(y, experts, awake, as_rows(context, y, wanted))
+    known = history.names.tolist()
+    if vetting is not None and named and not set(experts).issubset(known):
+        vetting = vetting._replace(trusted=known)
+    else:
+        vetting = None
+    data = read(y, experts, awake, as_rows(context, y, wanted), vetting)
     if not named and getattr(experts, "name", None) is None:
         data = data._replace(names=_by_position(data.names, history.names, "experts"))
     if wanted is not None:

@@ -9,6 +9,7 @@ from typing import Any
 from mixture._base.arguments import Limits, read_limits
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import Timing, read_schedule
+from mixture._inputs.vetting import Vetting
 from mixture.rules import Auto, Rule, read_rule
 
 
@@ -24,6 +25,11 @@ class Settings:
     screen: bool
     limits: Limits
     smoothing: tuple[float, ...] | None = None  # bandwidths, for experts that give quantiles
+
+    @property
+    def vetting(self) -> Vetting:
+        """How strictly columns are taken. A rule with free weights may regress on any feature."""
+        return Vetting.of(self.loss, doubts=self.screen and self.model.convex)
 
     @classmethod
     def read(

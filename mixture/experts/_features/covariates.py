@@ -24,7 +24,7 @@ def read_covariates(frame: pd.DataFrame, taken: Collection[str]) -> dict[str, Fl
         label = str(name)
         while label in taken or label in covariates:
             label += " (given)"
-        if _is_categorical(column):
+        if is_categorical(column):
             # Codes go by first appearance, so that a later category changes no earlier code.
             codes, levels = pd.factorize(column.astype(object).map(str, na_action="ignore"))
             covariates[label] = pd.Categorical.from_codes(codes, levels)
@@ -33,7 +33,7 @@ def read_covariates(frame: pd.DataFrame, taken: Collection[str]) -> dict[str, Fl
     return covariates
 
 
-def _is_categorical(column: pd.Series) -> bool:
+def is_categorical(column: pd.Series) -> bool:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True
     if pd.api.types.infer_dtype(column) not in ("string", "mixed", "mixed-integer"):
