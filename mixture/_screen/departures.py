@@ -57,7 +57,7 @@ def is_wild(profile: Any, value: float, lowest: float, highest: float, most: flo
         low, high, last = lowest, highest, (lowest + highest) / 2
     elif young and backed and lowest != 0:
         low, high = min(low, lowest), max(high, highest)
-    agreed = lowest < highest and within(lowest, highest, 1.39) and within(low, high, 1.39)
+    agreed = lowest < highest and within(lowest, highest, 1.69)
     clear = is_clear_of_zero(profile, low, high) and (profile.count > 2 or agreed)
     jump = largest_jump(profile, clear)
     if clear or not young:

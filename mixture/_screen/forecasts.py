@@ -249,6 +249,9 @@ def _is_out_of_reason(value: float, expected: Expected, error: float, scored: fl
     if abs(value) > factor * max(expected.size, abs(consensus), expected.scatter) > 0:
         return True
 
+    if expected.shared and abs(value) > max(NEW_UNIT * abs(consensus), AGREE * expected.size) > 0:
+        return True
+
     least = min(abs(expected.low), abs(expected.high), abs(consensus))
     if expected.smooth and factor * value * math.copysign(1.0, consensus) < least:
         return True

@@ -21,6 +21,7 @@ from mixture._screen.verdicts import (
 )
 
 PATIENCE_DAYS, PATIENCE_ROWS = 9.9, 4  # after both, a new level is real
+OPPOSED_ROWS = 99  # but it takes this many rows where no expert goes with it
 EXTREME = 19.0  # a row is damped where its errors are this many times the usual ones
 BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unless they are this far out
 RECORD = 10  # the scored rows after which an expert's typical error is believed
@@ -130,7 +131,8 @@ def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days:
     if profile.faults == 0 and profile.echoes <= 0:
         return foreseen
     profile.lasted = profile.lasted + days if profile.faults and within(given, profile.given, CLOSE) else 0.0
-    lasting = profile.lasted > PATIENCE_DAYS and profile.faults >= PATIENCE_ROWS
+    rows = OPPOSED_ROWS if opposed and not foreseen else PATIENCE_ROWS
+    lasting = profile.lasted > PATIENCE_DAYS and profile.faults >= rows
     new_unit = profile.count > 0 and unit_between(given / profile.unit, profile.last) != 1
     return lasting and (foreseen or not (opposed and new_unit))
 
