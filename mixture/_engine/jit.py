@@ -6,13 +6,22 @@ import inspect
 import marshal
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 # Sums may be reordered, which lets them vectorise. Full fastmath would break the checks for NaN.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 # Reference counting costs more than a rule does. The flag is private to numba; a test watches it.
 _NO_ALLOCATION = {"_nrt": False}
 _LOADED_CODE = inspect.currentframe().f_code  # type: ignore[union-attr]
+_OUT_OF_LINE: set[Callable[..., Any]] = set()
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def out_of_line(function: Function) -> Function:
+    """Mark a large helper that is seldom called. Copied into each caller, it would only slow the compiler."""
+    _OUT_OF_LINE.add(function)
+    return function
 
 
 @functools.cache
@@ -62,7 +71,9 @@ def _reach(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
 def _register(helper: FunctionType) -> None:
     from numba.extending import register_jitable
 
-    register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS, **_NO_ALLOCATION)(helper)
+    register_jitable(
+        forceinline=helper not in _OUT_OF_LINE, no_cfunc_wrapper=True, **_OPTIONS, **_NO_ALLOCATION
+    )(helper)
 
 
 def _fingerprint(part: Any) -> bytes:

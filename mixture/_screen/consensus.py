@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from mixture._base.arrays import Floats
+from mixture._engine.jit import out_of_line
 from mixture._screen.departures import is_steady
 from mixture._screen.profile import is_young
 from mixture._screen.verdicts import NEW_UNIT, within
@@ -11,6 +12,7 @@ from mixture._screen.verdicts import NEW_UNIT, within
 AGREE = 1.9  # forecasts within this factor of each other agree
 
 
+@out_of_line
 def consensus_of(profile: Any, experts: Any, values: Floats, previous: float) -> float:
     """The median of the most credible forecasts, or NaN if there is none. `previous` is the last row's.
 
@@ -43,6 +45,7 @@ def is_shared(consensus: float, values: Floats) -> bool:
     return 2 * backers_of(consensus, values, 1.24) >= _count_awake(values) - 1
 
 
+@out_of_line
 def scatter_of(experts: Any, values: Floats) -> float:
     """The size of the middle half of the forecasts, or zero if they are too few to have one."""
     awake = _count_awake(values)
@@ -68,6 +71,7 @@ def _count_awake(values: Floats) -> int:
     return awake
 
 
+@out_of_line
 def _median(experts: Any, values: Floats, low: float, high: float, trusted: bool, previous: float) -> float:
     """The median of the values in a range. Of two in the middle, it is the nearer to `previous`."""
     count = 0
@@ -83,6 +87,7 @@ def _median(experts: Any, values: Floats, low: float, high: float, trusted: bool
     return lower if abs(lower - previous) < abs(upper - previous) else upper
 
 
+@out_of_line
 def _ranked(experts: Any, values: Floats, low: float, high: float, trusted: bool, rank: int) -> float:
     """The value of some rank among those in a range, found by halving the range. It needs no memory."""
     pivot = math.nan

@@ -7,6 +7,7 @@ on how rough the series is.
 import math
 from typing import Any
 
+from mixture._engine.jit import out_of_line
 from mixture._screen.profile import NEAR_ZERO, is_young
 from mixture._screen.verdicts import CLOSE, within
 
@@ -37,6 +38,7 @@ def largest_jump(profile: Any, clear: bool) -> float:
     return max(math.exp(min(60 * surprise / profile.level, math.log(LARGEST_JUMP))), STEADY_JUMP)
 
 
+@out_of_line
 def fits(profile: Any, value: float, factor: float = CLOSE) -> bool:
     """Whether a value is within a factor of the recent ones."""
     if is_steady(profile, profile.low, profile.high):
@@ -44,6 +46,7 @@ def fits(profile: Any, value: float, factor: float = CLOSE) -> bool:
     return abs(value) <= factor * profile.peak
 
 
+@out_of_line
 def is_wild(profile: Any, value: float, lowest: float, highest: float, most: float) -> bool:
     """Whether a value is too far from the series, and from the others that lie from `lowest` to `highest`.
 

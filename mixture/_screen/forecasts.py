@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats
+from mixture._engine.jit import out_of_line
 from mixture._screen.consensus import AGREE, backers_of, consensus_of, is_shared, is_split, scatter_of
 from mixture._screen.departures import (
     LARGEST_JUMP,
@@ -74,14 +75,17 @@ class Expected(NamedTuple):
     latest: float  # the last observation, where it vouches for forecasts near it; otherwise NaN
 
 
-def is_ordinary(issues: Any, profile: Any, row: Floats, before: Floats) -> bool:
-    """Whether the forecasts are new, near each other and near the recent range, as on nearly every row."""
+def is_ordinary(
+    issues: Any, profile: Any, row: Floats, before: Floats, lowest: float, highest: float
+) -> bool:
+    """Whether the forecasts are new, near each other and near the recent range, as on nearly every row.
+
+    They lie from `lowest` to `highest`, as they were given.
+    """
     if issues.watching or profile.misled or profile.unit != issues.known_unit or is_young(profile):
         return False
-    lowest, highest, repeated = math.inf, -math.inf, False
+    repeated = False
     for k in range(row.size):
-        lowest = row[k] if row[k] < lowest else lowest
-        highest = row[k] if row[k] > highest else highest
         repeated |= row[k] == before[k]
     if repeated or lowest <= 0 <= highest or is_sentinel(lowest) or is_sentinel(highest):
         return False
@@ -99,6 +103,7 @@ def is_ordinary(issues: Any, profile: Any, row: Floats, before: Floats) -> bool:
     return True
 
 
+@out_of_line
 def judge_forecasts(
     issues: Any,
     experts: Any,

@@ -1,9 +1,10 @@
 """The verdict on an observation, from the earlier ones and from the forecasts of its row."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from mixture._base.arrays import Floats
+from mixture._engine.jit import out_of_line
 from mixture._screen.departures import STEADY_JUMP, fits, is_wild
 from mixture._screen.profile import is_young, lies_on_an_end, rate_after, take_in
 from mixture._screen.verdicts import (
@@ -28,15 +29,22 @@ RECORD = 10  # the scored rows after which an expert's typical error is believed
 TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
 
 
+class Issued(NamedTuple):
+    """A row's sound forecasts, in the first unit. With none, `lowest` is the greater."""
+
+    lowest: float
+    highest: float
+    unit: float  # the one that they were given in
+
+
 def observe(
-    profile: Any, records: Floats, given: float, forecasts: Floats, verdicts: Any, unit: float, days: float
+    profile: Any, records: Floats, given: float, forecasts: Floats, verdicts: Any, issued: Issued, days: float
 ) -> tuple[int, float]:
     """Judge an observation, and learn from it if it is sound. Returns the verdict, and the row's importance.
 
-    `verdicts` are those on the row's `forecasts`, which were issued in `unit`. The row comes `days` after
-    the one before.
+    `verdicts` are those on the row's `forecasts`. The row comes `days` after the one before.
     """
-    lowest, highest = _extent(forecasts, verdicts, unit)
+    lowest, highest, unit = issued
     if unit != profile.unit:  # the experts changed unit together, and y shows whether they were right to
         if fits(profile, given / unit):
             profile.unit = unit
@@ -65,16 +73,6 @@ def observe(
         _score(records, y, forecasts, verdicts, unit, days, importance)
     take_in(profile, y, days)
     return SOUND, importance
-
-
-def _extent(forecasts: Floats, verdicts: Any, unit: float) -> tuple[float, float]:
-    """The lowest and highest sound forecasts, in the first unit. With none, the first is the greater."""
-    lowest, highest = math.inf, -math.inf
-    for k in range(forecasts.size):
-        if verdicts[k] == SOUND:
-            lowest = forecasts[k] if forecasts[k] < lowest else lowest
-            highest = forecasts[k] if forecasts[k] > highest else highest
-    return lowest / unit, highest / unit
 
 
 def _verdict(profile: Any, records: Floats, given: float, lowest: float, highest: float) -> int:
@@ -111,6 +109,7 @@ def _best_error(records: Floats) -> float:
     return best if best < math.inf else 0.0
 
 
+@out_of_line
 def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days: float) -> bool:
     """Whether a value that looks faulty is real: an expert foresaw it, or it lasts.
 
@@ -137,6 +136,7 @@ def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days:
     return lasting and (foreseen or not (opposed and new_unit))
 
 
+@out_of_line
 def _follow(profile: Any, y: float) -> None:
     """Take up a new unit, or else start afresh at a new level."""
     unit = unit_between(y, math.copysign(profile.level, profile.last))

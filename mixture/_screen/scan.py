@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
+from mixture._kernel.maths import larger
 from mixture._screen.forecasts import is_ordinary, judge_forecasts
-from mixture._screen.observations import observe
+from mixture._screen.observations import Issued, observe
 from mixture._screen.profile import resting_value
 from mixture._screen.verdicts import SOUND
 
-UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, NOTES = range(6)  # the columns of `Findings.notes`
+UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, LOWEST, HIGHEST, NOTES = range(
+    8
+)  # the columns of `Findings.notes`
 ROW, VALUES, BLANK, SCRATCH_ROWS = range(4)  # each has an entry for each expert
 # Which kinds of finding there have been, so that sound data needs no further pass.
 FOUND = np.dtype([(name, bool) for name in ("faulty_y", "faulty_experts", "new_unit", "damped", "resting")])
@@ -72,7 +75,8 @@ def scan(
             if not math.isnan(y[s]):
                 days = _days_before(rows, s)
                 row = _awake(experts[s], awake, s, scratch[ROW])
-                verdict, importance = observe(profile, records, y[s], row, verdicts[s], notes[s, UNIT], days)
+                sound = Issued(notes[s, LOWEST], notes[s, HIGHEST], notes[s, UNIT])
+                verdict, importance = observe(profile, records, y[s], row, verdicts[s], sound, days)
                 found.faulty_y |= verdict != SOUND
                 found.damped |= importance < 1
             findings.y[s], notes[s, IMPORTANCE] = verdict, importance
@@ -83,7 +87,8 @@ def scan(
         for k in range(experts.shape[1]):
             verdicts[t, k] = SOUND
         row, before = _awake(experts[t], awake, t, scratch[ROW]), experts[t - 1] if t > 0 else scratch[BLANK]
-        if not is_ordinary(issues, profile, row, before):
+        lowest, highest = _extent(row)
+        if not is_ordinary(issues, profile, row, before, lowest, highest):
             found.faulty_experts |= judge_forecasts(
                 issues,
                 state.experts,
@@ -97,6 +102,10 @@ def scan(
                 _days_before(rows, t),
             )
             found.new_unit |= issues.unit != 1
+            for k in range(row.size):
+                scratch[VALUES, k] = row[k] if verdicts[t, k] == SOUND else math.nan
+            lowest, highest = _extent(scratch[VALUES])
+        notes[t, LOWEST], notes[t, HIGHEST] = lowest / issues.unit, highest / issues.unit
         floor, ceiling = resting_value(profile.floor), -resting_value(profile.ceiling)
         found.resting |= floor > -math.inf or ceiling < math.inf
         findings.y[t], notes[t, IMPORTANCE], notes[t, UNIT] = SOUND, 1.0, issues.unit
@@ -111,6 +120,16 @@ def _awake(forecasts: Floats, awake: Floats, t: int, out: Floats) -> Floats:
     for k in range(out.size):
         out[k] = forecasts[k] if awake[t, k] > 0 else math.nan
     return out
+
+
+def _extent(values: Floats) -> tuple[float, float]:
+    """The lowest and highest values. With none, the first is the greater."""
+    negated = highest = -math.inf
+    for k in range(values.size):
+        missing = math.isnan(values[k])
+        negated = larger(negated, -math.inf if missing else -values[k])
+        highest = larger(highest, -math.inf if missing else values[k])
+    return -negated, highest
 
 
 def _days_before(rows: ScreenedRows, t: int) -> float:

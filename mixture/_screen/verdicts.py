@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mixture._engine.jit import out_of_line
+
 SOUND, WILD, WRONG_UNIT, SENTINEL, ZERO, STUCK = range(6)
 REASONS = ("sound", "wild value", "wrong unit", "sentinel", "zero", "stuck")
 
@@ -43,6 +45,7 @@ def within(first: float, second: float, factor: float) -> bool:
     return first * second >= 0 and abs(first) <= factor * abs(second) and abs(second) <= factor * abs(first)
 
 
+@out_of_line
 def unit_between(value: float, usual: float) -> float:
     """The power of ten that takes `usual` to about `value`, or 1 where they are too near for a new unit."""
     if value * usual <= 0 or within(value, usual, NEW_UNIT):
@@ -57,6 +60,7 @@ def nearest_power(factor: float) -> float:
     return 10.0 ** np.rint(math.log10(factor))
 
 
+@out_of_line
 def reason_for(value: float, usual: float) -> int:
     """The verdict on a faulty value that should have been about `usual`."""
     if value == 0:
