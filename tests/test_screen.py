@@ -282,3 +282,13 @@ def test_sound_panels_pay_nothing(shared):
             assert rmse(on.predictions, y) < 1.005 * rmse(off.predictions, y), name
         assert y.name not in set(on.flags["column"]), name
         assert on.band().coverage == pytest.approx(off.band().coverage, abs=0.002), name
+
+
+def test_rows_fed_one_at_a_time_are_warned_of():
+    y, forecasts = Y.to_numpy(), FORECASTS.to_numpy()
+    mix = Mixture(y[:100], forecasts[:100], schedule=Schedule())
+    with pytest.warns(UserWarning, match="wrong unit"):
+        mix.update(1000 * y[100], forecasts[100])
+    mix.update(y[101], forecasts[101] * [1, 0, 1])
+    with pytest.warns(UserWarning, match="zero"):
+        assert mix.weights.iloc[-1, 1] == 0

@@ -186,7 +186,8 @@ class History:
             fits and isinstance(y, float | int) and row.shape == self.prior.shape and row.dtype.char == "d"
         ):
             return False
-        if y == 0 or not math.hypot(y, *row.tolist()) < LARGEST:
+        usual = math.hypot(*row.tolist()) / math.sqrt(len(row))
+        if not usual / 4 < abs(y) < usual * 4 < LARGEST / len(row):  # else it may be a fault, to warn of now
             return False
         try:
             table["y"][size], table["experts"][size] = y, row

@@ -53,6 +53,7 @@ class Learner:
         self._history: History | None = None
         self._tracks: Tracks = {}
         self._lock = threading.RLock()
+        self._unscreened: int | None = None  # the first row that came the quick way, until it is screened
 
     @classmethod
     def from_data(cls, design: Design, settings: Settings, data: Data) -> Learner:
@@ -88,16 +89,20 @@ class Learner:
                 return
             observed, size = self._history.observed_until, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
-            if not (plain and self._history.append_if_clean(y, experts)):
-                draft = self._history.draft()
-                try:
-                    self._feed(draft, y, experts, awake, context, revise)
-                except Conflict as conflict:
-                    raise ValueError(
-                        f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
-                        "give them new labels."
-                    ) from None
-                self._commit(draft)
+            if plain and self._history.append_if_clean(y, experts):
+                # The screen costs ten times as much as this, so it waits for the next read.
+                self._unscreened = size if self._unscreened is None else self._unscreened
+                return
+            self._screen_the_rest()
+            draft = self._history.draft()
+            try:
+                self._feed(draft, y, experts, awake, context, revise)
+            except Conflict as conflict:
+                raise ValueError(
+                    f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
+                    "give them new labels."
+                ) from None
+            self._commit(draft)
             self._warn(observed, size)
 
     def data(self) -> Data:
@@ -226,6 +231,12 @@ class Learner:
             takes_bounds = self.settings.loss.name in ("pinball", "custom")
             history.screening = Screening.start(len(history.names), takes_bounds)
 
+    def _screen_the_rest(self) -> None:
+        """Warn of faults among the rows that came the quick way."""
+        first, self._unscreened = self._unscreened, None
+        if first is not None:
+            self._warn(first, first)
+
     def _warn(self, observed: int, size: int) -> None:
         """Warn of faults among the observations from `observed` on, and the forecasts from `size` on."""
         history = self._history
@@ -270,6 +281,7 @@ class Learner:
 
     def _catch_up(self, *keys: TrackKey) -> None:
         """Bring the states up to the last real row, so that drafts start from there and never repeat it."""
+        self._screen_the_rest()
         for key in keys:
             self._tracks = self._advance(self._require_history(), self._tracks, key)
 
