@@ -13,7 +13,7 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="replace")  # not every encoding has the summary's signs, or the path's
     parser = argparse.ArgumentParser("python -m mixture", description=__doc__)
     parser.add_argument("report", nargs="?", type=Path, default="load.html", help="default: %(default)s")
-    path = parser.parse_args(arguments).report
+    path = parser.parse_args(arguments).report.expanduser()
     if path.is_dir() or not path.parent.is_dir():
         parser.error(f"the report must be a file in a folder that exists, not {str(path)!r}")
 

@@ -190,8 +190,8 @@ class Mixture(OnlineModel):
         Args:
             against: an oracle's name, or an `Oracle`.
         """
-        best = self.oracle(against) if isinstance(against, str) else against
         snapshot = self.snapshot()
+        best = oracle_of(snapshot.data, against, snapshot.loss) if isinstance(against, str) else against
         index, rival = snapshot.data.index, best.predictions
         if not rival.index.equals(index):
             rival = rival.reindex(index)
@@ -241,10 +241,12 @@ class Mixture(OnlineModel):
             experts: the name of an expert to keep, or several. By default all are kept.
             changes: options of `Mixture` to set otherwise, such as `model="BOA"`.
         """
-        data, options = self._learner.data(), {**self._options, "schedule": self.schedule}
+        with self._learner.lock:
+            data, prior = self._learner.data(), self._learner.prior
+            options = {**self._options, "schedule": self.schedule}
         columns = expert_columns(data.names, experts)
         if options["prior"] is not None:
-            options["prior"] = self._learner.prior[columns]
+            options["prior"] = prior[columns]
         if data.awake is not None:
             options["awake"] = data.awake[:, columns]
         if data.context is not None:
@@ -267,13 +269,15 @@ class Mixture(OnlineModel):
         """
         from mixture import _views
 
-        return _views.view_of("mixture", kind)(self, **options)
+        with self._learner.lock:
+            return _views.view_of("mixture", kind)(self, **options)
 
     def explore(self) -> Any:
         """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
         from mixture._views.explorer import Explorer
 
-        return Explorer(self)
+        with self._learner.lock:
+            return Explorer(self)
 
     def report(
         self,
@@ -293,14 +297,17 @@ class Mixture(OnlineModel):
         """
         from mixture._views.report import write_report
 
-        return write_report(self, path, title, level, unit)
+        with self._learner.lock:
+            return write_report(self, path, title, level, unit)
 
     def __repr__(self) -> str:
         from mixture import _views
 
-        return _views.card("mixture", self).text()
+        with self._learner.lock:
+            return _views.card("mixture", self).text()
 
     def _repr_html_(self) -> str:
         from mixture import _views
 
-        return _views.card("mixture", self).html()
+        with self._learner.lock:
+            return _views.card("mixture", self).html()

@@ -29,6 +29,7 @@ class OnlineModel:
 
     def __init__(self, learner: Learner, options: tuple[str, ...]) -> None:
         self._learner = learner
+        self._seen: storage.Digests = {}
         self._options = {name: getattr(learner.settings, name) for name in (*_OPTIONS, *options)}
 
     @property
@@ -98,10 +99,13 @@ class OnlineModel:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, atomically and without pickle.
 
+        It raises `FileExistsError` if the file has changed since this mixture loaded or saved it.
+
         Args:
             path: the file's exact name.
         """
-        storage.write(path, type(self).__name__, self._options, *self._learner.contents())
+        with self._learner.lock:
+            storage.write(path, self._seen, type(self).__name__, self._options, *self._learner.contents())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **own: Any) -> Self:
@@ -111,13 +115,18 @@ class OnlineModel:
             path: a file that `save` wrote.
             own: a `model` or `loss` of your own, which must be passed again: files hold no code.
         """
-        return cls._restore(*storage.read(path, cls.__name__, own))
+        seen: storage.Digests = {}
+        return cls._restore(*storage.read(path, seen, cls.__name__, own), seen)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._restore, (self._options, *self._learner.contents())
+        with self._learner.lock:
+            return self._restore, (self._options, *self._learner.contents(), dict(self._seen))
 
     @classmethod
-    def _restore(cls, options: dict[str, Any], history: History | None, results: Results) -> Self:
+    def _restore(
+        cls, options: dict[str, Any], history: History | None, results: Results, seen: storage.Digests
+    ) -> Self:
         restored = cls(**options)
         restored._learner.restore(history, results)
+        restored._seen = seen
         return restored

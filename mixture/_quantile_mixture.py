@@ -97,7 +97,7 @@ class QuantileMixture(OnlineModel):
     def loss(self) -> float:
         """The mean pinball loss, over the levels and the observed rows."""
         snapshot = self.snapshot()
-        return pinball(snapshot.data.y, snapshot.predictions, self.levels.to_numpy())
+        return pinball(snapshot.data.y, snapshot.predictions, levels_of(snapshot.data.names).to_numpy())
 
     @property
     def crps(self) -> float:
@@ -117,7 +117,8 @@ class QuantileMixture(OnlineModel):
     def reliability(self) -> pd.Series:
         """For each level, the share of the observations at or below its quantile."""
         snapshot = self.snapshot()
-        return pd.Series(reliability(snapshot.data.y, snapshot.predictions), self.levels, name="observed")
+        shares = reliability(snapshot.data.y, snapshot.predictions)
+        return pd.Series(shares, levels_of(snapshot.data.names), name="observed")
 
     def summary(self) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
@@ -145,17 +146,20 @@ class QuantileMixture(OnlineModel):
         """
         from mixture import _views
 
-        return _views.view_of("quantiles", kind)(self, **options)
+        with self._learner.lock:
+            return _views.view_of("quantiles", kind)(self, **options)
 
     def __repr__(self) -> str:
         from mixture import _views
 
-        return _views.card("quantiles", self).text()
+        with self._learner.lock:
+            return _views.card("quantiles", self).text()
 
     def _repr_html_(self) -> str:
         from mixture import _views
 
-        return _views.card("quantiles", self).html()
+        with self._learner.lock:
+            return _views.card("quantiles", self).html()
 
 
 def _quantiles(snapshot: Snapshot) -> pd.DataFrame:

@@ -1,15 +1,19 @@
+import copy
 import datetime
 import io
 import json
 import multiprocessing
+import os
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-from mixture import Mixture, Schedule, rules
+from mixture import Mixture, QuantileMixture, Schedule, rules
 from mixture.testing import sample
 from support.own_rule import Humble
 
@@ -152,3 +156,96 @@ def test_a_process_killed_while_saving_leaves_a_file_that_loads(file):
         saver.join()
         assert Mixture.load(file).loss == mix.loss
     assert len(list(file.parent.iterdir())) > 1, "no kill fell within a save"
+
+
+QUANTILES = pd.concat({name: pd.DataFrame({0.1: x - 1, 0.9: x + 1}) for name, x in EXPERTS.items()}, axis=1)
+KINDS = pytest.mark.parametrize(
+    "kind, experts", [(Mixture, EXPERTS), (QuantileMixture, QUANTILES)], ids=["points", "quantiles"]
+)
+
+
+@KINDS
+def test_saving_over_another_jobs_change_is_refused(kind, experts, file, monkeypatch):
+    first = kind(Y[:40], experts[:50])
+    first.save(file)
+    issuing, metering = kind.load(file), kind.load(file)
+    issuing.update(experts=experts[50:60]).save(file)
+    monkeypatch.chdir(file.parent)
+    for stale in (metering.update(Y[40:50]), copy.copy(metering), first):
+        with pytest.raises(FileExistsError, match=f"again with {kind.__name__}.load, repeat your update"):
+            stale.save(file.name)
+    assert list(file.parent.iterdir()) == [file]
+    kind.load(file).update(Y[40:50]).save(file)
+    assert_series_equal(kind.load(file).y, Y[:60].where(np.arange(60) < 50))
+    metering.save("another")
+
+
+def test_saves_that_lose_nothing_are_allowed(file):
+    Mixture(Y, EXPERTS).save(file)
+    mix = Mixture(Y[:50], EXPERTS[:50])
+    mix.save(file)
+    mix.update(Y[:60], EXPERTS[:60]).save(file)
+    os.utime(file, (0, 0))
+    mix.update(Y[:70], EXPERTS[:70]).save(file)
+    file.unlink()
+    mix.save(file)
+    assert len(Mixture.load(file).y) == 70
+
+
+def test_of_jobs_that_race_exactly_one_wins(file):
+    barrier = threading.Barrier(4)
+
+    def wins(rows):
+        mix = Mixture.load(file).update(experts=EXPERTS[50:rows])
+        mix.snapshot()
+        barrier.wait(60)
+        try:
+            mix.save(file)
+        except FileExistsError:
+            return False
+        return True
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(25):
+            Mixture(Y[:50], EXPERTS[:50]).save(file)
+            winners = [rows for rows, won in enumerate(pool.map(wins, range(51, 55)), 51) if won]
+            assert winners == [len(Mixture.load(file).y)]
+    assert list(file.parent.iterdir()) == [file]
+
+
+def test_a_job_that_is_overtaken_after_its_check_is_refused(file, monkeypatch):
+    Mixture(Y[:50], EXPERTS[:50]).save(file)
+    slow, quick = (Mixture.load(file).update(experts=EXPERTS[50:rows]) for rows in (51, 52))
+    replace = os.replace
+
+    def overtaken(source, target):
+        if target == file:
+            monkeypatch.undo()
+            quick.save(file)
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", overtaken)
+    with pytest.raises(FileExistsError):
+        slow.save(file)
+    assert len(Mixture.load(file).y) == 52
+
+
+def test_a_tilde_is_the_home_folder(file, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(file.parent))
+    Mixture(Y, EXPERTS).save(f"~/{file.name}")
+    assert file.exists()
+    assert_series_equal(Mixture.load(f"~/{file.name}").y, Y)
+
+
+@pytest.mark.parametrize("method", ["save", "report"])
+def test_a_full_disk_leaves_the_old_file(method, file, monkeypatch):
+    def full(descriptor):
+        raise OSError("No space left on device")
+
+    file.write_text("old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        getattr(Mixture(Y, EXPERTS), method)(file)
+    assert file.read_text() == "old"
+    assert list(file.parent.iterdir()) == [file]

@@ -52,8 +52,8 @@ class Learner:
         self.design, self.settings = design, settings
         self._history: History | None = None
         self._tracks: Tracks = {}
-        self._lock = threading.RLock()
         self._unscreened: int | None = None  # the first row that came the quick way, until it is screened
+        self.lock = threading.RLock()  # hold it to make several calls on one state
 
     @classmethod
     def from_data(cls, design: Design, settings: Settings, data: Data) -> Learner:
@@ -77,13 +77,13 @@ class Learner:
 
     def start(self, y: Any, experts: Any, awake: Any, context: Any) -> None:
         """Take the first rows, as a table."""
-        with self._lock:
+        with self.lock:
             self._commit(self._first_history(y, experts, awake, context))
             self._warn(0, 0)
 
     def update(self, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
         """Add forecasts, observations or both. It works on a draft, so a failure changes nothing."""
-        with self._lock:
+        with self.lock:
             if self._history is None:
                 self.start(y, matching.as_rows(experts, y, None), matching.as_rows(awake, y, None), context)
                 return
@@ -107,25 +107,25 @@ class Learner:
 
     def data(self) -> Data:
         """The rows as they were given."""
-        with self._lock:
+        with self.lock:
             return self._require_history().data()
 
     def screened(self) -> Screened:
         """The rows with the screen's verdicts, without running any rule."""
-        with self._lock:
+        with self.lock:
             history = self._require_history()
             return Screened(history.data(), history.verdicts(slice(history.size)))
 
     def snapshot(self, *keys: TrackKey) -> Snapshot:
         """Every row, with what the main track and those named have issued."""
-        with self._lock:
+        with self.lock:
             history = self._require_history()
             results = {key: self._results(key) for key in (MAIN, *keys)}
             return self._snapshot_of(history, history.data(), slice(history.size), results)
 
     def preview(self, experts: Any, awake: Any, context: Any, *keys: TrackKey) -> Snapshot:
         """What `update` would issue for some rows. The learner stays as it is."""
-        with self._lock:
+        with self.lock:
             if self._history is None:
                 draft = self._first_history(None, matching.as_rows(experts, None, None), awake, context)
                 if draft is None:
@@ -149,7 +149,7 @@ class Learner:
 
         `key` names a track that gives weights, and has the same states as the main one.
         """
-        with self._lock:
+        with self.lock:
             self._catch_up(MAIN)
             draft, track = self._require_history().with_blank_row(), self._tracks[MAIN]
             rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
@@ -160,7 +160,7 @@ class Learner:
 
     def contents(self) -> tuple[History | None, Results]:
         """All that `restore` needs: the history, and what each track has issued. States are learned again."""
-        with self._lock:
+        with self.lock:
             if self._history is None:
                 return None, {}
             results = {key: self._results(key) for key in list(self._tracks)}

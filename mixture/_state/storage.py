@@ -1,16 +1,16 @@
 """The saved file: a zip of plain arrays and one JSON header, as docs/daily.md describes."""
 
+import hashlib
 import json
 import os
-import secrets
-import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.cutoffs import is_causal
+from mixture._base.files import FilePath, full_path, write_atomically
 from mixture._engine.column_store import ColumnStore
 from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
@@ -32,16 +32,18 @@ _FIELDS = {
 }
 
 Results = dict[TrackKey, ColumnStore]
+Digests = dict[Path, bytes]  # of each file, as one object last loaded or saved it
 
 
 def write(
-    path: str | os.PathLike[str],
+    path: FilePath,
+    seen: Digests,
     kind: str,
     settings: dict[str, Any],
     history: History | None,
     results: Results,
 ) -> None:
-    """Write a file beside `path`, and rename it into place."""
+    """Write a file and note it in `seen`, unless it has changed since it was last noted there."""
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
     arrays = {
         f"results/{_track_name(key)}/{name}": column
@@ -57,26 +59,43 @@ def write(
     header["arrays"] = sorted(arrays)
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
 
-    target = Path(path).resolve()
-    partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
-    try:
-        with partial.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, partial)
-            np.savez(file, **arrays)  # type: ignore[arg-type]
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    def fill(file: BinaryIO) -> bytes:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+        return _digest(file)
+
+    target = full_path(path)
+    seen[target] = write_atomically(target, fill, lambda: _require_unchanged(target, seen, kind))
+
+
+def _require_unchanged(target: Path, seen: Digests, kind: str) -> None:
+    if target not in seen or not target.exists():
+        return
+    with target.open("rb") as file:
+        if _digest(file) != seen[target]:
+            raise FileExistsError(
+                f"{target} has changed since this mixture loaded or saved it, and saving would lose that "
+                f"change. Open it again with {kind}.load, repeat your update on that, and save. Or save "
+                "under another name."
+            )
+
+
+def _digest(file: Any) -> bytes:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").digest()
 
 
 def read(
-    path: str | os.PathLike[str], kind: str, own: dict[str, Any]
+    path: FilePath, seen: Digests, kind: str, own: dict[str, Any]
 ) -> tuple[dict[str, Any], History | None, Results]:
-    """The settings, history and results in a file. `own` has the user's code that the settings need."""
+    """The settings, history and results in a file, which is noted in `seen`.
+
+    `own` has the user's code that the settings need.
+    """
     unreadable = f"{os.fspath(path)} is not a saved {kind}, or it is cut short or corrupt"
-    with open(path, "rb") as file:
+    source = full_path(path)
+    with source.open("rb") as file:
+        seen[source] = _digest(file)
+        file.seek(0)
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
                 arrays = dict(archive)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.files import write_atomically
 from mixture._base.words import count
 from mixture._scores.errors import error_name, in_unit
 from mixture._scores.rows import first_waiting
@@ -78,7 +79,7 @@ def write_report(
         headline=_headline(mix, summary, band, unit) if observed else "",
         body=body,
     )
-    target.write_text(page, encoding="utf-8")
+    write_atomically(target, lambda file: file.write(page.encode()))
     return target
 
 
