@@ -114,6 +114,12 @@ def test_poor_forecasts_are_still_forecasts(name):
     assert f"weight_{name}" in panel(long(frame), schedule=DAY, weights=True)
 
 
+def test_a_timid_forecast_of_rare_events_is_a_forecast():
+    events = (RANDOM.random(300) < 0.4).astype(float)
+    chances = pd.DataFrame(RANDOM.uniform(0.9, 1.1, (300, 3)) * [0.4, 0.5, 0.02], columns=list("abc"))
+    assert list(Mixture(events, chances).weights) == list("abc")
+
+
 def test_free_rules_regress_on_any_feature():
     frame = FORECASTS.assign(temperature=TEMPERATURE)
     assert "temperature" in Mixture(Y, frame, "Ridge", schedule=DAY).weights

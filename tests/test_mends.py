@@ -140,11 +140,19 @@ def test_a_messy_spreadsheet_takes_one_round():
     assert_same(mended_file(text, "load", "Europe/Paris", sep=";"), right[::-1])
 
 
+@pytest.mark.parametrize(("title", "separator"), [("", ";"), ("", "\t"), ("Report,,,\n\nin MW,,,\n", ",")])
+def test_a_file_that_was_split_at_the_wrong_places(title, separator):
+    right = forecasts()[:48].reset_index(drop=True).rename_axis("row")
+    frame = mended_file(title + right.to_csv(sep=separator), "load", None, index_col=0)
+    assert_allclose(frame, right)
+
+
 def test_the_builders_list_all_faults_too():
     data = town(70)
     frame = data.assign(wind=[f"{row},5" for row in range(len(data))], kind="town").reset_index(names="time")
     message = refusal_of(build, frame.astype({"time": str}), "laod")
-    assert all(part in message for part in ("target must name", "'time'", "'wind'")) and "kind'" in message
+    assert message.startswith("There are 3 things to mend")
+    assert all(part in message for part in ("target must name", "Column 'time'", "Column 'wind'"))
     frame = data.assign(kind="town").reset_index(names="time")
     options = {"builders": experts.AR()}
     assert_allclose(build(mended(frame, refusal_of(build, frame)), **options), build(data, **options))

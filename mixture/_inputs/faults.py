@@ -2,8 +2,11 @@
 
 from collections.abc import Hashable, Sequence
 
+import pandas as pd
+
 Fault = TypeError | ValueError
 _MOST_NAMES = 8
+_MOST_TITLE_ROWS = 20
 
 
 class SeveralFaults(TypeError, ValueError):
@@ -17,6 +20,21 @@ def refuse(faults: Sequence[Fault]) -> None:
     if faults:
         lines = [f"{number}. {fault}" for number, fault in enumerate(faults, 1)]
         raise SeveralFaults("\n".join([f"There are {len(faults)} things to mend.", *lines])) from None
+
+
+def layout_faults(frame: pd.DataFrame, role: str) -> list[Fault]:
+    """Signs that a file was split at the wrong places. Its other faults cannot be seen until it is not."""
+    header = [str(name) for name in (*frame.index.names, *frame.columns) if name is not None]
+    for separator in ";\t":
+        if header and header[0].count(separator) > 1:
+            mend = f"Read the file with `sep={separator!r}`."
+            return [ValueError(f"The names of {role} run together, as in {header[0][:40]!r}. {mend}")]
+    if 2 * sum(name.startswith("Unnamed: ") for name in header) >= len(header) > 1:
+        for row, cells in enumerate(frame.head(_MOST_TITLE_ROWS).to_numpy(object), 1):
+            if all(isinstance(cell, str) for cell in cells):
+                mend = f"Read the file with `header={row}`."
+                return [ValueError(f"The names of {role} are in a row, under a title: {list(cells)}. {mend}")]
+    return []
 
 
 def about_columns(names: Sequence[Hashable], role: str, cause: str, mend: str) -> str:

@@ -10,7 +10,7 @@ from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES, stamps_of
 from mixture._base.losses import OBSERVATION_NAMES, Loss
 from mixture._inputs.containers import as_table, to_pandas
-from mixture._inputs.faults import Fault, refuse
+from mixture._inputs.faults import Fault, layout_faults, refuse
 from mixture._inputs.numeric import numbers, survey
 from mixture._inputs.times import require_comparable, time_faults, time_order
 from mixture._inputs.vetting import Vetting, doubt_faults
@@ -52,7 +52,7 @@ def read(
     try:
         data, order = _lined_up(y, frame, context, labelled), time_order(frame.index, "experts")
     except (TypeError, ValueError):
-        refuse(_all_faults(y, frame, context, vetting))
+        refuse(layout_faults(frame, "experts") or _all_faults(y, frame, context, vetting))
         raise
     if vetting is not None:
         data, faults = _vetted(data, vetting)

@@ -128,7 +128,8 @@ def _marks_mend(marks: Marks, dates: list[Hashable]) -> str:
 
 def _markers_mend(columns: Iterable[pd.Series]) -> str:
     markers = sorted({cell for cells in columns for cell in cells})
-    if len(markers) > _MOST_MARKERS or any(re.search(r"\d", marker) for marker in markers):
+    has_figures = any(re.match(r"(?!#).*\d", marker) for marker in markers)  # #DIV/0! is no number
+    if len(markers) > _MOST_MARKERS or has_figures:
         return "Mend those cells, or drop their rows."
     return f"If that marks a missing value, read the file with `na_values={markers!r}`."
 

@@ -51,29 +51,36 @@ class Vetting(NamedTuple):
 
     def left_out(self, names: list[Hashable], experts: Floats) -> list[Hashable]:
         """The columns that are certainly no forecasts: counters, interval ends and quantiles."""
-        out = []
-        for column, name in enumerate(names):
-            if not _is_telling(name) or name in self.trusted:
-                continue
-            if _is_counter(name, column, experts) or self._is_spread(name, names):
-                out.append(name)
+        out = [
+            name
+            for column, name in enumerate(names)
+            if (_is_counter(name, column, experts) or self._is_spread(name, names))
+            and name not in self.trusted
+        ]
         return out if len(out) < len(names) else []
 
     def doubtful(self, names: list[Hashable], experts: Floats, y: Floats) -> dict[Hashable, str]:
         """The columns that look like no forecasts of y, and why."""
-        if not (self.doubts and len(y)) or _plainly_forecasts(names, experts, y):
+        if not (self.doubts and len(y)):
             return {}
-        trusted = np.array([name in self.trusted for name in names])
+        suspects = [column for column in _suspects(names, experts, y) if names[column] not in self.trusted]
+        if not suspects:
+            return {}
         rows = _spaced(len(y), _SAMPLE)
         sample, reference = experts[rows], y[rows]
-        if len(np.unique(reference[~np.isnan(reference)])) < _FEWEST / 2:
+        observed = reference[~np.isnan(reference)]
+        if len(observed) < _FEWEST or np.ptp(observed) == 0:  # the other forecasts stand in
+            trusted = np.array([name in self.trusted for name in names])
             reference = _row_medians(sample[:, trusted] if trusted.any() else sample)
-        reasons = {} if self.takes_quantiles else _nested_quantiles(names, sample)
-        for column, name in enumerate(names):
-            reason = _doubt(name, sample[:, column], reference, _counts_rows(experts[:_SAMPLE, column]))
-            if reason:
+        nested = [] if self.takes_quantiles else _nested_quantiles(names, sample)
+        reasons = {}
+        for column in suspects:
+            name, counts = names[column], _counts_rows(experts[:_SAMPLE, column])
+            if name in nested:
+                reasons[name] = "is one side of a spread"
+            elif reason := _doubt(name, sample[:, column], reference, counts):
                 reasons[name] = reason
-        return {name: reason for name, reason in reasons.items() if name not in self.trusted}
+        return reasons
 
     def _is_spread(self, name: Hashable, names: list[Hashable]) -> bool:
         """Whether a column gives the spread around a forecast that is there too."""
@@ -92,7 +99,8 @@ def doubt_faults(reasons: dict[Hashable, str], role: str, otherwise: str = "") -
         return []
     names = list(reasons)
     otherwise = otherwise or (
-        f"A covariate goes in context=. To keep a real forecast, set frame.attrs[{VOUCHED!r}] = {names!r}."
+        "Dates belong in the index, and a covariate in context=. "
+        f"To keep a real forecast, set frame.attrs[{VOUCHED!r}] = {names!r}."
     )
     cause = f"looks like no forecast: it {reasons[names[0]]}"
     mend = f"Run `frame = frame.drop(columns={names!r})`. {otherwise}"
@@ -100,36 +108,42 @@ def doubt_faults(reasons: dict[Hashable, str], role: str, otherwise: str = "") -
 
 
 @lru_cache(maxsize=4096)
-def _is_telling(name: Hashable) -> bool:
-    """Whether a name alone is a reason to look closer."""
-    named = any(pattern.fullmatch(str(name)) for pattern in (_ROW_NUMBERS, _COUNTERS, _COVARIATES))
-    return named or quantile_name(name) is not None
+def _has_counter_name(name: Hashable) -> bool:
+    return bool(_ROW_NUMBERS.fullmatch(str(name)) or _COUNTERS.fullmatch(str(name)))
+
+
+@lru_cache(maxsize=4096)
+def _has_suspect_name(name: Hashable) -> bool:
+    return bool(_COVARIATES.fullmatch(str(name)) or quantile_name(name))
 
 
 def _is_central(name: Hashable) -> bool:
     """Whether a name may be that of a point forecast."""
-    parts = quantile_name(name)
-    return not _is_telling(name) or (parts is not None and parts.level == 0.5)
+    if parts := quantile_name(name):
+        return parts.level == 0.5
+    return not (_has_counter_name(name) or _has_suspect_name(name))
 
 
-def _plainly_forecasts(names: list[Hashable], experts: Floats, y: Floats) -> bool:
-    """The quick look, which clean input passes: plain names, no counting, and each column once near y."""
-    if any(map(_is_telling, names)) or (len(y) > 1 and 1.0 in np.abs(experts[1] - experts[0]).tolist()):
-        return False
-    step = len(y) // 8 + 1
-    observed = y[::step, None]
-    return bool((np.abs(experts[::step] - observed) < 0.75 * np.abs(observed)).any(axis=0).all())
+def _suspects(names: list[Hashable], experts: Floats, y: Floats) -> list[int]:
+    """The quick look, at a few rows. It clears a column with a plain name that is ever near the target."""
+    step = len(y) // 16 + 1
+    sample, target = experts[::step], y[::step, None]
+    target = np.where(np.isnan(target), sample[:, :1], target)
+    near = np.abs(sample - target) <= 0.75 * np.abs(target)
+    cleared = (near | ((sample >= target.min()) & (sample <= target.max()))).any(axis=0)
+    if len(y) > 1:
+        cleared &= np.abs(experts[1] - experts[0]) != 1  # it may count the rows
+    return [column for column, name in enumerate(names) if _has_suspect_name(name) or not cleared[column]]
 
 
 def _is_counter(name: Hashable, column: int, experts: Floats) -> bool:
     """Whether a column has the name of a counter, and its values. `h` may also be the eighth expert."""
-    row_numbers = _ROW_NUMBERS.fullmatch(str(name))
-    if not (row_numbers or _COUNTERS.fullmatch(str(name))):
+    if not _has_counter_name(name) or (experts[:_SAMPLE, column] % 1 > 0).any():
         return False
     sample = experts[_spaced(len(experts), _SAMPLE)]
     values = sample[:, column]
     if np.isnan(values).all():
-        return bool(row_numbers)  # a separator at the end of each line
+        return bool(_ROW_NUMBERS.fullmatch(str(name)))  # a separator at the end of each line
     if (values % 1 > 0).any():
         return False
     if name in ("Unnamed: 0", "index") or _counts_rows(experts[:_SAMPLE, column]):
@@ -176,13 +190,13 @@ def _on_another_scale(values: Floats, reference: Floats) -> bool:
     return not (in_that_unit or _agreement(values, reference) > 0.7)
 
 
-def _nested_quantiles(names: list[Hashable], sample: Floats) -> dict[Hashable, str]:
+def _nested_quantiles(names: list[Hashable], sample: Floats) -> list[Hashable]:
     """Columns such as `p10` and `p90`, whose names may be levels and whose values keep to that order."""
     families = defaultdict(list)
     for column, name in enumerate(names):
         if parts := quantile_name(name):
             families[parts.stem].append((parts.level, column))
-    reasons: dict[Hashable, str] = {}
+    nested = []
     for stem, members in families.items():
         if stem in names:
             members.append((0.5, names.index(stem)))
@@ -192,8 +206,8 @@ def _nested_quantiles(names: list[Hashable], sample: Floats) -> dict[Hashable, s
             continue
         constant = (values == values[0]).all(axis=0).any()
         if not constant and (np.diff(values) >= 0).mean() > 0.95:
-            reasons |= {names[column]: "is one side of a spread" for level, column in members if level != 0.5}
-    return reasons if len(reasons) < len(names) or len(names) > 2 else {}
+            nested += [names[column] for level, column in members if level != 0.5]
+    return [] if len(nested) == len(names) == 2 else nested  # two bounds alone are a choice
 
 
 def _agreement(values: Floats, reference: Floats) -> float:

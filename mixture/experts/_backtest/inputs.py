@@ -11,7 +11,7 @@ from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
 from mixture._inputs.containers import as_table
 from mixture._inputs.dates import index_mend
-from mixture._inputs.faults import Fault, refuse
+from mixture._inputs.faults import Fault, layout_faults, refuse
 from mixture._inputs.frames import as_frame
 from mixture._inputs.numeric import holds_dates, numbers, survey
 from mixture._inputs.times import time_faults, time_order
@@ -21,7 +21,8 @@ from mixture.experts._features.covariates import is_categorical
 def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
     """The target and the other columns, in time order."""
     frame = _as_data(data, target)
-    refuse(_all_faults(frame, target))
+    if faults := _all_faults(frame, target):
+        refuse(layout_faults(frame, "data") or faults)
     if (order := time_order(frame.index, "data")) is not None:
         frame = frame.iloc[order]
     y = numbers(frame[target], f"Column {target!r} of data")
