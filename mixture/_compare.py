@@ -9,6 +9,7 @@ from mixture._bands.design import POINTS
 from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
+from mixture._inputs.containers import as_table
 from mixture._inputs.frames import check_observations, read
 from mixture._inputs.vetting import Vetting
 from mixture._scores.summary import Summary, score_table
@@ -67,6 +68,7 @@ def compare(
     >>> compare([10, 11, 12, 13], experts, ["BOA"], oracles=["convex"])["RMSE"].round(2).to_dict()
     {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
     """
+    experts = as_table(experts, "experts")
     loss, schedule = read_loss(loss, tau), schedule_for(experts, schedule)
     if models is not None and not isinstance(models, Mapping):
         models = _labelled(models)

@@ -187,6 +187,13 @@ def test_other_frames_without_times_go_on_by_position(foreign):
     assert_frame_equal(mix.to_frame(), Mixture("load", table).to_frame())
 
 
+def test_arrow_hands_on_the_schedule():
+    frame = FORECASTS.copy()
+    frame.attrs["schedule"] = DAY.to_dict()
+    table = pytest.importorskip("pyarrow", "22").Table.from_pandas(frame)
+    assert Mixture(Y, table).schedule == DAY
+
+
 def test_other_frames_of_days(foreign):
     days = pd.date_range("2024", periods=len(Y))
     mix = Mixture("load", foreign(FORECASTS.assign(load=Y, day=days.date)[::-1]))

@@ -1,5 +1,6 @@
 """One refusal lists all that is wrong with a file, and its mends work on that file: here they are run."""
 
+import copy
 import io
 import re
 
@@ -42,7 +43,7 @@ def mended(frame, message, zone=None, hour_ending=False, **names):
     for place, code in enumerate(statements):
         if code.startswith("frame.index -="):
             statements[place - 1 : place + 1] = [code if hour_ending else "", statements[place - 1]]
-    scope = {"pd": pd, "frame": frame.copy(), "zone": zone, **names}
+    scope = {"pd": pd, "frame": copy.deepcopy(frame), "zone": zone, **names}
     exec("\n".join(statements), scope)
     return scope["frame"]
 
@@ -121,6 +122,12 @@ def test_offsets_that_vary():
     result = panel(mended(long, refusal_of(panel, long), "Europe/Paris"), schedule=BLOCKS)
     assert result["ds"].dtype == right.index.dtype
     assert_allclose(result["forecast"], mix(right).predictions)
+
+
+def test_dates_as_text_in_polars():
+    right = forecasts()
+    frame = pytest.importorskip("polars").read_csv(io.StringIO(right.rename_axis("time").to_csv()))
+    assert_same(mended(frame, refusal_of(mix, frame), "Europe/Paris"), right)
 
 
 def test_a_messy_spreadsheet_takes_one_round():

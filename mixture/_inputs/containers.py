@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._inputs.dates import column_mend
+from mixture._inputs.numeric import holds_dates
+
 _PLAIN = (pd.DataFrame, pd.Series, np.ndarray, list, tuple, str, float, int, type(None))
 _SIGNS_OF_LABELS = ("columns", "column_names", "coords", "npartitions", "time_index")
 
@@ -48,6 +51,13 @@ def as_table(value: Any, role: str) -> Any:
     times = [name for name, column in table.items() if _holds_times(column)]
     if len(times) == 1:
         return table.set_index(pd.DatetimeIndex(table.pop(times[0])))
+    dates = [name for name, column in table.items() if column.dtype.kind == "O" and holds_dates(column)]
+    if dates and not times:
+        mend = column_mend(table, dates)[0]
+        raise TypeError(
+            f"Column {dates[0]!r} of {role} holds dates as text. Parse them as the file is read, or let "
+            f"pandas do it, after `frame = frame.to_pandas()`. {mend}"
+        )
     return {name: column.to_numpy() for name, column in table.items()}
 
 

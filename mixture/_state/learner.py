@@ -183,6 +183,7 @@ class Learner:
             if y is not None:
                 raise ValueError("There are observations but no forecasts. Pass experts too.")
             return None
+        y, experts = as_labelled(y), as_table(experts, "experts")
         data = self.design.reader.first_rows(y, experts, awake, context, self.settings)
         stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
         return self._history_of(data, schedule_for(experts, self.settings.schedule), not stops_short)
