@@ -13,7 +13,7 @@ from mixture._inputs.containers import as_table
 from mixture._inputs.frames import check_observations, read
 from mixture._inputs.vetting import Vetting
 from mixture._scores.summary import Summary, score_table
-from mixture._screen.flags import flags_of, warn_of
+from mixture._screen.flags import warn_of
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture.rules import Rule, read_rule
@@ -94,7 +94,7 @@ def compare(
     }
     reference = Settings.read(loss=loss, schedule=schedule, screen=screen)
     screened = Learner.from_data(POINTS, reference, data).screened()
-    warn_of(flags_of(*screened), "Mixture(...).flags")
+    warn_of(screened.flags(), "Mixture(...).flags")
     oracles = [oracles] if isinstance(oracles, str) else oracles
     table = score_table(screened.sound(), loss, forecasts, schedule=schedule, oracles=oracles, period=period)
     ranked = Summary(table.sort_values("loss", kind="stable"))

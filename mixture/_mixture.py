@@ -235,7 +235,7 @@ class Mixture(OnlineModel):
         return pd.concat(parts, axis=1)
 
     def rerun(self, *, experts: Any = None, **changes: Any) -> Self:
-        """A new mixture on the same rows.
+        """A new mixture on the same rows, with any revised values in place of the first ones.
 
         Args:
             experts: the name of an expert to keep, or several. By default all are kept.

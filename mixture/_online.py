@@ -9,7 +9,6 @@ import pandas as pd
 
 from mixture._base.arguments import Limits
 from mixture._base.timing import Timing
-from mixture._screen.flags import flags_of
 from mixture._state import storage
 from mixture._state.history import History
 from mixture._state.learner import Learner, Results
@@ -50,14 +49,14 @@ class OnlineModel:
 
     @property
     def experts(self) -> pd.DataFrame:
-        """The experts' forecasts."""
-        data = self._learner.data()
+        """The experts' forecasts that each row was issued from. A revision does not change them."""
+        data = self._learner.screened().given
         return pd.DataFrame(data.experts, data.index, data.names, copy=True)
 
     @property
     def flags(self) -> pd.DataFrame:
         """What the screen set aside: a row for each run, with its start, end, column, reason and rows."""
-        return flags_of(*self._learner.screened())
+        return self._learner.screened().flags()
 
     @property
     def limits(self) -> Limits:
@@ -90,8 +89,9 @@ class OnlineModel:
             experts: forecasts, as a frame or as one row. They are issued at once, and never change.
             awake: the experts' activations on those rows.
             context: the covariates of those rows.
-            revise: allow new values for rows that are already known. The rule then relearns from the
-                corrected history.
+            revise: allow new values for rows that are already known, and new rows before the last one. The
+                rule then relearns from the corrected history. NaN says nothing, unless the call holds nothing
+                else: then it withdraws those values, and NaN for every expert takes the rows back.
         """
         self._learner.update(y, experts, awake, context, revise)
         return self

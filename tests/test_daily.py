@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal, assert_series_equal
 
-from mixture import Mixture, Schedule, rules
+from mixture import Mixture, QuantileMixture, Schedule, rules
 from mixture._engine import track
 from mixture.testing import sample
 
@@ -243,3 +245,75 @@ def test_dates_left_as_labels_are_issued_in_order():
     y, experts = (part.set_axis(pd.date_range("2024", periods=120).date) for part in (Y, EXPERTS))
     with pytest.raises(ValueError, match="out of order"):
         Mixture(y[20:30], experts[20:30]).update(y[:10], experts[:10])
+
+
+def while_updating(mix, updates, read):
+    """What `read` gives, again and again, while another thread makes the updates."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            writer = pool.submit(lambda: [mix.update(**update) for update in updates])
+            seen = [read(mix)]
+            while not writer.done():
+                seen.append(read(mix))
+            writer.result()
+    finally:
+        sys.setswitchinterval(interval)
+    return seen
+
+
+def lines_of(figure):
+    return [line.get_ydata() for axes in figure.axes for line in axes.lines]
+
+
+QUANTILES = pd.concat({name: pd.DataFrame({0.1: x - 1, 0.9: x + 1}) for name, x in EXPERTS.items()}, axis=1)
+SHARED_READERS = {
+    "predictions": lambda mix: mix.predictions,
+    "weights": lambda mix: mix.weights,
+    "experts": lambda mix: mix.experts,
+    "coefficients": lambda mix: mix.coefficients,
+    "loss": lambda mix: mix.loss,
+    "band": lambda mix: mix.band(0.8).to_frame(),
+    "summary": lambda mix: mix.summary(),
+    "repr": repr,
+    "html": lambda mix: mix._repr_html_(),
+    "copy": lambda mix: copy.copy(mix).predictions,
+}
+POINT_READERS = {
+    "to_frame": lambda mix: mix.to_frame(),
+    "regret": lambda mix: mix.regret("expert"),
+    "rerun": lambda mix: mix.rerun().weights,
+    "plot": lambda mix: lines_of(mix.plot("forecast")),
+}
+READERS = [
+    *(
+        pytest.param(Mixture, EXPERTS, read, id=name)
+        for name, read in (SHARED_READERS | POINT_READERS).items()
+    ),
+    *(
+        pytest.param(QuantileMixture, QUANTILES, read, id=f"q {name}")
+        for name, read in SHARED_READERS.items()
+    ),
+]
+
+
+@pytest.mark.parametrize("kind, experts, read", READERS)
+def test_a_reader_sees_one_state_while_another_thread_updates(kind, experts, read):
+    def text(mix):
+        value = read(mix)
+        return (
+            pd.DataFrame(value).round(8).to_csv()
+            if isinstance(value, pd.Series | pd.DataFrame)
+            else str(value)
+        )
+
+    updates = [
+        {"y": Y[:70], "experts": experts[60:80]},  # an expert joins
+        {"y": Y[:80] + 1, "revise": True},
+        {"experts": experts[70:80] * np.nan, "revise": True},
+        {"y": Y[70:], "experts": experts[70:]},
+    ]
+    calm, mix = (kind(Y[:60], experts[:60][["a", "b", "c"]], "BOA") for _ in range(2))
+    states = {text(calm), *(text(calm.update(**update)) for update in updates)}
+    assert set(while_updating(mix, updates, text)) <= states

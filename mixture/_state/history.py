@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,7 @@ from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
 from mixture._state.row_index import RowIndex
 from mixture._state.snapshot import read_only
+from mixture._state.superseded import Superseded
 
 
 @dataclass
@@ -48,6 +49,8 @@ class History:
     y_given_until: int = 0  # rows that came with a y, even a missing one
     revision: int = 0  # goes up when what was learned no longer holds
     screening: Screening | None = None  # None where nothing is set aside
+    superseded: Superseded = field(default_factory=Superseded)
+    origins: Ints | None = None  # in a draft whose rows have moved, the number that each had before
 
     @classmethod
     def of(cls, data: Data, schedule: Timing, prior: Floats, y_given: bool) -> History:
@@ -70,7 +73,9 @@ class History:
         return history
 
     def draft(self) -> History:
-        return copy.copy(self)
+        draft = copy.copy(self)
+        draft.origins = None
+        return draft
 
     @property
     def index(self) -> pd.Index:
@@ -82,7 +87,7 @@ class History:
         return y
 
     def data(self) -> Data:
-        """Every row, as checked input whose arrays are read-only."""
+        """Every row as rules learn it, after any revisions, as checked input whose arrays are read-only."""
         return self._data(slice(self.size), self.index, self.observations())
 
     def data_on(self, rows: Ints, index: pd.Index) -> Data:
@@ -167,6 +172,21 @@ class History:
             self._keep_awake()
         self.store(data)
 
+    def insert(self, data: Data) -> None:
+        """Add rows, each where its label belongs. The learner then works out what every row knows."""
+        index = self.labels.joined(data.index, self.size)
+        if data.awake is not None:
+            self._keep_awake()
+        self.table.write("known", self.size, np.zeros(len(data.y), np.int64))
+        self.store(data)
+        order = index.argsort()
+        self._keep_rows(order, index[order])
+
+    def remove(self, rows: Ints) -> None:
+        """Take rows out. The learner then works out what every row knows."""
+        if len(rows):
+            self._keep_rows(np.delete(np.arange(self.size), rows), self.index.delete(rows))
+
     def append_if_clean(self, y: Any, row: Any) -> bool:
         """The quick way for one clean row that comes next, with its observation. It builds no frame.
 
@@ -241,9 +261,8 @@ class History:
         place = rows if columns is None else np.ix_(rows, columns)
         held = self.table[name][place]
         # Values that went through a text file may come back a last digit apart.
-        changed = ~np.isclose(values, held, rtol=1e-12, atol=0, equal_nan=True)
+        changed = ~np.isclose(values, held, rtol=1e-12, atol=0) & ~np.isnan(values)
         if not revise:
-            changed &= ~np.isnan(values)
             clashes = changed & ~np.isnan(held) if name == "y" else changed
             if clashes.any():
                 at = tuple(np.argwhere(clashes)[0])
@@ -260,6 +279,12 @@ class History:
         if changed.any():
             self._detach()
             self.table[name][place] = np.where(changed, values, held)
+
+    def erase(self, name: str, place: Any) -> None:
+        """Put NaN in place of some observations or forecasts."""
+        if not np.isnan(self.table[name][place]).all():
+            self._detach()
+            self.table[name][place] = np.nan
 
     def admit(self, newcomers: pd.Index) -> None:
         """Add experts that slept through all the rows so far, each with the others' mean prior."""
@@ -291,6 +316,16 @@ class History:
     def _detach(self) -> None:
         self.table, self.revision = self.table.first(self.size), self.revision + 1
         self.screening = None  # the learner starts a new one
+
+    def _keep_rows(self, origins: Ints, index: pd.Index) -> None:
+        """Keep some rows, in a new order and under the labels given."""
+        y = self.observations()[origins]
+        self._detach()
+        self.table = ColumnStore({name: column[origins] for name, column in self.table.items()})
+        self.table["y"] = y
+        self.labels, self.origins, self.size = self.labels.replaced(index), origins, len(origins)
+        self.observed_until = _observed_until(y)
+        self.y_given_until = int(np.flatnonzero(origins < self.y_given_until).max(initial=-1)) + 1
 
     def _keep_awake(self) -> None:
         if "awake" not in self.table:

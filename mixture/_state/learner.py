@@ -25,8 +25,10 @@ from mixture._screen.verdicts import SOUND
 from mixture._state import matching
 from mixture._state.history import Conflict, History
 from mixture._state.reader import Reader
+from mixture._state.revision import Revision
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
+from mixture._state.withdrawal import withdraw_if_blank
 from mixture.rules import Rule
 
 Tracks = dict[TrackKey, Track]
@@ -102,11 +104,16 @@ class Learner:
                     f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
                     "give them new labels."
                 ) from None
-            self._commit(draft)
-            self._warn(observed, size)
+            if draft.revision == self._history.revision:
+                self._commit(draft)
+                self._warn(observed, size)
+            elif draft.size:
+                self._commit_revision(Revision.between(self._history, draft))
+            else:  # every row was taken back
+                self._history, self._tracks = None, {}
 
     def data(self) -> Data:
-        """The rows as they were given."""
+        """The rows as rules learn them, after any revisions."""
         with self.lock:
             return self._require_history().data()
 
@@ -114,14 +121,14 @@ class Learner:
         """The rows with the screen's verdicts, without running any rule."""
         with self.lock:
             history = self._require_history()
-            return Screened(history.data(), history.verdicts(slice(history.size)))
+            return Screened(history.data(), history.verdicts(slice(history.size)), history.superseded)
 
     def snapshot(self, *keys: TrackKey) -> Snapshot:
         """Every row, with what the main track and those named have issued."""
         with self.lock:
             history = self._require_history()
             results = {key: self._results(key) for key in (MAIN, *keys)}
-            return self._snapshot_of(history, history.data(), slice(history.size), results)
+            return self._snapshot_of(history, self.screened(), slice(history.size), results)
 
     def preview(self, experts: Any, awake: Any, context: Any, *keys: TrackKey) -> Snapshot:
         """What `update` would issue for some rows. The learner stays as it is."""
@@ -142,7 +149,8 @@ class Learner:
                 tracks = self._advance(draft, tracks, key)
             results = {key: tracks[key].results for key in (MAIN, *keys)}
             # Picking rows by number copies them, as it must: the next draft writes over these.
-            return self._snapshot_of(draft, draft.data_on(rows, index), rows, results)
+            screened = Screened(draft.data_on(rows, index), draft.verdicts(rows))
+            return self._snapshot_of(draft, screened, rows, results)
 
     def coefficients(self, key: TrackKey = MAIN) -> tuple[pd.Index, Floats]:
         """The columns, and their weights after all that is observed, with every expert awake.
@@ -201,6 +209,8 @@ class Learner:
         experts = as_table(experts, "experts")
         if experts is None and (awake is not None or context is not None):
             raise ValueError("awake and context belong to forecasts. Pass them with experts.")
+        if revise and awake is None and withdraw_if_blank(draft, y, experts, context):
+            return
         # Labelled observations may belong to earlier rows than the forecasts that come with them.
         labelled = isinstance(y, pd.Series | pd.DataFrame) and isinstance(experts, pd.Series | pd.DataFrame)
         if y is not None and experts is not None and not labelled:
@@ -210,21 +220,29 @@ class Learner:
                 matching.add_forecasts(draft, self._read(draft, None, experts, awake, context), revise)
             if y is not None:
                 matching.add_observations(draft, y, loss, revise)
-        if draft.size > start:
+        if draft.size > start and draft.origins is None:
             draft.issue(start)
 
-    def _commit(self, history: History | None) -> None:
-        """Make a draft the history, in one assignment."""
+    def _commit(self, history: History | None, tracks: Tracks | None = None) -> None:
+        """Make a draft the history, in one assignment. The tracks carry on, unless others are given."""
         if history is None:
             return
         self._attach_screen(history)
-        tracks = self._tracks
-        if self._history is not None and history.revision != self._history.revision:
-            tracks = self._restarted(history)
+        tracks = tracks or self._tracks
         # With the first rows, or with the user's own code, failures belong to this call.
         if MAIN not in tracks or not tracks[MAIN].built_in:
             tracks = self._advance(history, tracks, MAIN)
         self._history, self._tracks = history, tracks
+
+    def _commit_revision(self, revision: Revision) -> None:
+        """Commit a draft whose past has changed, and warn of the faults that are new in it."""
+        history = revision.new
+        if revision.moves_rows:
+            history.table["known"] = revision.known()
+        history.superseded = revision.superseded()
+        self._attach_screen(history)
+        self._commit(history, self._restarted(revision))
+        warn_of(flags_of(history.data(), revision.new_faults()))
 
     def _attach_screen(self, history: History) -> None:
         """Give a history that is new, revised or loaded a screen, which starts from its first row."""
@@ -252,15 +270,16 @@ class Learner:
             )
             warn_of(flags_of(new, Verdicts(y, experts)))
 
-    def _restarted(self, revised: History) -> Tracks:
-        """Tracks that will learn a revised history afresh. They keep what was issued under the old one."""
-        old, tracks = self._require_history(), {}
-        for key in dict.fromkeys([*self._tracks, *self.design.promised]):
-            results = self._results(key).first(old.size)
-            if "weights" in results:
-                joined = len(revised.names) - len(old.names)
-                results["weights"] = np.pad(results["weights"], ((0, 0), (0, joined)))
-            tracks[key] = self._track(key, revised, results, old.size)
+    def _restarted(self, revision: Revision) -> Tracks:
+        """Tracks that learn a revised history afresh. They keep what was issued under the old one."""
+        tracks: Tracks = {}
+        for key in dict.fromkeys([MAIN, *self._tracks, *self.design.promised]):
+            issued = self._results(key)
+            if revision.moves_rows:  # filled rows lie among the others, so they are issued now
+                track = self._advance(revision.new, tracks, key)[key]
+                tracks[key] = track._replace(results=revision.results(issued, track.results))
+            else:
+                tracks[key] = self._track(key, revision.new, revision.results(issued), revision.old.size)
         return tracks
 
     def _track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track:
@@ -293,14 +312,12 @@ class Learner:
             self._catch_up(key)
         return self._tracks[key].results.view(size)
 
-    def _snapshot_of(self, history: History, data: Data, rows: slice | Ints, results: Results) -> Snapshot:
+    def _snapshot_of(
+        self, history: History, screened: Screened, rows: slice | Ints, results: Results
+    ) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        screened, loss, limits = (
-            Screened(data, history.verdicts(rows)),
-            self.settings.loss,
-            self.settings.limits,
-        )
+        loss, limits = self.settings.loss, self.settings.limits
         return Snapshot(
             screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, screened, limits
         )

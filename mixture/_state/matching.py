@@ -94,16 +94,21 @@ def add_forecasts(history: History, data: Data, revise: bool) -> Ints:
         index = index[new]
     if len(index):
         width = len(history.names)
-        history.append(
-            Data(
-                index,
-                history.names,
-                np.full(len(index), np.nan),
-                _spread(data.experts[new], columns, width, np.nan),
-                None if data.awake is None else _spread(data.awake[new], columns, width, 1.0),
-                None if data.context is None else data.context[new],
-            )
+        added = Data(
+            index,
+            history.names,
+            np.full(len(index), np.nan),
+            _spread(data.experts[new], columns, width, np.nan),
+            None if data.awake is None else _spread(data.awake[new], columns, width, 1.0),
+            None if data.context is None else data.context[new],
         )
+        later = history.labels.count_after(index, size) if data.labelled else 0
+        if later and revise:
+            history.insert(added)
+            return history.labels.find(data.index, history.size, "experts")
+        if later and index.dtype.kind not in "iuf":  # numbers may only name the rows
+            raise _out_of_order(history, index.min(), later)
+        history.append(added)
         history.latest_names = data.names.view()
         rows[new] = np.arange(size, history.size)
     return rows
@@ -119,13 +124,7 @@ def add_rows(history: History, data: Data, loss: Loss, revise: bool) -> None:
 
 def draft_with_rows(history: History, data: Data) -> tuple[History, Ints]:
     """A draft with rows to predict, and where each lies. Rows that are already issued keep their place."""
-    if not data.names.equals(history.names):
-        unknown = [name for name in data.names if name not in history.names]
-        if unknown:
-            raise ValueError(
-                f"Column {unknown[0]!r} is none of the mixture's experts, {list(history.names)}. Drop it, "
-                "mend a misspelling, or let it join through update."
-            )
+    require_known_experts(history, data.names)
     draft = history.draft()
     try:
         rows = add_forecasts(draft, data, revise=False)
@@ -140,6 +139,18 @@ def draft_with_rows(history: History, data: Data) -> tuple[History, Ints]:
     if draft.size > history.size:
         draft.issue(history.size)
     return draft, rows
+
+
+def require_known_experts(history: History, names: pd.Index) -> None:
+    """Refuse columns that have not joined the mixture."""
+    if names.equals(history.names):
+        return
+    unknown = [name for name in names if name not in history.names]
+    if unknown:
+        raise ValueError(
+            f"Column {unknown[0]!r} is none of the mixture's experts, {list(history.names)}. Drop it, "
+            "mend a misspelling, or let it join through update."
+        )
 
 
 def add_observations(history: History, y: Any, loss: Loss, revise: bool) -> None:
@@ -163,6 +174,15 @@ def add_observations(history: History, y: Any, loss: Loss, revise: bool) -> None
     refuse_target_as_expert(Data(series.index, history.names, values, beside, target=series.name))
     history.observe(rows, values, revise)
     history.target = series.name if history.target is None else history.target
+
+
+def _out_of_order(history: History, label: Any, later: int) -> ValueError:
+    issued = history.labels.between(history.size - later, history.size)
+    return ValueError(
+        f"The new row {label} is out of order: it comes before the last one issued, {issued[-1]}. To fill a "
+        f"gap, pass it to update with revise=True. If the rows from {issued[0]} on have mistyped dates, take "
+        f"them back first: mix.update(experts=mix.experts.tail({later}) * float('nan'), revise=True)."
+    )
 
 
 def _refuse_strays(history: History, index: pd.Index, found: np.ndarray) -> None:

@@ -12,6 +12,8 @@ from mixture._base.clock import TIME_INDEXES, days_per_stamp, stamps_of
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.times import require_comparable, time_order
 
+_ORDERED = ("integer", "floating", "date", "datetime", "timedelta64")  # as pandas infers them
+
 
 class RowIndex(NamedTuple):
     """The labels of a history's rows.
@@ -46,11 +48,7 @@ class RowIndex(NamedTuple):
         """Every label, with the first rows' frequency if the later ones kept to it."""
         if size == len(self.head):
             return self.head.view()
-        index = self.between(0, size)
-        if isinstance(index, pd.DatetimeIndex) and self.head.freq is not None:
-            with suppress(ValueError):
-                index.freq = self.head.freq
-        return index
+        return self._with_frequency(self.between(0, size))
 
     def ticks(self) -> tuple[Ints, float]:
         """The stamps, and the days in one step of them. Rows with no times have none, and count as hours."""
@@ -77,20 +75,34 @@ class RowIndex(NamedTuple):
             )
         return own.get_indexer(index)
 
+    def count_after(self, index: pd.Index, size: int) -> int:
+        """How many rows come after the earliest of some new labels. Labels with no order have none."""
+        if self.stamps is not None:
+            return size - int(self.stamps["time"][:size].searchsorted(self._keys(index, "experts")[0]))
+        if self.counted and index.dtype.kind in "iu":
+            return int(np.clip(self.head.start + size - index.min(), 0, size))
+        kind = index.inferred_type
+        if kind in _ORDERED and kind == self.head.inferred_type and self.head.is_monotonic_increasing:
+            return size - int(self.head.searchsorted(index.min()))
+        return 0
+
+    def joined(self, index: pd.Index, size: int) -> pd.Index:
+        """Every label, followed by some new ones."""
+        if self.stamps is None:
+            return self.between(0, size).append(index).set_names(self.head.names)
+        return times_like(self.head, np.append(self.stamps["time"][:size], self._keys(index, "experts")))
+
+    def replaced(self, index: pd.Index) -> "RowIndex":
+        """Other labels of the same kind."""
+        return RowIndex.of(self._with_frequency(index))
+
     def extended(self, index: pd.Index, size: int) -> "RowIndex":
         if self.stamps is not None:
-            keys = self._keys(index, "experts")
-            if keys[0] <= self.stamps["time"][size - 1]:
-                last = self.between(size - 1, size)[0]
-                raise ValueError(
-                    f"The new row {index[0]} comes before the last one issued, {last}. "
-                    "Forecasts are issued in time order: to fill a gap, build a new Mixture."
-                )
-            self.stamps.write("time", size, keys)
+            self.stamps.write("time", size, self._keys(index, "experts"))
             return self
         if self.counted and index.equals(self.following(len(index), size)):
             return self
-        joined = self.between(0, size).append(index).set_names(self.head.names)
+        joined = self.joined(index, size)
         time_order(joined[size - 1 :], "experts")
         return RowIndex(joined)
 
@@ -129,6 +141,12 @@ class RowIndex(NamedTuple):
         raise ValueError(
             "The labels of these rows cannot be worked out. Pass experts as a frame with an index."
         )
+
+    def _with_frequency(self, index: pd.Index) -> pd.Index:
+        if isinstance(index, pd.DatetimeIndex) and self.head.freq is not None:
+            with suppress(ValueError):
+                index.freq = self.head.freq
+        return index
 
     def _keys(self, index: pd.Index, role: str) -> Ints:
         require_comparable(index, self.head, (role, "the mixture"))

@@ -17,6 +17,7 @@ from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of
 from mixture._screen.screening import Verdicts, without
+from mixture._state.superseded import Superseded
 
 
 class TrackKey(NamedTuple):
@@ -30,18 +31,28 @@ MAIN = TrackKey("main")  # the mixture's own rule; every other track follows its
 
 
 class Screened(NamedTuple):
-    """Rows as they were given, and the screen's verdicts on them."""
+    """Rows as rules learn them, the screen's verdicts on those, and the forecasts that were revised."""
 
-    given: Data
+    latest: Data
     verdicts: Verdicts
+    superseded: Superseded = Superseded()
+
+    @property
+    def given(self) -> Data:
+        """The rows with the forecasts that they were issued from."""
+        experts = self.superseded.written_over(self.latest.experts, self.superseded.given)
+        return self.latest._replace(experts=read_only(experts))
+
+    def flags(self) -> pd.DataFrame:
+        """The runs of faulty values."""
+        return flags_of(self.latest, self.verdicts)
 
     def sound(self) -> Data:
-        """The rows with NaN in place of faulty values."""
-        y, experts = (
-            without(self.given.y, self.verdicts.y),
-            without(self.given.experts, self.verdicts.experts),
-        )
-        return self.given._replace(y=read_only(y), experts=read_only(experts))
+        """The same as `given`, with NaN in place of faulty values."""
+        y = without(self.latest.y, self.verdicts.y)
+        experts = without(self.latest.experts, self.verdicts.experts)
+        experts = self.superseded.written_over(experts, self.superseded.sound)
+        return self.latest._replace(y=read_only(y), experts=read_only(experts))
 
 
 @dataclass(frozen=True, eq=False)

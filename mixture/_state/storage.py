@@ -16,6 +16,7 @@ from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
 from mixture._state.row_index import RowIndex, times_like
 from mixture._state.snapshot import MAIN, TrackKey
+from mixture._state.superseded import Superseded
 
 FORMAT, VERSION = "mixture", 2
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
@@ -56,6 +57,8 @@ def write(
         fields = {key: getattr(history, field) for key, field in _FIELDS.items()}
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
+        if len(history.superseded.rows):
+            arrays.update({f"superseded/{name}": part for name, part in history.superseded._asdict().items()})
     header["arrays"] = sorted(arrays)
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
 
@@ -149,6 +152,7 @@ def _track_key(name: str) -> TrackKey:
 def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, Results]:
     size, table = fields["size"], ColumnStore()
     results: Results = {}
+    superseded = _superseded(arrays)
     for path, column in arrays.items():
         group, *track, name = path.split("/")
         dtype = np.dtype(np.int64 if name in ("known", "time") else np.float64)
@@ -162,11 +166,23 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
         if isinstance(index, pd.DatetimeIndex):
             index.freq = step
     history = History(
-        labels=RowIndex.of(index), table=table, **{_FIELDS[key]: fields[key] for key in _FIELDS}
+        labels=RowIndex.of(index),
+        table=table,
+        superseded=superseded,
+        **{_FIELDS[key]: fields[key] for key in _FIELDS},
     )
     if len(index) != size or not _is_sound(history) or "predictions" not in results[MAIN]:
         raise ValueError("its parts do not fit together")
     return history, results
+
+
+def _superseded(arrays: dict[str, np.ndarray]) -> Superseded:
+    """Take the superseded forecasts out of the arrays. A file has them only after a revision."""
+    parts = [
+        arrays.pop(f"superseded/{name}", empty).astype(empty.dtype, casting="same_kind")
+        for name, empty in Superseded()._asdict().items()
+    ]
+    return Superseded(*parts)
 
 
 def _is_sound(history: History) -> bool:
@@ -176,8 +192,12 @@ def _is_sound(history: History) -> bool:
     if history.context_names is not None:
         shapes["context"] = (len(history.context_names),)
     known = table["known"][: history.size]
+    superseded = history.superseded
     return (
-        all(table[name].shape[1:] == shapes[name] for name in {*table, "y", "experts"})
+        all(part.shape == (len(superseded.rows),) for part in superseded)
+        and all(0 <= row < history.size for row in superseded.rows.tolist())
+        and all(0 <= column < width for column in superseded.columns.tolist())
+        and all(table[name].shape[1:] == shapes[name] for name in {*table, "y", "experts"})
         and history.prior.shape == (width,)
         and is_causal(known)
         and known[-1] <= history.observed_until <= history.size
