@@ -82,21 +82,16 @@ def compare(
         models = _labelled(name for name in MODELS if square or not read_rule(name).square_only)
 
     # All are read first, so that a bad model fails before any work.
-    settings = {
-        label: Settings.read(
-            model, loss, gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
-        )
-        for label, model in models.items()
-    }
-    forecasts = {
-        label: Learner.from_data(POINTS, each, data).snapshot().predictions
-        for label, each in settings.items()
-    }
-    reference = Settings.read(loss=loss, schedule=schedule, screen=screen)
-    screened = Learner.from_data(POINTS, reference, data).screened()
+    rules = {label: Settings.read(model, loss).model for label, model in models.items()}
+    settings = Settings.read(
+        loss=loss, gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
+    )
+    learner = Learner.from_data(POINTS, settings, data)
+    forecasts = {label: learner.under(rule).snapshot().predictions for label, rule in rules.items()}
+    screened = learner.screened()
     warn_of(screened.flags(), "Mixture(...).flags")
     oracles = [oracles] if isinstance(oracles, str) else oracles
-    table = score_table(screened.sound(), loss, forecasts, schedule=schedule, oracles=oracles, period=period)
+    table = score_table(screened, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
     ranked = Summary(table.sort_values("loss", kind="stable"))
     ranked.attrs = table.attrs
     return ranked

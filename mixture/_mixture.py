@@ -17,7 +17,7 @@ from mixture._base.schedule import Schedule
 from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
-from mixture._oracles.result import Oracle, oracle_of
+from mixture._oracles.result import Oracle, screened_oracle
 from mixture._scores.errors import mean_loss, regret
 from mixture._scores.summary import score_table
 from mixture._state.learner import Learner
@@ -182,7 +182,7 @@ class Mixture(OnlineModel):
             model: "expert", "convex", "linear" or "shifting".
             options: `switches`, `intercept` and `penalty`, as for `mixture.oracle`.
         """
-        return oracle_of(self._learner.screened().sound(), model, self.loss_function, **options)
+        return screened_oracle(self._learner.screened(), model, self.loss_function, **options)
 
     def regret(self, against: str | Oracle = "convex") -> pd.Series:
         """The mixture's cumulative loss less an oracle's.
@@ -203,7 +203,8 @@ class Mixture(OnlineModel):
 
         All are scored on the same rows. `MAPE` and `gain` are in per cent, and `bias` is forecast less
         observation. `gain` is the share of the best expert's loss that is saved, and `p_value` tests it
-        (Diebold–Mariano).
+        (Diebold–Mariano). Faulty values are left out: `left_out` and `faulty` then count the observations and
+        forecasts, and `raw_RMSE` is the error with them.
 
         Args:
             by: a grouping such as "month", "weekday" or "hour".
@@ -212,7 +213,7 @@ class Mixture(OnlineModel):
         snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
         return score_table(
-            snapshot.data, snapshot.loss, forecasts, schedule=snapshot.schedule, by=by, period=period
+            snapshot.findings(), snapshot.loss, forecasts, schedule=snapshot.schedule, by=by, period=period
         )
 
     def to_frame(self) -> pd.DataFrame:

@@ -22,6 +22,14 @@ def vendors(days=150):
     return (signal + drift(60)).rename("load"), forecasts
 
 
+def faulty_vendors(days=40):
+    """`vendors`, with a day of zeros from the meter, and later two days of "a" in the wrong unit."""
+    y, forecasts = vendors(days)
+    y.loc["2024-01-20"] = 0.0
+    forecasts.loc["2024-02-02":"2024-02-03", "a"] *= 1000
+    return y, forecasts
+
+
 def town(days=110):
     """Hourly load with heating, and its temperature."""
     random, times = np.random.default_rng(0), pd.date_range("2024-01-01", periods=24 * days, freq="h")

@@ -30,10 +30,11 @@ class Band:
         level: the share of the observations that it should hold.
         method: "adaptive", "bounds" or "quantiles".
         schedule: what was known when each row was issued.
-        y: the observations.
+        y: the observations, with NaN in place of faulty ones.
         predictions: the mixture's forecasts.
         lower, upper: the ends of the band.
         reliable: False during the warm-up, and on rows further ahead than the schedule.
+        given: the observations as they were given. None where nothing was set aside.
     """
 
     level: float
@@ -44,6 +45,7 @@ class Band:
     lower: pd.Series
     upper: pd.Series
     reliable: pd.Series
+    given: pd.Series | None = None
 
     @property
     def coverage(self) -> float:
@@ -64,6 +66,9 @@ class Band:
     def summary(self, by: Any = None) -> pd.DataFrame:
         """The rows counted, coverage, the shares that fell below and above, mean width and interval score.
 
+        Where observations were set aside, `left_out` counts them, and `raw_coverage` and `raw_score` are
+        the scores with them.
+
         Args:
             by: gives a line to each "hour", "time of day", "weekday", "month" or "year", to each period of a
                 pandas frequency, or to each group of anything else that `groupby` takes.
@@ -73,6 +78,10 @@ class Band:
         grouped = scores.groupby(keys, observed=True)
         table = grouped.mean()
         table.insert(0, "rows", grouped["coverage"].count())
+        if self.given is not None:
+            raw = self._row_scores(self.given).groupby(keys, observed=True).mean()
+            table["left_out"] = (self.given.notna() & self.y.isna()).groupby(keys, observed=True).sum()
+            table["raw_coverage"], table["raw_score"] = raw["coverage"], raw["score"]
         return table
 
     def rolling(self, window: Any = None) -> pd.DataFrame:
@@ -124,8 +133,9 @@ class Band:
 
         return _views.card("band", self).html()
 
-    def _row_scores(self) -> pd.DataFrame:
-        scores = band_scores(self.y.to_numpy(), self.lower.to_numpy(), self.upper.to_numpy(), self.level)
+    def _row_scores(self, y: pd.Series | None = None) -> pd.DataFrame:
+        y = self.y if y is None else y
+        scores = band_scores(y.to_numpy(), self.lower.to_numpy(), self.upper.to_numpy(), self.level)
         return pd.DataFrame(scores, self.y.index)
 
 
@@ -147,5 +157,7 @@ def band_of(
         ("upper", upper),
         ("reliable", reliable),
     ]
+    if snapshot.findings().faulty_y().any():
+        columns.append((data.target, snapshot.given.y))
     series = (pd.Series(values, data.index, name=name, copy=True) for name, values in columns)
     return Band(level, method, snapshot.schedule, *series)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,8 @@ import pandas as pd
 from mixture._base.arguments import is_number, whole
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
-from mixture._base.schedule import ONE_STEP
+from mixture._base.schedule import ONE_STEP, Schedule
+from mixture._base.timing import schedule_for
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import Vetting
@@ -20,7 +21,10 @@ from mixture._oracles.convex import best_convex
 from mixture._oracles.expert import best_expert
 from mixture._oracles.linear import best_linear
 from mixture._oracles.shifting import best_path
-from mixture._state.snapshot import Snapshot, read_only
+from mixture._screen.flags import warn_of
+from mixture._screen.screening import Verdicts
+from mixture._state.screened import screened_history
+from mixture._state.snapshot import Screened, Snapshot, read_only
 
 MODELS = ("expert", "convex", "linear", "shifting")
 
@@ -49,6 +53,7 @@ class Oracle:
     _weights: Floats
     _path: Ints | None
     _losses: Floats | None
+    _screened: Screened | None = None
 
     @cached_property
     def predictions(self) -> pd.Series:
@@ -62,12 +67,12 @@ class Oracle:
 
     @cached_property
     def y(self) -> pd.Series:
-        """The observations."""
+        """The observations, with NaN in place of faulty ones."""
         return pd.Series(self._data.y, self._data.index, name=self._data.target, copy=True)
 
     @cached_property
     def experts(self) -> pd.DataFrame:
-        """The experts' forecasts."""
+        """The experts' forecasts, with NaN in place of faulty ones."""
         return pd.DataFrame(self._data.experts, self._data.index, self._data.names, copy=True)
 
     @cached_property
@@ -84,6 +89,11 @@ class Oracle:
             return None
         return pd.Series(self._losses, name="loss").rename_axis("switches")
 
+    @property
+    def flags(self) -> pd.DataFrame:
+        """What the screen set aside, as `Mixture.flags` lists it."""
+        return self.snapshot().flags()
+
     def snapshot(self) -> Snapshot:
         """The rows and the oracle's forecasts, as the read-only arrays that scores and views take.
 
@@ -91,7 +101,8 @@ class Oracle:
         """
         data = self._data._replace(y=read_only(self._data.y), experts=read_only(self._data.experts))
         known = np.broadcast_to(len(data.y), len(data.y))
-        return Snapshot(data, known, ONE_STEP, self.loss_function, read_only(self._predictions))
+        predictions = read_only(self._predictions)
+        return Snapshot(data, known, ONE_STEP, self.loss_function, predictions, screened=self._screened)
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         """A matplotlib figure, or the `ax` that was passed.
@@ -129,16 +140,19 @@ def oracle(
     switches: int | None = None,
     intercept: bool = False,
     penalty: float = 0.0,
+    screen: bool = True,
+    schedule: Schedule | None = None,
 ) -> Oracle:
     """The best use of the experts in hindsight: a yardstick, and never a forecast.
 
     Args:
-        y, experts, loss, tau, awake: as for `Mixture`.
+        y, experts, loss, tau, awake, screen: as for `Mixture`.
         model: the best single "expert", the best fixed "convex" or "linear" mix, or the best "shifting"
             sequence of experts.
         switches: the most changes of expert that the shifting oracle may make.
         intercept: whether the linear oracle may add a constant.
         penalty: adds penalty · ‖w − 1/K‖² to the linear oracle's total loss.
+        schedule: as for `Mixture`. Only the screen uses it, to judge each forecast by what was known then.
 
     >>> experts = pd.DataFrame({"low": [0.0, 1.0, 2.0], "high": [4.0, 5.0, 6.0]})
     >>> oracle([1.0, 2.0, 3.0], experts).coefficients.round(6).to_dict()
@@ -149,8 +163,19 @@ def oracle(
     loss = read_loss(loss, tau)
     data = read(y, experts, awake, vetting=Vetting.of(loss, doubts=str(model).lower() != "linear"))
     check_observations(data.y, data.index, loss)
-    data = data._replace(y=data.y.copy(), experts=data.experts.copy(order="F"))
-    return oracle_of(data, model, loss, switches=switches, intercept=intercept, penalty=penalty)
+    verdicts = Verdicts()
+    if screen and len(data.y):
+        verdicts = screened_history(data, schedule_for(experts, schedule), loss).verdicts(slice(len(data.y)))
+    screened = Screened(data._replace(y=data.y.copy(), experts=data.experts.copy(order="F")), verdicts)
+    best = screened_oracle(screened, model, loss, switches=switches, intercept=intercept, penalty=penalty)
+    if screened.has_faults():
+        warn_of(best.flags)
+    return best
+
+
+def screened_oracle(screened: Screened, model: str, loss: Loss, **options: Any) -> Oracle:
+    """`oracle_of` the sound values. The result remembers what was set aside."""
+    return replace(oracle_of(screened.sound(), model, loss, **options), _screened=screened)
 
 
 def oracle_of(

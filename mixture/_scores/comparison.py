@@ -16,6 +16,7 @@ from mixture._oracles.result import oracle_of
 from mixture._scores.diebold_mariano import diebold_mariano
 from mixture._scores.errors import error_scores, gain, in_unit
 from mixture._scores.means import group_means, mean, running_mean, running_total
+from mixture._state.snapshot import Screened
 
 SIGNIFICANCE = 0.05
 
@@ -27,6 +28,7 @@ class Entry(NamedTuple):
     kind: str
     values: Floats
     awake: float = 1.0  # the share of the scored rows on which it gave a forecast of its own
+    faulty: int = 0  # how many of its forecasts were set aside
 
 
 class Comparison(NamedTuple):
@@ -35,6 +37,7 @@ class Comparison(NamedTuple):
     y: Floats
     loss: Loss
     entries: list[Entry]
+    left_out: int = 0  # how many observations were set aside
 
     @classmethod
     def of(
@@ -66,6 +69,14 @@ class Comparison(NamedTuple):
                 best = oracle_of(data._replace(y=y), model, loss).snapshot()
                 entries.append(Entry(distinct(f"{model} oracle"), "oracle", best.predictions))
         return cls(y, loss, entries)
+
+    def with_faults(self, screened: Screened) -> Comparison:
+        """The same, with the counts of what the screen set aside on its rows."""
+        counts = iter(screened.faulty_forecasts().tolist())
+        entries = [
+            entry._replace(faulty=next(counts)) if entry.kind == "expert" else entry for entry in self.entries
+        ]
+        return self._replace(entries=entries, left_out=int(screened.faulty_y().sum()))
 
     def losses(self, entry: Entry) -> Floats:
         """The loss on each row."""

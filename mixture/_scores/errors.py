@@ -38,9 +38,9 @@ def gain(loss: Any, benchmark: Any) -> Any:
     return 100 * (1 - loss / np.where(benchmark > 0, benchmark, np.nan))
 
 
-def mean_loss(snapshot: Snapshot) -> float:
-    """The mean loss over the rows that have both a forecast and an observation."""
-    losses = snapshot.loss(snapshot.predictions, snapshot.data.y)
+def mean_loss(snapshot: Snapshot, raw: bool = False) -> float:
+    """The mean loss over the rows that have a forecast and an observation, even a faulty one if `raw`."""
+    losses = snapshot.loss(snapshot.predictions, snapshot.given.y if raw else snapshot.data.y)
     return mean(losses[~np.isnan(losses)])
 
 

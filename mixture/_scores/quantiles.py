@@ -1,12 +1,15 @@
 """The scores of quantile forecasts. Tables of quantiles have a column for each level."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import read_loss
 from mixture._inputs.sleepers import AwakeForecasts
-from mixture._quantiles.columns import expert_names, layout_of
+from mixture._quantiles.columns import expert_names, expert_numbers, layout_of
+from mixture._scores.faults import without_empty_counts
 from mixture._scores.means import mean
 from mixture._state.snapshot import Snapshot
 
@@ -27,7 +30,21 @@ def reliability(y: Floats, quantiles: Floats) -> Floats:
 
 
 def quantile_table(snapshot: Snapshot) -> pd.DataFrame:
-    """The scores of a quantile mixture, its experts and their plain average, best first."""
+    """The scores of a quantile mixture, its experts and their plain average, best first.
+
+    Where values were set aside, it counts them, and gives the CRPS with every value as it was given.
+    """
+    table, screened = _table(snapshot), snapshot.findings()
+    if screened.has_faults():
+        faulty = np.bincount(expert_numbers(snapshot.data.names), screened.faulty_forecasts())
+        table["left_out"] = screened.faulty_y().sum()
+        table["faulty"] = [0, *faulty.astype(int), 0]
+        table["raw_crps"] = _table(replace(snapshot, data=screened.given))["crps"].to_numpy()
+        table = without_empty_counts(table)
+    return table.sort_values("crps", kind="stable")
+
+
+def _table(snapshot: Snapshot) -> pd.DataFrame:
     data, layout = snapshot.data, layout_of(snapshot.data.names)
     names = expert_names(data.names)
     average = np.empty(snapshot.predictions.shape, order="F")
@@ -43,7 +60,7 @@ def quantile_table(snapshot: Snapshot) -> pd.DataFrame:
     tables = [snapshot.predictions, *np.moveaxis(experts, 2, 0), average]
     lines = [_scores(data.y, quantiles, layout.levels) for quantiles in tables]
     index = pd.Index(["mixture", *names, "average"], tupleize_cols=False)
-    return pd.DataFrame(lines, index).sort_values("crps", kind="stable")
+    return pd.DataFrame(lines, index)
 
 
 def _given(snapshot: Snapshot, level: int, columns: Ints) -> Floats:

@@ -17,7 +17,8 @@ def snapshot_on(snapshot: Snapshot, rows: slice) -> Snapshot:
         name: part[rows] for name, part in vars(snapshot).items() if isinstance(part, np.ndarray)
     }
     parameters = {name: values[rows] for name, values in snapshot.parameters.items()}
-    return replace(snapshot, data=snapshot.data.take(rows), parameters=parameters, tracks={}, **arrays)
+    data, screened = snapshot.data.take(rows), snapshot.findings().take(rows)
+    return replace(snapshot, data=data, screened=screened, parameters=parameters, tracks={}, **arrays)
 
 
 def band_on(band: Band, rows: slice) -> Band:

@@ -9,10 +9,11 @@ import pandas as pd
 from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
-from mixture._inputs.frames import Data
 from mixture._inputs.selection import rows_of
 from mixture._scores.comparison import Comparison
+from mixture._scores.faults import fault_columns, without_empty_counts
 from mixture._scores.means import group_rows
+from mixture._state.snapshot import Screened
 
 ORACLES = ("convex", "linear")  # the expert oracle is in every table already, as the best expert
 
@@ -32,7 +33,7 @@ class Summary(pd.DataFrame):
 
 
 def score_table(
-    data: Data,
+    screened: Screened,
     loss: Loss,
     forecasts: Mapping[str, Floats],
     *,
@@ -43,16 +44,22 @@ def score_table(
 ) -> Summary:
     """Score named forecasts beside the plain average, the experts and the oracles.
 
-    Each group of `by` is scored as a period of its own, with its own best expert and oracles.
+    Each group of `by` is scored as a period of its own, with its own best expert and oracles. Faulty values
+    are left out, and a period that has some gets the `fault_columns` too.
     """
+    data = screened.sound()
     rows = rows_of(data.index, period)
+    has_faults = screened.take(rows).has_faults()
     # From the schedule, and not from what was known: rows that still wait would stretch the horizon.
     ahead = np.arange(1, len(data.y) + 1) - schedule.known(data.index)
     horizon = int(np.quantile(ahead, 0.99))
 
     def scored(rows: slice | np.ndarray) -> pd.DataFrame:
         given = {name: values[rows] for name, values in forecasts.items()}
-        return Comparison.of(data.take(rows), loss, given, oracles).scores(horizon)
+        scores = Comparison.of(data.take(rows), loss, given, oracles).scores(horizon)
+        if not has_faults:
+            return scores
+        return pd.concat([scores, fault_columns(screened.take(rows), given, scores.index)], axis=1)
 
     if by is None:
         table = scored(rows)
@@ -61,6 +68,6 @@ def score_table(
         table = pd.concat({key: scored(part) for key, part in members.items()}, names=names)
     if (table["awake"] == 1).all():
         table = table.drop(columns="awake")
-    table = Summary(table)
+    table = Summary(without_empty_counts(table) if has_faults else table)
     table.attrs = {"schedule": str(schedule), "loss": str(loss)}
     return table

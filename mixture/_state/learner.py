@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,12 +21,13 @@ from mixture._inputs.frames import Data, as_labelled, check_observations
 from mixture._kernel.stretch import Forecast
 from mixture._screen.confined import Confined
 from mixture._screen.flags import flags_of, warn_of
-from mixture._screen.screening import Screening, Verdicts
+from mixture._screen.screening import Verdicts
 from mixture._screen.verdicts import SOUND
 from mixture._state import matching
 from mixture._state.history import Conflict, History
 from mixture._state.reader import Reader
 from mixture._state.revision import Revision
+from mixture._state.screened import screening_for
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
 from mixture._state.withdrawal import withdraw_if_blank
@@ -62,6 +64,14 @@ class Learner:
         """A learner on rows that are already checked."""
         learner = cls(design, settings)
         learner._commit(learner._history_of(data, learner.schedule, y_given=True))
+        return learner
+
+    def under(self, model: Rule) -> Learner:
+        """A learner of another rule, only to be read. It shares these rows and the screen's work on them."""
+        learner, history = Learner(self.design, replace(self.settings, model=model)), self._require_history()
+        learner.restore(
+            history.trimmed() if learner.settings.screens != self.settings.screens else history, {}
+        )
         return learner
 
     @property
@@ -247,8 +257,7 @@ class Learner:
     def _attach_screen(self, history: History) -> None:
         """Give a history that is new, revised or loaded a screen, which starts from its first row."""
         if self.settings.screens and history.screening is None:
-            takes_bounds = self.settings.loss.name in ("pinball", "custom")
-            history.screening = Screening.start(len(history.names), takes_bounds)
+            history.screening = screening_for(self.settings.loss, len(history.names))
 
     def _screen_the_rest(self) -> None:
         """Warn of faults among the rows that came the quick way."""

@@ -18,6 +18,7 @@ from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of
 from mixture._screen.screening import Verdicts, without
 from mixture._state.superseded import Superseded
+from mixture._screen.verdicts import SOUND
 
 
 class TrackKey(NamedTuple):
@@ -54,6 +55,25 @@ class Screened(NamedTuple):
         experts = self.superseded.written_over(experts, self.superseded.sound)
         return self.latest._replace(y=read_only(y), experts=read_only(experts))
 
+    def take(self, rows: slice | np.ndarray) -> Screened:
+        """The same on some of its rows."""
+        verdicts = Verdicts(*(None if codes is None else codes[rows] for codes in self.verdicts))
+        return Screened(self.given.take(rows), verdicts)
+
+    def faulty_y(self) -> np.ndarray:
+        """Whether each observation was set aside."""
+        codes = self.verdicts.y
+        return np.zeros(len(self.latest.y), bool) if codes is None else codes != SOUND
+
+    def faulty_forecasts(self) -> Ints:
+        """How many forecasts of each expert were set aside."""
+        codes = self.verdicts.experts
+        return np.zeros(len(self.latest.names), int) if codes is None else np.count_nonzero(codes, axis=0)
+
+    def has_faults(self) -> bool:
+        """Whether anything was set aside."""
+        return any(codes is not None and codes.any() for codes in self.verdicts)
+
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
@@ -80,6 +100,10 @@ class Snapshot:
     def verdicts(self) -> Verdicts:
         """The screen's verdict on each value."""
         return Verdicts() if self.screened is None else self.screened.verdicts
+
+    def findings(self) -> Screened:
+        """The rows as they were given with their verdicts, whether or not a screen ran."""
+        return Screened(self.data, Verdicts()) if self.screened is None else self.screened
 
     def flags(self) -> pd.DataFrame:
         """The runs of faulty values."""

@@ -12,8 +12,10 @@ import pandas as pd
 from mixture._base.losses import Loss
 from mixture._base.words import count
 from mixture._scores.comparison import SIGNIFICANCE, Comparison
-from mixture._scores.errors import error_name, in_unit
+from mixture._scores.errors import error_name, in_unit, mean_loss
 from mixture._scores.hindsight import most_switches
+from mixture._scores.quantiles import pinball
+from mixture._state.snapshot import Snapshot
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
     MISSING,
@@ -54,7 +56,7 @@ _FORMATS: dict[Any, Callable[[Any], str]] = {
     "p_value": _p_value,
     "significant": lambda value: "yes" if value else "no",
     "awake": lambda value: percent(value, 0),
-    "rows": "{:,}".format,
+    **dict.fromkeys(["rows", "left_out", "faulty"], "{:,}".format),
     **dict.fromkeys(["coverage", "below", "above"], percent),
 }
 
@@ -102,16 +104,23 @@ def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
         title, frame = f"Scores on {count(frame['rows'].iloc[0], 'row')}", frame.drop(columns="rows")
         if frame.index.nlevels > 1:
             title += " a group"
-    loss = summary.attrs.get("loss", "")
+    facts = {"schedule": summary.attrs.get("schedule", ""), "loss": summary.attrs.get("loss", "")}
+    if "left_out" in frame and frame.index.nlevels == 1 and frame["left_out"].nunique() == 1:
+        title += f", without {count(frame['left_out'].iloc[0], 'faulty observation')}"
+        frame = frame.drop(columns="left_out")
     note = (
         f"Bias is forecast less observation. Gain is the share of the best expert's loss that is saved, and "
         f"is significant if p < {SIGNIFICANCE} (Diebold–Mariano). Oracles are fitted in hindsight."
     )
     if "awake" in frame:
         note += " While an expert sleeps, it is charged the mean of the awake ones."
-    return Card(
-        title, {"schedule": summary.attrs.get("schedule", ""), "loss": loss}, table_of(frame, most), note
-    )
+    if "left_out" in frame:
+        note += " left_out counts the faulty observations, which are not scored."
+    if "faulty" in frame:
+        note += " faulty counts the forecasts that were set aside, through which an expert sleeps."
+    if "raw_RMSE" in frame:
+        note += " raw_RMSE takes every value as it was given."
+    return Card(title, facts, table_of(frame, most), note)
 
 
 def rows_fact(y: pd.Series) -> str:
@@ -132,6 +141,31 @@ def error_fact(loss: Loss, mean: float) -> dict[str, str]:
     return {error_name(loss): number(in_unit(loss, mean)) + error_suffix(loss)}
 
 
+def fault_fact(snapshot: Snapshot, with_them: dict[str, str]) -> dict[str, str]:
+    """How many values were set aside, and the scores `with_them`. It is empty where all are sound."""
+    screened, parts = snapshot.findings(), []
+    observations, forecasts = int(screened.faulty_y().sum()), int(screened.faulty_forecasts().sum())
+    if observations:
+        parts.append(_left_out(observations, with_them))
+    if forecasts:
+        parts.append(count(forecasts, "faulty forecast"))
+    return {"set aside": " and ".join(parts)} if parts else {}
+
+
+def _left_out(observations: int, with_them: dict[str, str]) -> str:
+    words = count(observations, "faulty observation")
+    scores = ", ".join(f"{name} {value}" for name, value in with_them.items())
+    return f"{words} (with them, {scores})" if scores else words
+
+
+def error_facts(snapshot: Snapshot) -> dict[str, str]:
+    """The error of a point forecast, and what was set aside before it was taken."""
+    facts = error_fact(snapshot.loss, mean_loss(snapshot))
+    if not snapshot.findings().has_faults():
+        return facts
+    return facts | fault_fact(snapshot, error_fact(snapshot.loss, mean_loss(snapshot, raw=True)))
+
+
 def mixture_facts(mix: Mixture) -> dict[str, str]:
     """A mixture's settings and rows, for its repr and its report."""
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
@@ -143,18 +177,22 @@ def mixture_card(mix: Mixture) -> Card:
     """The repr of a mixture."""
     if mix.empty:
         return Card("Mixture", mixture_facts(mix))
-    data, loss, weights = mix.snapshot().data, mix.loss_function, mix.coefficients
+    snapshot, loss, weights = mix.snapshot(), mix.loss_function, mix.coefficients
+    data, faulty = snapshot.data, snapshot.findings().faulty_forecasts()
     shown = _leaders(weights)
     cost = 1 if loss.function is None else 20  # the user's own loss runs as plain Python
     latest = _MOST_CELLS // len(weights) // cost + 1
     comparison = Comparison.of(data.take(slice(-latest, None)), loss, {})
     errors = {error_name(loss): comparison.expert_errors()[shown].tolist()}
-    note = f"The experts' errors are over the last {latest:,} rows." if len(data.y) > latest else ""
+    notes = [f"The experts' errors are over the last {latest:,} rows."] if len(data.y) > latest else []
+    if faulty[shown].any():
+        errors["faulty"] = faulty[shown].tolist()
+        notes.append("An expert's error leaves out its faulty forecasts. summary() also gives it with them.")
     return Card(
         f"Mixture of {count(len(weights), 'expert')}" + _for(data.target),
-        mixture_facts(mix) | error_fact(loss, mix.loss),
+        mixture_facts(mix) | error_facts(snapshot),
         _weights_table(weights, shown, "weight now", errors),
-        note,
+        " ".join(notes),
     )
 
 
@@ -162,7 +200,7 @@ def oracle_card(oracle: Oracle) -> Card:
     """The repr of an oracle."""
     weights, loss = oracle.coefficients, oracle.loss_function
     facts = {"loss": str(loss), "schedule": "in hindsight, with every observation known"}
-    facts |= {"rows": rows_fact(oracle.y)} | error_fact(loss, oracle.loss)
+    facts |= {"rows": rows_fact(oracle.y)} | error_facts(oracle.snapshot())
     if oracle.intercept:
         facts["intercept"] = number(oracle.intercept)
     if oracle.model == "shifting":
@@ -181,14 +219,20 @@ def oracle_card(oracle: Oracle) -> Card:
 
 def band_facts(band: Band) -> dict[str, str]:
     """How good a band was. It is empty where nothing is observed."""
-    whole = band.summary().iloc[0] if band.y.count() else {"rows": 0}
-    if not whole["rows"]:
+    if band.y.empty:
         return {}
+    whole, faults = band.summary().iloc[0], {}
+    if "left_out" in whole:
+        with_them = {"coverage": percent(whole["raw_coverage"]), "interval score": number(whole["raw_score"])}
+        faults["set aside"] = _left_out(int(whole["left_out"]), with_them)
+    if not whole["rows"]:
+        return faults
     misses = f"{percent(whole['below'])} fell below, {percent(whole['above'])} above"
     return {
         "coverage": f"{percent(whole['coverage'])} of {count(int(whole['rows']), 'observation')}: {misses}",
         "mean width": number(whole["width"]),
         "interval score": number(whole["score"]),
+        **faults,
     }
 
 
@@ -222,6 +266,10 @@ def quantiles_card(mixture: QuantileMixture) -> Card:
     facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}", "rows": rows_fact(y)}
     if y.count():
         facts["CRPS"] = number(mixture.crps)
+    snapshot = mixture.snapshot()
+    if snapshot.findings().has_faults():
+        raw = 2 * pinball(snapshot.given.y, snapshot.predictions, levels.to_numpy())
+        facts |= fault_fact(snapshot, {"CRPS": number(raw)})
     return Card("Quantile mixture" + _for(y.name), facts)
 
 

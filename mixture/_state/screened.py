@@ -1,0 +1,22 @@
+"""The screen on its own, for rows that no rule is to learn from yet."""
+
+import numpy as np
+
+from mixture._base.losses import Loss
+from mixture._base.timing import Timing
+from mixture._inputs.frames import Data
+from mixture._screen.screening import Screening
+from mixture._state.history import History
+
+
+def screening_for(loss: Loss, experts: int) -> Screening:
+    """A screen that has seen no row yet."""
+    return Screening.start(experts, takes_bounds=loss.name in ("pinball", "custom"))
+
+
+def screened_history(data: Data, schedule: Timing, loss: Loss) -> History:
+    """A history of some rows, whose verdicts are those of any mixture with that schedule and loss."""
+    experts = len(data.names)
+    history = History.of(data, schedule, np.full(experts, 1 / experts), y_given=True)
+    history.screening = screening_for(loss, experts)
+    return history
