@@ -17,7 +17,7 @@ from mixture._base.schedule import Schedule
 from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
-from mixture._oracles.result import Oracle, screened_oracle
+from mixture._oracles.result import Oracle, oracle_of, screened_oracle
 from mixture._scores.errors import mean_loss, regret
 from mixture._scores.summary import score_table
 from mixture._state.learner import Learner

@@ -18,6 +18,7 @@ def check_reference(case, folder):
     frame = pd.read_csv(folder / f"{case['data']}.csv")
     awake = case["awake"] and pd.read_csv(folder / f"{case['awake']}.csv")
     result = oracle("y", frame, case["oracle"], case["loss"], tau=case["tau"], awake=awake)
+    assert result.flags.empty
     expected = np.array(case["mean_loss"], float)
     np.testing.assert_allclose(result.losses if expected.ndim else result.loss, expected, rtol=1e-9)
     assert result.loss == pytest.approx(expected.flat[-1], rel=1e-9)
@@ -81,7 +82,8 @@ def highs(y, experts, model, loss):
 def test_linear_programmes_agree_with_highs(model, kind, rows, loss, tau):
     y, experts = awkward(kind, rows)
     expected = highs(y, experts, model, read_loss(loss, tau))
-    assert oracle(y, experts, model, loss, tau=tau).loss == pytest.approx(expected, rel=1e-8, abs=1e-10)
+    result = oracle(y, experts, model, loss, tau=tau, screen=False)  # the solver is to meet the spike
+    assert result.loss == pytest.approx(expected, rel=1e-8, abs=1e-10)
 
 
 @pytest.mark.parametrize("kind", ["plain", "redundant", "ties", "spike", "nights"])
@@ -90,11 +92,11 @@ def test_least_squares_agree_with_scipy_and_numpy(kind, rows):
     y, experts = awkward(kind, rows)
     heavy = np.full(experts.shape[1], 1e6)
     weights = nnls(np.vstack([experts - y[:, None], heavy]), np.r_[np.zeros(rows), 1e6])[0]
-    assert oracle(y, experts).loss == pytest.approx(
+    assert oracle(y, experts, screen=False).loss == pytest.approx(
         np.mean((experts @ weights - y) ** 2), rel=1e-6, abs=1e-12
     )
     free = experts @ np.linalg.lstsq(experts, y, rcond=None)[0]
-    np.testing.assert_allclose(oracle(y, experts, "linear").predictions, free, rtol=1e-8)
+    np.testing.assert_allclose(oracle(y, experts, "linear", screen=False).predictions, free, rtol=1e-8)
 
 
 def test_many_experts_meet_the_conditions_for_an_optimum():
@@ -317,9 +319,10 @@ def test_a_penalty_at_an_extreme_level_has_its_closed_form(tau):
 def test_the_size_of_an_outlier_does_not_move_an_extreme_quantile(seed):
     y, experts = sample(30, 20, seed)
     y[3] = 100
-    expected = oracle(y, experts, "linear", "pinball", tau=1e-6).loss + 1e-6 * 1e6 / len(y)
+    expected = oracle(y, experts, "linear", "pinball", tau=1e-6, screen=False).loss + 1e-6 * 1e6 / len(y)
     y[3] += 1e6
-    assert oracle(y, experts, "linear", "pinball", tau=1e-6).loss == pytest.approx(expected, rel=1e-7)
+    result = oracle(y, experts, "linear", "pinball", tau=1e-6, screen=False)
+    assert result.loss == pytest.approx(expected, rel=1e-7)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -63,6 +63,12 @@ class Band:
         widths = self._row_scores()["width"]
         return float((widths if widths.count() else self.upper - self.lower).mean())
 
+    @property
+    def left_out(self) -> pd.Series:
+        """Whether each row's observation was set aside as faulty."""
+        given = self.y if self.given is None else self.given
+        return (given.notna() & self.y.isna()).rename("left_out")
+
     def summary(self, by: Any = None) -> pd.DataFrame:
         """The rows counted, coverage, the shares that fell below and above, mean width and interval score.
 
@@ -80,7 +86,7 @@ class Band:
         table.insert(0, "rows", grouped["coverage"].count())
         if self.given is not None:
             raw = self._row_scores(self.given).groupby(keys, observed=True).mean()
-            table["left_out"] = (self.given.notna() & self.y.isna()).groupby(keys, observed=True).sum()
+            table["left_out"] = self.left_out.groupby(keys, observed=True).sum()
             table["raw_coverage"], table["raw_score"] = raw["coverage"], raw["score"]
         return table
 

@@ -161,7 +161,7 @@ def oracle(
     ['low', 'high', 'high']
     """
     loss = read_loss(loss, tau)
-    data = read(y, experts, awake, vetting=Vetting.of(loss, doubts=str(model).lower() != "linear"))
+    data = read(y, experts, awake, vetting=Vetting.of(loss, doubts=screen and str(model).lower() != "linear"))
     check_observations(data.y, data.index, loss)
     verdicts = Verdicts()
     if screen and len(data.y):

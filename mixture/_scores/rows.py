@@ -1,7 +1,7 @@
 """Parts of a result, and the rows that stand out in it."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -27,14 +27,28 @@ def band_on(band: Band, rows: slice) -> Band:
     return type(band)(**vars(band) | series)
 
 
-def first_waiting(y: Floats) -> int:
-    """The number of the row after the last observation. From there on, observations are still to come."""
-    observed = np.flatnonzero(~np.isnan(y))
-    return int(observed[-1]) + 1 if len(observed) else 0
+class Observed(NamedTuple):
+    """The sound observations, and the rows on which one came but was set aside."""
 
+    y: pd.Series
+    faulty: np.ndarray
 
-def outages(y: Floats, forecast: Floats) -> np.ndarray:
-    """The rows with no forecast or no observation, but for those whose observation is still to come."""
-    lost = np.isnan(y)
-    lost[first_waiting(y) :] = False
-    return lost | np.isnan(forecast)
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Observed":
+        data = snapshot.data
+        return cls(pd.Series(data.y, data.index, name=data.target), snapshot.findings().faulty_y())
+
+    @classmethod
+    def of_band(cls, band: Band) -> "Observed":
+        return cls(band.y, band.left_out.to_numpy())
+
+    def first_waiting(self) -> int:
+        """The number of the row after the last observation. From there on, they are still to come."""
+        arrived = np.flatnonzero(self.y.notna().to_numpy() | self.faulty)
+        return int(arrived[-1]) + 1 if len(arrived) else 0
+
+    def outages(self, forecast: Floats) -> np.ndarray:
+        """The rows with no forecast or no observation, but for those whose observation is still to come."""
+        lost = self.y.isna().to_numpy() & ~self.faulty
+        lost[self.first_waiting() :] = False
+        return lost | np.isnan(forecast)

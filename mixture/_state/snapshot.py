@@ -17,8 +17,8 @@ from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of
 from mixture._screen.screening import Verdicts, without
-from mixture._state.superseded import Superseded
 from mixture._screen.verdicts import SOUND
+from mixture._state.superseded import Superseded
 
 
 class TrackKey(NamedTuple):

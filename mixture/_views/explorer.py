@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import warnings
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -101,7 +102,9 @@ class Explorer(widgets.VBox):
             changes["experts"] = [self._names[column] for column in columns]
         if not changes:
             return self._mix, "mix"
-        return self._mix.rerun(**changes), f"mix.rerun({_arguments(changes)})"
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Set aside")  # the status line says it
+            return self._mix.rerun(**changes), f"mix.rerun({_arguments(changes)})"
 
     def _refresh(self, _: Any = None) -> None:
         chosen = {name: control.value for name, control in self.controls.items()}
@@ -136,6 +139,9 @@ class Explorer(widgets.VBox):
                 str(mix.schedule),
                 *(f"{name} {value} over all the rows" for name, value in facts.items()),
             ]
+            faults = reprs.error_facts(mix.snapshot()).get("set aside")
+            if faults:
+                words.append(f"set aside: {faults}")
             self.status.value = inert("; ".join(words))
         self._line.value = f'<code style="user-select:all">{inert(self.code)}</code>'
 

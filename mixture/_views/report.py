@@ -15,14 +15,14 @@ import pandas as pd
 from mixture._base.files import write_atomically
 from mixture._base.words import count
 from mixture._scores.errors import error_name, in_unit
-from mixture._scores.rows import first_waiting
+from mixture._scores.rows import Observed
 from mixture._views import view_of
 from mixture._views.drawing.figure import png
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.seasons import cycles
 from mixture._views.text import reprs
-from mixture._views.text.cards import Card
-from mixture._views.text.formats import capital, error_suffix, level_of, name_of, number, percent
+from mixture._views.text.cards import Card, TextTable
+from mixture._views.text.formats import capital, error_suffix, labels_of, level_of, name_of, number, percent
 
 if TYPE_CHECKING:
     from mixture import Mixture
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _DPI, _WIDE = 170, (9.0, 3.3)
 _MOST_COMING, _COLUMN = 960, 24  # rows of coming forecasts in all, and in each of their tables
+_MOST_FLAGS = 15
+_ON_FAULTS = ["faulty", "raw_RMSE"]  # the summary's columns that get a table of their own, to fit the page
 
 
 def write_report(
@@ -43,6 +45,9 @@ def write_report(
     if title is None:
         title = "Forecast report" + ("" if mix.y.name is None else f": {name_of(mix.y.name)}")
     facts = reprs.mixture_facts(mix) | {"experts": f"{len(mix.coefficients):,}"}
+    faults = reprs.error_facts(mix.snapshot()).get("set aside")
+    if faults:
+        facts["set aside"] = faults
     time = Timeline(band.y.index)
 
     def figure(kind: str, size: Any = _WIDE, **options: Any) -> str:
@@ -60,7 +65,13 @@ def write_report(
         sections["Weights"].append(figure("correction"))
     observed = summary["rows"].iloc[0] > 0
     if observed:
-        accuracy = [_scores(summary), figure("ranking", top=7), figure("loss")]
+        accuracy = [
+            _scores(summary.drop(columns=_ON_FAULTS, errors="ignore")),
+            figure("ranking", top=7),
+            figure("loss"),
+        ]
+        if "faulty" in summary:
+            accuracy.insert(1, "<p>Faulty forecasts are not scored: see Values set aside, below.</p>")
         coverage = [Card("", reprs.band_facts(band)).html(), figure("coverage", level=level)]
         if time.timed:
             accuracy.append(figure("errors"))
@@ -68,6 +79,8 @@ def write_report(
             coverage.append(figure("coverage", level=level, by=cycles(time)[0]))
         sections["Accuracy"] = accuracy
         sections[f"Coverage of the {level_of(level)} band"] = coverage
+    if faults:
+        sections["Values set aside"] = [*_flags(mix.flags), *_cost_of_faults(summary)]
     sections["Coming forecasts"] = _coming(band, unit)
 
     body = "".join(
@@ -118,9 +131,36 @@ def _scores(summary: pd.DataFrame) -> str:
     return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
 
 
+def _flags(flags: pd.DataFrame) -> list[str]:
+    """The longest runs of faulty values, in time order, and a count of the rest."""
+    longest = flags.nlargest(_MOST_FLAGS, "rows").sort_index()
+    words = f"{count(flags['rows'].sum(), 'faulty value')}, in {count(len(flags), 'run')}."
+    words += " A faulty observation is neither learned nor scored, and a faulty forecast is not used."
+    rest = flags.drop(longest.index)
+    if len(rest):
+        words += f" The longest {len(longest)} runs are listed."
+        words += f" That leaves {count(rest['rows'].sum(), 'value')} in {count(len(rest), 'run')}."
+    ends = labels_of(pd.Index([*longest["start"], *longest["end"]]))  # together, so that all look alike
+    starts, stops = ends[: len(longest)], ends[len(longest) :]
+    sizes = longest["rows"].map("{:,}".format)
+    rows = list(zip(starts, stops, longest["column"].map(name_of), longest["reason"], sizes, strict=True))
+    table = TextTable(["start", "end", "column", "reason", "rows"], rows, labels=4)
+    return [f"<p>{escape(words)}</p>", table.html()]
+
+
+def _cost_of_faults(summary: pd.DataFrame) -> list[str]:
+    """The RMSE of the mixture and of the experts at fault, without the faulty values and with them."""
+    faulty = summary.get("faulty", pd.Series(0, summary.index))
+    table = summary[["RMSE", "raw_RMSE"]].assign(faulty=faulty)
+    at_fault = table[table["faulty"] > 0].nlargest(_MOST_FLAGS, "faulty")
+    text = reprs.table_of(pd.concat([table.iloc[:1], at_fault]))
+    header = ["forecast", "RMSE as scored", "with the faulty values", "faulty forecasts"]
+    return [text._replace(header=header).html()]
+
+
 def _coming(band: Band, unit: str | None) -> list[str]:
     """The rows after the last observation, with their limits."""
-    rows = band.to_frame().iloc[first_waiting(band.y.to_numpy()) :]
+    rows = band.to_frame().iloc[Observed.of_band(band).first_waiting() :]
     if rows.empty:
         return ["<p>None: the last row is already observed. Add forecasts with <code>update</code>.</p>"]
     words = f"{count(len(rows), 'forecast')} with {level_of(band.level)} limits"

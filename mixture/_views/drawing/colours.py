@@ -17,6 +17,7 @@ from mixture._state.snapshot import Snapshot
 MIXTURE, MISS = "#0072B2", "#D55E00"
 EXPERTS = ("#E69F00", "#009E73", "#CC79A7", "#332288", "#56B4E9", "#882255", "#999933")
 BAND, OTHERS, OUTAGE = "#BBD9EC", "#C3C8CE", "#FBF3E0"
+SET_ASIDE = "#F6D5D8"
 INK, MUTED, GRID = "#22262B", "#656C74", "#E4E7EA"
 
 

@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
+from mixture._base.arrays import Floats
+from mixture._base.words import count
 from mixture._scores.comparison import Comparison, Entry
-from mixture._scores.rows import outages, snapshot_on
+from mixture._scores.rows import Observed, snapshot_on
 from mixture._state.snapshot import Snapshot
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette, palette_of
 from mixture._views.drawing.style import heading
 from mixture._views.drawing.timeline import Timeline
+from mixture._views.text.formats import name_of
 
 Colours = Mapping[Hashable, str] | None
 Legend = list[tuple[Any, Any]]
@@ -47,19 +51,49 @@ class Selection:
 
     def comparison(self, oracles: Iterable[str] = (), name: str = "mixture") -> Comparison:
         """The period's forecasts, under `name`, beside the experts and the `oracles`."""
-        return Comparison.of(self.part.data, self.part.loss, {name: self.part.predictions}, oracles)
+        part = self.part
+        return Comparison.of(part.data, part.loss, {name: part.predictions}, oracles).with_faults(
+            part.findings()
+        )
+
+    def mark_faulty_forecasts(self, ax: Axes) -> Legend:
+        """Underline the forecasts that were set aside: a lane for each leader, and one for the others."""
+        verdicts = self.part.verdicts.experts
+        if verdicts is None or not verdicts.any():
+            return []
+        lanes = [(colour, counts > 0) for _, colour, counts in self.palette.folded(verdicts) if counts.any()]
+        for lane, (colour, faulty) in enumerate(lanes):
+            self.time.underline(ax, faulty, colour, lane)
+        key = Line2D([], [], color=lanes[0][0] if len(lanes) == 1 else MUTED, linewidth=3.5)
+        return [(key, "forecasts set aside")]
 
     def finish(self, ax: Axes, title: str, legend: Legend, **shading: Any) -> None:
         """`finish`, for this period."""
-        outage = outages(self.whole.data.y, self.whole.predictions)[self.time.rows]
-        finish(ax, self.time, outage, title, legend, **shading)
+        finish(ax, self.time, Observed.of(self.whole), self.whole.predictions, title, legend, **shading)
 
 
-def finish(ax: Axes, time: Timeline, outage: np.ndarray, title: str, legend: Legend, **shading: Any) -> None:
-    """Give a figure over time its dates, its shaded outages and its heading."""
-    shaded = time.shade(ax, outage, **shading)
+def finish(
+    ax: Axes, time: Timeline, observed: Observed, issued: Floats, title: str, legend: Legend, **shading: Any
+) -> None:
+    """Give a figure over time its dates, shading and heading. `observed` and `issued` cover every row."""
+    faulty = observed.faulty[time.rows]
+    shaded = [
+        (time.shade(ax, observed.outages(issued)[time.rows], **shading), "outage"),
+        (time.shade_faults(ax, faulty, **shading), f"{count(faulty.sum(), 'reading')} set aside"),
+    ]
     time.label_axis(ax)
-    heading(ax, title, [*legend, (shaded, "outage")] if shaded else legend)
+    heading(ax, title, [*legend, *((area, name) for area, name in shaded if area)])
+
+
+def starred(entry: Entry) -> Hashable:
+    """An entry's name, with a star if some of its forecasts were set aside, and so are not scored."""
+    return f"{name_of(entry.name)}*" if entry.faulty else entry.name
+
+
+def star_note(entries: Iterable[Entry]) -> Legend:
+    """What the star of `starred` means, if any of the entries has one."""
+    star = Line2D([], [], linestyle="", marker=(5, 2, 0), color=INK, markersize=5, markeredgewidth=0.7)
+    return [(star, "faults not scored")] if any(entry.faulty for entry in entries) else []
 
 
 def target_of(name: Hashable) -> Hashable:

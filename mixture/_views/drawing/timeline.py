@@ -11,20 +11,23 @@ import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.transforms import ScaledTranslation
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
 from mixture._base.words import count
 from mixture._inputs.selection import RowRange, rows_of
-from mixture._views.drawing.colours import OUTAGE
+from mixture._views.drawing.colours import OUTAGE, SET_ASIDE
 from mixture._views.drawing.style import inches, literal, short
 from mixture._views.text.formats import labels_of, name_of
 
 MOST_ROWS = 1500  # more than this cannot be told apart across a page
 _MOST_BINS, _READABLE = 400, 200
+_NARROWEST = 1 / 500  # of the axis: less cannot be seen
+_LANE = 4.5  # points
 
 
 class Timeline:
@@ -159,17 +162,48 @@ class Timeline:
 
     def shade(self, ax: Axes, missing: np.ndarray, **style: Any) -> PolyCollection | None:
         """Shade the runs of `missing` rows and the holes in the index, if any is wide enough to see."""
-        first, after = np.flatnonzero(np.diff(missing, prepend=False, append=False)).reshape(-1, 2).T
-        lefts = np.append(self.x[first] - self.step / 2, self.x[self._resumes - 1] + self.step / 2)
-        rights = np.append(self.x[after - 1] + self.step / 2, self.x[self._resumes] - self.step / 2)
-        wide = rights - lefts >= self.span / 500
-        if not wide.any():
-            return None
-        boxes = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in zip(lefts[wide], rights[wide], strict=True)]
-        style = {"facecolor": OUTAGE, "linewidth": 0, "zorder": 0.4, **style}
-        shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), **style)
-        ax.add_collection(shading, autolim=False)
-        return shading
+        lefts, rights = self._runs(missing)
+        lefts = np.append(lefts, self.x[self._resumes - 1] + self.step / 2)
+        rights = np.append(rights, self.x[self._resumes] - self.step / 2)
+        wide = rights - lefts >= self.span * _NARROWEST
+        return _boxes(ax, lefts[wide], rights[wide], facecolor=OUTAGE, **style) if wide.any() else None
+
+    def shade_faults(self, ax: Axes, faulty: np.ndarray, **style: Any) -> PolyCollection | None:
+        """Shade the runs of `faulty` rows, however short."""
+        return _boxes(ax, *self._visible_runs(faulty), facecolor=SET_ASIDE, **style) if faulty.any() else None
+
+    def underline(self, ax: Axes, faulty: np.ndarray, colour: str, lane: int) -> None:
+        """Mark the runs of `faulty` rows in a lane under the panel, and move the axis down to make room."""
+        depth = _LANE * (lane + 1)
+        below = ScaledTranslation(0, -(depth - 1) / 72, ax.figure.dpi_scale_trans)
+        runs = [[(left, 0), (right, 0)] for left, right in zip(*self._visible_runs(faulty), strict=True)]
+        style: dict[str, Any] = {"color": colour, "linewidth": _LANE - 1, "capstyle": "butt"}
+        lines = LineCollection(runs, transform=ax.get_xaxis_transform() + below, clip_on=False, **style)
+        lines.set_in_layout(False)
+        ax.add_collection(lines, autolim=False)
+        ax.spines["bottom"].set_position(("outward", depth + 2))
+
+    def _runs(self, rows: np.ndarray) -> tuple[Floats, Floats]:
+        """The left and right ends of each run of some rows."""
+        first, after = np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2).T
+        return self.x[first] - self.step / 2, self.x[after - 1] + self.step / 2
+
+    def _visible_runs(self, rows: np.ndarray) -> tuple[Floats, Floats]:
+        """The runs, made wide enough to see, and joined where they then touch. So there are never many."""
+        lefts, rights = self._runs(rows)
+        extra = np.maximum(self.span * _NARROWEST - (rights - lefts), 0) / 2
+        lefts, rights = lefts - extra, rights + extra
+        apart = lefts[1:] > rights[:-1]
+        return lefts[np.append(True, apart)], rights[np.append(apart, True)]
+
+
+def _boxes(ax: Axes, lefts: Floats, rights: Floats, **style: Any) -> PolyCollection:
+    """Boxes of the panel's full height, behind the data."""
+    boxes = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in zip(lefts, rights, strict=True)]
+    style = {"linewidth": 0, "zorder": 0.4, **style}
+    shading = PolyCollection(boxes, transform=ax.get_xaxis_transform(), **style)
+    ax.add_collection(shading, autolim=False)
+    return shading
 
 
 def _without_false_dips(highs: Floats, counts: Floats) -> Floats:

@@ -13,7 +13,7 @@ from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.words import count
 from mixture._scores.means import mean
-from mixture._scores.rows import band_on, outages
+from mixture._scores.rows import Observed, band_on
 from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, target_of
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 
 def draw_forecast(
-    ax: Axes, time: Timeline, y: pd.Series, issued: pd.Series, title: str, legend: Legend
+    ax: Axes, time: Timeline, observed: Observed, issued: pd.Series, title: str, legend: Legend
 ) -> None:
     """The two lines. On a long series, each is drawn as its highs and its lows."""
-    pairs = []
+    y, pairs = observed.y, []
     for name, series, style in (
         ("observed", y, {"color": INK, "linewidth": 0.7 if time.long else 1.0, "zorder": 3}),
         ("forecast", issued, {"color": MIXTURE, "linewidth": 0.9 if time.long else 1.5}),
@@ -41,10 +41,12 @@ def draw_forecast(
     measure(ax.yaxis, target_of(y.name))
     if time.long:
         title += f": high and low of each {time.each}"
-    finish(ax, time, outages(y.to_numpy(), issued.to_numpy())[time.rows], title, [*pairs, *legend])
+    finish(ax, time, observed, issued.to_numpy(), title, [*pairs, *legend])
 
 
-def draw_fan(ax: Axes, time: Timeline, y: pd.Series, quantiles: pd.DataFrame, median: pd.Series) -> None:
+def draw_fan(
+    ax: Axes, time: Timeline, observed: Observed, quantiles: pd.DataFrame, median: pd.Series
+) -> None:
     """Nested bands from the outermost pair of columns inwards, darker towards the middle."""
     levels, table, legend = quantiles.columns, quantiles.to_numpy()[time.rows], []
     pairs = len(levels) // 2
@@ -53,7 +55,7 @@ def draw_fan(ax: Axes, time: Timeline, y: pd.Series, quantiles: pd.DataFrame, me
         colour = tuple(1 - depth * (1 - np.array(to_rgb(MIXTURE))))
         area = _ribbon(ax, time, table[:, pair], table[:, -1 - pair], color=colour)
         legend.append((area, f"{100 * levels[pair]:g}–{level_of(levels[-1 - pair])}"))
-    draw_forecast(ax, time, y, median, "Quantiles", legend[::-1])
+    draw_forecast(ax, time, observed, median, "Quantiles", legend[::-1])
 
 
 @view()
@@ -78,7 +80,7 @@ def forecast(band: Band, ax: Axes, period: Any = None) -> None:
         share = percent(mean(1 - inside))
         label = f"misses ({share} of all rows)" if time.long else f"{count(misses, 'miss')} ({share})"
         legend.append((dots, label))
-    draw_forecast(ax, time, band.y, band.predictions, "Forecast and observations", legend)
+    draw_forecast(ax, time, Observed.of_band(band), band.predictions, "Forecast and observations", legend)
 
 
 def _draw_misses(ax: Axes, time: Timeline, y: Floats, lower: Floats, upper: Floats) -> Any:
@@ -139,6 +141,6 @@ def _draw_score(band: Band, ax: Axes, column: str, title: str, period: Any, wind
     window = time.window(least=20) if window is None else window
     values = band.rolling(window)[column].where(band.y.notna()).to_numpy()[time.rows]
     legend.insert(0, (time.line(ax, scale * values, color=MIXTURE), name))
-    outage = outages(band.y.to_numpy(), band.predictions.to_numpy())[time.rows]
-    finish(ax, time, outage, f"{title}, rolling over {time.words(window)}", legend)
+    title += f", rolling over {time.words(window)}"
+    finish(ax, time, Observed.of_band(band), band.predictions.to_numpy(), title, legend)
     return True

@@ -17,7 +17,15 @@ from mixture._scores.errors import error_name
 from mixture._scores.hindsight import most_switches, regrets
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
+from mixture._views.drawing.selection import (
+    UNOBSERVED,
+    Colours,
+    Legend,
+    Selection,
+    coloured,
+    star_note,
+    starred,
+)
 from mixture._views.drawing.style import measure, measure_error, notice, zero_line
 from mixture._views.text.formats import capital
 
@@ -54,7 +62,7 @@ def loss(
     curve, line = partial(comparison.running, window=window), partial(selection.time.line, ax)
     legend = draw_rivals(ax, comparison, selection.palette, curve, line, start)
     measure_error(ax.yaxis, mix.loss_function)
-    selection.finish(ax, title, legend)
+    selection.finish(ax, title, legend + selection.mark_faulty_forecasts(ax))
 
 
 @view()
@@ -69,7 +77,7 @@ def residuals(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = Non
         ax, comparison, selection.palette, comparison.residuals, partial(selection.time.line, ax)
     )
     measure(ax.yaxis, "sum of observed − forecast")
-    selection.finish(ax, title, legend)
+    selection.finish(ax, title, legend + selection.mark_faulty_forecasts(ax))
 
 
 @view()
@@ -116,10 +124,10 @@ def draw_rivals(
             values, style = curve(entry), {"color": colour, "linewidth": 1.2, **_STYLES.get(entry.kind, {})}
             drawn = line(values, **style)
             if error <= limit:
-                legend.append((drawn, entry.name))
+                legend.append((drawn, starred(entry)))
                 scaled.append(values[start:])
             else:
-                legend.append((drawn, f"{entry.name} (far off)"))
+                legend.append((drawn, f"{starred(entry)} (far off)"))
     lesser.sort(key=lambda pair: np.nan_to_num(pair[0], nan=np.inf))
     grey = [line(curve(entry), color=OTHERS, linewidth=0.5, zorder=1.5) for _, entry in lesser[:_MOST_GREY]]
     if grey:
@@ -132,4 +140,4 @@ def draw_rivals(
     margin = 0.06 * np.ptp(values) if len(values) else 0
     if margin:
         ax.set_ylim(values.min() - margin, values.max() + margin)
-    return legend
+    return legend + star_note(comparison.entries)

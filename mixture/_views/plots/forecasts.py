@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from mixture._bands.levels import tails
 from mixture._base.arguments import read_levels
+from mixture._scores.rows import Observed
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots import bands
@@ -21,10 +22,9 @@ if TYPE_CHECKING:
 def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0.9) -> None:
     """The forecast against the observations, with the band at `level` and its misses, or with no band."""
     if level is None:
-        y = mix.y
-        bands.draw_forecast(
-            ax, Timeline(y.index, period), y, mix.predictions, "Forecast and observations", []
-        )
+        observed = Observed.of(mix.snapshot())
+        time = Timeline(observed.y.index, period)
+        bands.draw_forecast(ax, time, observed, mix.predictions, "Forecast and observations", [])
     else:
         bands.forecast(mix.band(level), ax, period=period)
 
@@ -36,7 +36,7 @@ def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = (0
     time = Timeline(mix.y.index, period)
     if period is None:
         time = Timeline(mix.y.index, time.latest())
-    bands.draw_fan(ax, time, mix.y, mix.quantiles(taus), mix.predictions)
+    bands.draw_fan(ax, time, Observed.of(mix.snapshot()), mix.quantiles(taus), mix.predictions)
 
 
 @view()

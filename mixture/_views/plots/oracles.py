@@ -11,6 +11,7 @@ from mixture._base.arguments import whole
 from mixture._base.words import count
 from mixture._oracles.result import Oracle
 from mixture._scores.hindsight import SwitchErrors, most_switches
+from mixture._scores.rows import Observed
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection
@@ -57,7 +58,9 @@ def weights(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours
 def forecast(oracle: Oracle, ax: Axes, period: Any = None) -> None:
     """The oracle's forecast against the observations."""
     time = Timeline(oracle.y.index, period)
-    draw_forecast(ax, time, oracle.y, oracle.predictions, f"{capital(oracle.model)} oracle", [])
+    draw_forecast(
+        ax, time, Observed.of(oracle.snapshot()), oracle.predictions, f"{capital(oracle.model)} oracle", []
+    )
 
 
 @view((7.5, 4.2))
@@ -91,7 +94,8 @@ def path(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours: C
     name_rows(ax, names)
     ax.grid(False, axis="x")
     ax.grid(True, axis="y")
-    selection.finish(ax, f"Best sequence of experts: {count(len(starts) - 1, 'switch')}", [])
+    title = f"Best sequence of experts: {count(len(starts) - 1, 'switch')}"
+    selection.finish(ax, title, selection.mark_faulty_forecasts(ax))
 
 
 def _leaders(values: np.ndarray, palette: Palette, top: int) -> tuple[np.ndarray, list[Any]]:

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from mixture._inputs.selection import rows_of
 from mixture._scores import quantiles as scores
+from mixture._scores.rows import Observed
 from mixture._scores.weights import mean_weights_by_level
 from mixture._views.drawing.colours import GRID, INK, MIXTURE, Palette
 from mixture._views.drawing.figure import view
@@ -28,9 +29,9 @@ _FAN = (0.025, 0.1, 0.25)
 @view((5, 5))
 def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     """The share of the observations at or below each quantile, against its level."""
-    y, levels = mixture.y, 100 * mixture.levels.to_numpy()
-    rows = rows_of(y.index, period)
-    shares = scores.reliability(y.to_numpy()[rows], mixture.predictions.to_numpy()[rows])
+    snapshot, levels = mixture.snapshot(), 100 * mixture.levels.to_numpy()
+    rows = rows_of(snapshot.data.index, period)
+    shares = scores.reliability(snapshot.data.y[rows], snapshot.predictions[rows])
     if np.isnan(shares).all():
         return notice(ax, "Reliability", UNOBSERVED)
     ideal = ax.plot([0, 100], [0, 100], color=INK, linewidth=0.9, linestyle="--")[0]
@@ -54,7 +55,8 @@ def fan(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     if half > len(_FAN):
         lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in _FAN})
     columns = [*lower, *(-1 - column for column in reversed(lower))]
-    draw_fan(ax, time, y, quantiles.iloc[:, columns], quantiles.iloc[:, np.abs(levels - 0.5).argmin()])
+    median = quantiles.iloc[:, np.abs(levels - 0.5).argmin()]
+    draw_fan(ax, time, Observed.of(mixture.snapshot()), quantiles.iloc[:, columns], median)
 
 
 @view()

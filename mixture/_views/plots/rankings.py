@@ -17,7 +17,15 @@ from mixture._scores.hindsight import SwitchErrors
 from mixture._scores.summary import ORACLES
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Legend, Selection, coloured
+from mixture._views.drawing.selection import (
+    UNOBSERVED,
+    Colours,
+    Legend,
+    Selection,
+    coloured,
+    star_note,
+    starred,
+)
 from mixture._views.drawing.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture._views.plots.errors import FAR
 from mixture._views.text.formats import error_suffix, number
@@ -100,7 +108,7 @@ def draw_ranking(
         span = f"{number(errors[0], like)} to {number(errors[-1], like)}{suffix}"
         write(span, inside[0], len(shown), -1 if inside[0] > low + room / 2 else 1, color=MUTED)
 
-    names = [each.entry.name for each in shown]
+    names = [starred(each.entry) for each in shown]
     if rest:
         names.append(count(len(rest), "other"))
     name_rows(ax, names, strong=[place for place, each in enumerate(shown) if each.entry.kind == "mixture"])
@@ -111,7 +119,10 @@ def draw_ranking(
     measure_error(ax.xaxis, comparison.loss)
     diamond = Line2D([], [], linestyle="", marker="D", color=INK, markerfacecolor="white", markersize=5.5)
     has_oracle = any(each.entry.kind == "oracle" for each in shown)
-    heading(ax, title, [(diamond, "in hindsight")] if has_oracle else [])
+    legend: Legend = [(diamond, "in hindsight")] if has_oracle else []
+    if comparison.left_out:
+        title += f", {count(comparison.left_out, 'row')} left out"
+    heading(ax, title, legend + star_note(each.entry for each in shown))
 
 
 def _marker(kind: str, beyond: bool) -> tuple[str, float]:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from mixture import Mixture
 
 Parts = list[tuple[Any, str, Floats]]
-_OVER_STACK = {"alpha": 0.8, "zorder": 2}  # shading that shows over a stack
+_OVER_STACK = {"alpha": 0.7, "zorder": 2}  # shading that shows over a stack
 
 
 @view()
@@ -172,4 +172,5 @@ def _over_time(
         zero_line(ax)
     if time.long:
         title += f", mean of each {time.each}"
-    selection.finish(ax, title, legend + (more or []), **(_OVER_STACK if stacked else {}))
+    legend += [*(more or []), *selection.mark_faulty_forecasts(ax)]
+    selection.finish(ax, title, legend, **(_OVER_STACK if stacked else {}))

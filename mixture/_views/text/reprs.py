@@ -91,7 +91,7 @@ def _cells(frame: pd.DataFrame, place: int) -> list[str]:
         return [_FORMATS[name](value) for value in column.tolist()]
     if column.dtype.kind != "f":
         return [name_of(value) for value in column]
-    like = typical(frame["RMSE"] if name in ("MAE", "bias") and "RMSE" in frame else column)
+    like = typical(frame["RMSE"] if name in ("MAE", "bias", "raw_RMSE") and "RMSE" in frame else column)
     if name == "loss" and (like or 0) >= 1e8:  # a square of large numbers would push the table off the page
         return [MISSING if np.isnan(value) else f"{value:.3e}" for value in column]
     return [number(value, like) for value in column]
