@@ -5,10 +5,16 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture.experts._features.dates import YEAR_END
+from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth, Term
 
-MOST_MODELS = 96  # rows less than a quarter of an hour apart share a model
+_MOST_MODELS = 96
+
+
+def models_per_day(grid: TimeGrid) -> int:
+    """A model for each time of day. Rows less than a quarter of an hour apart share one for each hour."""
+    return grid.per_day if grid.per_day <= _MOST_MODELS else 24
 
 
 def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: bool) -> list[Term]:
@@ -36,7 +42,7 @@ def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: boo
     if "time_of_day" in names and not by_time_of_day:
         pieces = min(max(features.grid.per_day, 3), 24)
         terms += [Cyclic("time_of_day", 24, pieces, by=by) for by in (None, "weekend", "cos_year")]
-    elif features.grid.per_day > MOST_MODELS:
+    elif features.grid.per_day > models_per_day(features.grid):
         terms.append(Linear("time_of_day"))
     return terms
 

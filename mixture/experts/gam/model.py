@@ -13,7 +13,7 @@ from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.clock import DAY
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder
-from mixture.experts.gam.default_terms import MOST_MODELS, default_terms
+from mixture.experts.gam.default_terms import default_terms, models_per_day
 from mixture.experts.gam.reml import choose_penalties, solve
 from mixture.experts.gam.terms import Basis, Categorical, Cyclic, Term
 
@@ -60,7 +60,7 @@ class GAM(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
-        models = min(features.grid.per_day, MOST_MODELS) if self.by_time_of_day else 1
+        models = models_per_day(features.grid) if self.by_time_of_day else 1
         terms = (
             default_terms(features, y, self.lags, self.by_time_of_day) if self.terms is None else self.terms
         )
@@ -84,7 +84,10 @@ class GAM(Builder):
         slopes = np.zeros((len(present), 0))
         if parts:
             tuning = usable[:: max(len(usable) // _TUNING_MODELS, 1)]
-            penalties = choose_penalties(moments[tuning], counts[tuning], blocks, squares)
+            # A day's rows in one model are near copies, and together count for one observation.
+            copies = features.grid.per_day / models if self.by_time_of_day else 1
+            moments /= copies
+            penalties = choose_penalties(moments[tuning], counts[tuning] / copies, blocks, squares)
             slopes = np.array([solve(each, penalties) for each in moments])
         intercepts = means[:, -1] - (means[:, :-1] * slopes).sum(axis=1)
         nearest = usable[np.abs(np.arange(models)[:, None] - present[usable]).argmin(axis=1)]

@@ -9,7 +9,7 @@ _SHRUNK_AWAY = 1e3  # a column whose penalty is this many times its sum of squar
 _SETTLED = 0.05  # degrees of freedom
 
 
-def choose_penalties(moments: Floats, counts: Ints, blocks: Ints, squares: Floats) -> Floats:
+def choose_penalties(moments: Floats, counts: Floats, blocks: Ints, squares: Floats) -> Floats:
     """A ridge penalty for each column, equal within a block, that maximises the restricted likelihood.
 
     `moments` holds the centred cross-products of [X, y] for each regression. They share the penalties, and
