@@ -7,6 +7,7 @@ import pandas as pd
 
 from mixture._bands.design import POINTS
 from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
+from mixture._base.provenance import Provenance
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
 from mixture._inputs.containers import as_table
@@ -86,12 +87,20 @@ def compare(
     settings = Settings.read(
         loss=loss, gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
     )
-    learner = Learner.from_data(POINTS, settings, data)
+    learner = Learner.from_data(POINTS, settings, data, Provenance.of(experts))
     forecasts = {label: learner.under(rule).snapshot().predictions for label, rule in rules.items()}
     screened = learner.screened()
     warn_of(screened.flags(), "Mixture(...).flags")
     oracles = [oracles] if isinstance(oracles, str) else oracles
-    table = score_table(screened, loss, forecasts, schedule=schedule, oracles=oracles, period=period)
+    table = score_table(
+        screened,
+        loss,
+        forecasts,
+        schedule=schedule,
+        covariates=learner.provenance.covariates,
+        oracles=oracles,
+        period=period,
+    )
     ranked = Summary(table.sort_values("loss", kind="stable"))
     ranked.attrs = table.attrs
     return ranked

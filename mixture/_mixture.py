@@ -213,7 +213,13 @@ class Mixture(OnlineModel):
         snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
         return score_table(
-            snapshot.findings(), snapshot.loss, forecasts, schedule=snapshot.schedule, by=by, period=period
+            snapshot.findings(),
+            snapshot.loss,
+            forecasts,
+            schedule=snapshot.schedule,
+            covariates=snapshot.provenance.covariates,
+            by=by,
+            period=period,
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -244,7 +250,7 @@ class Mixture(OnlineModel):
         """
         with self._learner.lock:
             data, prior = self._learner.data(), self._learner.prior
-            options = {**self._options, "schedule": self.schedule}
+            options = {**self._options, "schedule": self.schedule, "limits": self.limits}
         columns = expert_columns(data.names, experts)
         if options["prior"] is not None:
             options["prior"] = prior[columns]
@@ -254,6 +260,7 @@ class Mixture(OnlineModel):
             options["context"] = pd.DataFrame(data.context, data.index, data.context_names)
         y = pd.Series(data.y, data.index, name=data.target)
         forecasts = pd.DataFrame(data.experts[:, columns], data.index, data.names[columns])
+        forecasts.attrs = self._learner.provenance.attrs()
         forecasts.attrs[VOUCHED] = forecasts.columns.tolist()
         return type(self)(y, forecasts, **options | changes)
 

@@ -51,17 +51,25 @@ class OnlineModel:
     def experts(self) -> pd.DataFrame:
         """The experts' forecasts that each row was issued from. A revision does not change them."""
         data = self._learner.screened().given
-        return pd.DataFrame(data.experts, data.index, data.names, copy=True)
+        frame = pd.DataFrame(data.experts, data.index, data.names, copy=True)
+        frame.attrs = self._learner.provenance.attrs()
+        return frame
 
     @property
     def flags(self) -> pd.DataFrame:
         """What the screen set aside: a row for each run, with its start, end, column, reason and rows."""
-        return self._learner.screened().flags()
+        screened = self._learner.screened()
+        return self._learner.provenance.added_to(screened.flags(), screened.given.index)
 
     @property
     def limits(self) -> Limits:
         """The lowest and highest values that were stated to be possible."""
-        return self._learner.settings.limits
+        return self._learner.limits
+
+    @property
+    def covariates(self) -> list[str]:
+        """The covariates that `experts.build` took as known in advance, for experts that it built."""
+        return list(self._learner.provenance.covariates)
 
     @property
     def empty(self) -> bool:

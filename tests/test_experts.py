@@ -121,7 +121,7 @@ def test_blocks_of_rows_count_from_the_first_forecast(data):
 def test_the_frame_carries_its_schedule(data, clean):
     assert list(clean) == ["gam", "ar", "lightgbm"]
     assert clean.index.equals(data.loc[START:].index)
-    assert json.loads(json.dumps(clean.attrs)) == {"schedule": DAY_AHEAD.to_dict()}
+    assert json.loads(json.dumps(clean.attrs))["schedule"] == DAY_AHEAD.to_dict()
     assert Mixture(data["load"], clean).loss == Mixture(data["load"], clean, schedule=DAY_AHEAD).loss
     assert build(data, schedule=None, builders=Constant).attrs["schedule"] == Schedule().to_dict()
 
@@ -223,7 +223,7 @@ def test_an_absent_row_is_a_row_of_missing_values(data):
 def test_a_wild_reading_is_left_out_with_a_warning(data):
     wild, blank = data.copy(), data.copy()
     wild.iloc[[200, 510], 0], blank.iloc[[200, 510], 0] = [1e6, -9999], np.nan
-    with pytest.warns(UserWarning, match=r"on 2 of its rows.* 1e\+06 at 2023-09-14"):
+    with pytest.warns(UserWarning, match=r"2 values, from 2023-09-14.* in 'load'"):
         assert_frame_equal(build(wild), build(blank))
 
 

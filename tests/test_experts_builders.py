@@ -74,7 +74,8 @@ def test_penalties_are_the_variance_ratio_of_a_mixed_model():
 def test_a_smooth_goes_straight_beyond_its_range_and_then_flat():
     x = np.append(np.random.default_rng(0).random(500), [1.1, 1.2, 5, 500, -500])
     load = np.append(x[:500] ** 2, [np.nan] * 5)
-    forecasts = run(gam(Smooth("x")), daily(x=x, load=load), 5).forecasts["it"]
+    data = daily(x=x, load=load)
+    forecasts = build(data, data.index[-5], builders=gam(Smooth("x")), screen=False)["gam"]
     np.testing.assert_allclose(forecasts, [1.2, 1.4, 1.4, 1.4, 0], atol=0.02)
 
 

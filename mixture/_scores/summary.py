@@ -38,6 +38,7 @@ def score_table(
     forecasts: Mapping[str, Floats],
     *,
     schedule: Timing,
+    covariates: tuple[str, ...] = (),
     oracles: Iterable[str] = ORACLES,
     by: Any = None,
     period: Any = None,
@@ -69,5 +70,5 @@ def score_table(
     if (table["awake"] == 1).all():
         table = table.drop(columns="awake")
     table = Summary(without_empty_counts(table) if has_faults else table)
-    table.attrs = {"schedule": str(schedule), "loss": str(loss)}
+    table.attrs = {"schedule": str(schedule), "loss": str(loss), "covariates": list(covariates)}
     return table

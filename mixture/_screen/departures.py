@@ -67,7 +67,8 @@ def is_wild(profile: Any, value: float, lowest: float, highest: float, most: flo
         jump = min(jump, most)
 
     size, others = max(abs(low), abs(high)), max(abs(lowest), abs(highest)) if backed else 0.0
-    if abs(value) > max(PAST_THE_RANGE * size, CLOSE * others) and size > 0:
+    reverses = clear and value * last < 0 and is_steady(profile, low, high)
+    if abs(value) > max(PAST_THE_RANGE * size, CLOSE * others) and size > 0 and not reverses:
         if young:
             return abs(value) > (min(jump, FAR_PAST_THE_RANGE) if lowest < highest else jump) * size
         return abs(value) > min(jump * max(abs(last), profile.level, others), FAR_PAST_THE_RANGE * size)

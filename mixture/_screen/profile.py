@@ -20,6 +20,7 @@ END = np.dtype(
         ("share", float),  # of the rows that stayed on it
         ("visits", float),  # how often the series came to it
         ("reached", bool),  # whether the latest row lay on it
+        ("inherited", float),  # from before the first row. It stands in for a month, or until it is broken.
     ],
     align=True,
 )
@@ -100,11 +101,15 @@ def take_in(profile: Any, y: float, days: float) -> None:
     profile.last, profile.step = held, step
 
     zone = RESTING_ZONE * (profile.high - profile.low)
+    if profile.age > MEMORY_DAYS or profile.restarts > 0:
+        profile.floor.inherited = profile.ceiling.inherited = -math.inf
     _visit(profile.floor, y, zone, rate)
     _visit(profile.ceiling, -y, zone, rate)
 
 
 def _visit(end: Any, y: float, zone: float, rate: float) -> None:
+    if y < end.inherited:
+        end.inherited = y if y >= end.inherited - zone else -math.inf
     if y < end.value:
         if y < end.value - zone:  # it has broken through, so what was counted there no longer holds
             end.share = end.visits = 0.0
@@ -117,7 +122,7 @@ def _visit(end: Any, y: float, zone: float, rate: float) -> None:
 
 def resting_value(end: Any) -> float:
     """The value that the series rests on, or minus infinity."""
-    return end.value if end.share > RESTING_SHARE and end.visits >= RESTING_VISITS else -math.inf
+    return end.value if end.share > RESTING_SHARE and end.visits >= RESTING_VISITS else end.inherited
 
 
 def lies_on_an_end(profile: Any, y: float) -> bool:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.jit import compiled
@@ -46,10 +47,13 @@ class Screening(NamedTuple):
     found: Any = np.zeros(1, FOUND)[0]
 
     @classmethod
-    def start(cls, experts: int, takes_bounds: bool) -> Screening:
+    def start(cls, experts: int, takes_bounds: bool, resting: Limits = NO_LIMITS) -> Screening:
+        """`resting` is a floor and a ceiling that the series rested on before its first row."""
         profile, issues = np.zeros(1, PROFILE), np.zeros(1, ISSUES)
         profile["unit"] = issues["unit"] = issues["known_unit"] = 1
         profile["given"] = np.nan
+        issues["early"]["floor"]["inherited"] = -np.inf
+        profile["floor"]["inherited"], profile["ceiling"]["inherited"] = resting[0], -resting[1]
         state = ScreenState(profile, np.zeros((RECORD_ROWS, experts)), issues, np.zeros(experts, EXPERT))
         return cls(takes_bounds, state, ColumnStore())
 

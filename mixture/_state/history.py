@@ -14,6 +14,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
+from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.schedule import Schedule
 from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
@@ -49,6 +50,7 @@ class History:
     y_given_until: int = 0  # rows that came with a y, even a missing one
     revision: int = 0  # goes up when what was learned no longer holds
     screening: Screening | None = None  # None where nothing is set aside
+    provenance: Provenance = UNKNOWN
     superseded: Superseded = field(default_factory=Superseded)
     origins: Ints | None = None  # in a draft whose rows have moved, the number that each had before
 

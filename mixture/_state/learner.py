@@ -11,7 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
+from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing, schedule_for
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import Runner
@@ -60,10 +62,12 @@ class Learner:
         self.lock = threading.RLock()  # hold it to make several calls on one state
 
     @classmethod
-    def from_data(cls, design: Design, settings: Settings, data: Data) -> Learner:
+    def from_data(
+        cls, design: Design, settings: Settings, data: Data, provenance: Provenance = UNKNOWN
+    ) -> Learner:
         """A learner on rows that are already checked."""
         learner = cls(design, settings)
-        learner._commit(learner._history_of(data, learner.schedule, y_given=True))
+        learner._commit(learner._history_of(data, learner.schedule, True, provenance))
         return learner
 
     def under(self, model: Rule) -> Learner:
@@ -81,6 +85,15 @@ class Learner:
     @property
     def schedule(self) -> Timing:
         return self._history.schedule if self._history else schedule_for(None, self.settings.schedule)
+
+    @property
+    def limits(self) -> Limits:
+        """The limits that were given, or else those that the experts were built with."""
+        return self._limits(self._history)
+
+    @property
+    def provenance(self) -> Provenance:
+        return self._history.provenance if self._history else UNKNOWN
 
     @property
     def prior(self) -> Floats:
@@ -101,6 +114,7 @@ class Learner:
                 return
             observed, size = self._history.observed_until, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
+            plain = plain and not getattr(experts, "attrs", {}).get("covariates")
             if plain and self._history.append_if_clean(y, experts):
                 # The screen costs ten times as much as this, so it waits for the next read.
                 self._unscreened = size if self._unscreened is None else self._unscreened
@@ -114,6 +128,7 @@ class Learner:
                     f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
                     "give them new labels."
                 ) from None
+            draft.provenance = draft.provenance.joined(Provenance.of(experts))
             if draft.revision == self._history.revision:
                 self._commit(draft)
                 self._warn(observed, size)
@@ -204,12 +219,25 @@ class Learner:
         y, experts = as_labelled(y), as_table(experts, "experts")
         data = self.design.reader.first_rows(y, experts, awake, context, self.settings)
         stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
-        return self._history_of(data, schedule_for(experts, self.settings.schedule), not stops_short)
+        return self._history_of(
+            data, schedule_for(experts, self.settings.schedule), not stops_short, Provenance.of(experts)
+        )
 
-    def _history_of(self, data: Data, schedule: Timing, y_given: bool) -> History | None:
+    def _history_of(
+        self, data: Data, schedule: Timing, y_given: bool, provenance: Provenance
+    ) -> History | None:
         check_observations(data.y, data.index, self.settings.loss)
         prior = self.design.reader.prior(self.settings.prior, data.names)
-        return History.of(data, schedule, prior, y_given) if len(data.y) else None
+        if not len(data.y):
+            return None
+        history = History.of(data, schedule, prior, y_given)
+        own = self.settings.limits is not NO_LIMITS  # limits=(None, None) is a choice too
+        history.provenance = provenance._replace(limits=NO_LIMITS) if own else provenance
+        return history
+
+    def _limits(self, history: History | None) -> Limits:
+        carried = NO_LIMITS if history is None else history.provenance.limits
+        return self.settings.limits if carried == NO_LIMITS else carried
 
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
         return self.design.reader.later_rows(history, y, experts, awake, context, self.settings)
@@ -257,7 +285,9 @@ class Learner:
     def _attach_screen(self, history: History) -> None:
         """Give a history that is new, revised or loaded a screen, which starts from its first row."""
         if self.settings.screens and history.screening is None:
-            history.screening = screening_for(self.settings.loss, len(history.names))
+            history.screening = screening_for(
+                self.settings.loss, len(history.names), history.provenance.resting
+            )
 
     def _screen_the_rest(self) -> None:
         """Warn of faults among the rows that came the quick way."""
@@ -295,7 +325,7 @@ class Learner:
         return Track(self._rule(key, history), results, stored)
 
     def _rule(self, key: TrackKey, history: History) -> Rule:
-        return Confined(self.design.rule_for(self.settings, key, history.names), self.settings.limits)
+        return Confined(self.design.rule_for(self.settings, key, history.names), self._limits(history))
 
     def _advance(self, history: History, tracks: Tracks, key: TrackKey) -> Tracks:
         """A copy of `tracks` in which one has passed every row of `history`."""
@@ -326,10 +356,8 @@ class Learner:
     ) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        loss, limits = self.settings.loss, self.settings.limits
-        return Snapshot(
-            screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, screened, limits
-        )
+        loss, notes = self.settings.loss, (screened, self._limits(history), history.provenance)
+        return Snapshot(screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, *notes)
 
 
 def _forecast(results: ColumnStore, rows: slice | Ints) -> Forecast:

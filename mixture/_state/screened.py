@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
 from mixture._inputs.frames import Data
@@ -9,9 +10,9 @@ from mixture._screen.screening import Screening
 from mixture._state.history import History
 
 
-def screening_for(loss: Loss, experts: int) -> Screening:
+def screening_for(loss: Loss, experts: int, resting: Limits = NO_LIMITS) -> Screening:
     """A screen that has seen no row yet."""
-    return Screening.start(experts, takes_bounds=loss.name in ("pinball", "custom"))
+    return Screening.start(experts, takes_bounds=loss.name in ("pinball", "custom"), resting=resting)
 
 
 def screened_history(data: Data, schedule: Timing, loss: Loss) -> History:

@@ -12,6 +12,7 @@ import pandas as pd
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
+from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing
 from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Forecast
@@ -90,6 +91,7 @@ class Snapshot:
     tracks: Mapping[TrackKey, Forecast] = field(default_factory=dict)  # the others that were asked for
     screened: Screened | None = None  # None where no screen ran
     limits: Limits = NO_LIMITS
+    provenance: Provenance = UNKNOWN
 
     @property
     def given(self) -> Data:
@@ -106,8 +108,8 @@ class Snapshot:
         return Screened(self.data, Verdicts()) if self.screened is None else self.screened
 
     def flags(self) -> pd.DataFrame:
-        """The runs of faulty values."""
-        return flags_of(self.data, self.verdicts)
+        """The runs of faulty values, those in built experts' covariates included."""
+        return self.provenance.added_to(flags_of(self.data, self.verdicts), self.data.index)
 
 
 def read_only(values: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mixture._base.cutoffs import is_causal
 from mixture._base.files import FilePath, full_path, write_atomically
+from mixture._base.provenance import Provenance
 from mixture._engine.column_store import ColumnStore
 from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
@@ -55,6 +56,7 @@ def write(
         index, stamps = history.index, history.labels.stamps
         times = {} if stamps is None else stamps.view(history.size)
         fields = {key: getattr(history, field) for key, field in _FIELDS.items()}
+        fields["provenance"] = history.provenance.attrs()
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
         if len(history.superseded.rows):
@@ -171,6 +173,7 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
         superseded=superseded,
         **{_FIELDS[key]: fields[key] for key in _FIELDS},
     )
+    history.provenance = Provenance.from_attrs(fields.get("provenance", {}))  # version 1 has none
     if len(index) != size or not _is_sound(history) or "predictions" not in results[MAIN]:
         raise ValueError("its parts do not fit together")
     return history, results

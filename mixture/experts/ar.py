@@ -34,7 +34,6 @@ class AR(Builder):
     base: Builder | None = field(default_factory=lambda: GAM(lags=False))
     _: KW_ONLY
     correct: bool = True
-    floored = True
 
     def __post_init__(self) -> None:
         if self.order is not None:

@@ -25,6 +25,7 @@ class Constant(Builder):
     """
 
     value: float | None = None
+    floored = fenced = False
 
     def __post_init__(self) -> None:
         _require_number(self.value, "value")
@@ -67,6 +68,7 @@ class Bounds(Builder):
 
     lower: float | None = None
     upper: float | None = None
+    floored = fenced = False
 
     def __post_init__(self) -> None:
         _require_number(self.lower, "lower")
@@ -116,6 +118,7 @@ class SeasonalNaive(Builder):
     """
 
     period: int | str | None = None
+    fenced = False
 
     @property
     def name(self) -> str:

@@ -33,7 +33,8 @@ class Builder(ABC):
 
     _: KW_ONLY
     correct: bool = False
-    floored: ClassVar[bool] = False  # whether it stays above zero for a target that rests there
+    floored: ClassVar[bool] = True  # whether it keeps to a floor or a ceiling that the target rests on
+    fenced: ClassVar[bool] = True  # whether spikes are held to fences, in what it learns and what it gives
 
     @property
     def name(self) -> str:

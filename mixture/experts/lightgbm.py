@@ -50,7 +50,6 @@ class LightGBM(Builder):
     trees: int | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     correct: bool = True
-    floored = True
 
     def __post_init__(self) -> None:
         if self.quantiles is not None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -120,7 +120,13 @@ def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
         note += " faulty counts the forecasts that were set aside, through which an expert sleeps."
     if "raw_RMSE" in frame:
         note += " raw_RMSE takes every value as it was given."
+    facts |= _covariates_fact(summary.attrs.get("covariates", ()))
     return Card(title, facts, table_of(frame, most), note)
+
+
+def _covariates_fact(names: Sequence[str]) -> dict[str, str]:
+    """Which covariates built experts took as known, since observed ones flatter a backtest."""
+    return {"covariates": f"{', '.join(names)} (taken as known in advance)"} if names else {}
 
 
 def rows_fact(y: pd.Series) -> str:
@@ -170,6 +176,7 @@ def mixture_facts(mix: Mixture) -> dict[str, str]:
     """A mixture's settings and rows, for its repr and its report."""
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
+    facts |= _covariates_fact(mix.covariates)
     return facts | {"rows": _EMPTY if mix.empty else rows_fact(mix.y)}
 
 
@@ -259,7 +266,7 @@ def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
 
 def quantiles_card(mixture: QuantileMixture) -> Card:
     """The repr of a quantile mixture."""
-    facts = {"schedule": str(mixture.schedule)}
+    facts = {"schedule": str(mixture.schedule)} | _covariates_fact(mixture.covariates)
     if mixture.empty:
         return Card("Quantile mixture", facts | {"rows": _EMPTY})
     levels, y = mixture.levels, mixture.y

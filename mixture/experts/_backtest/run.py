@@ -2,33 +2,35 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mixture._base.arguments import whole
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arguments import read_limits
+from mixture._base.arrays import Floats
+from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
 from mixture._base.timing import schedule_for
+from mixture._screen.flags import runs_of, warn_of
 from mixture.experts._backtest.correction import corrected
+from mixture.experts._backtest.fitting import Fitter
 from mixture.experts._backtest.inputs import read_data
 from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.refits import Split, first_row, known_rows, plan_splits
+from mixture.experts._backtest.target import Target
+from mixture.experts._features.covariates import FINDINGS, Covariates
+from mixture.experts._features.fences import Fences, lasting_excess
 from mixture.experts._features.grid import TimeGrid, change_of_step
-from mixture.experts._features.table import Features
+from mixture.experts._features.table import Features, Source
 from mixture.experts.ar import AR
-from mixture.experts.builder import Builder, Fit
+from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
 from mixture.experts.lightgbm import LightGBM
 from mixture.experts.wrapped import Regressor
-
-_MOST_THREADS = 4  # by default; each holds a copy of the training rows
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -39,11 +41,13 @@ class Backtest:
         forecasts: a column for each expert, as `build` returns them.
         fits: the fitted builders, with a row for each refit time and a column for each builder.
         features: the table that the builders read.
+        flags: what was set aside or filled: a row for each run, with its start, end, column, reason and rows.
     """
 
     forecasts: pd.DataFrame
     fits: pd.DataFrame
     features: pd.DataFrame
+    flags: pd.DataFrame
 
     def __getitem__(self, name: Hashable) -> Any:
         """The latest fit of a builder."""
@@ -65,6 +69,8 @@ def build(
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
+    screen: bool = True,
+    limits: Any = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -79,6 +85,8 @@ def build(
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
         window: how far back each fit looks, in rows or as a duration. None takes all the history.
+        screen: take faulty values as missing, and keep spikes out of the fits. False takes all as it is.
+        limits: the (lowest, highest) values that can occur, such as (0, None). The frame carries them too.
         threads: how many fits run at once. The forecasts do not depend on it.
         progress: whether to show a progress bar.
 
@@ -88,8 +96,19 @@ def build(
     >>> list(forecasts), len(forecasts)
     (['gam', 'ar', 'lightgbm'], 336)
     """
-    options = {"refit": refit, "window": window, "threads": threads, "progress": progress}
-    return backtest(data, target, start, schedule=schedule, builders=builders, **options).forecasts
+    return backtest(
+        data,
+        target,
+        start,
+        schedule=schedule,
+        builders=builders,
+        refit=refit,
+        window=window,
+        screen=screen,
+        limits=limits,
+        threads=threads,
+        progress=progress,
+    ).forecasts
 
 
 def backtest(
@@ -101,84 +120,59 @@ def backtest(
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
+    screen: bool = True,
+    limits: Any = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> Backtest:
     """The forecasts of `build`, with the fitted builders and the features kept beside them.
 
     Args:
-        data, target, start, schedule, builders, refit, window, threads, progress: as for `build`.
+        data, target, start, schedule, builders, refit, window, screen, limits: as for `build`.
+        threads, progress: likewise.
     """
-    schedule, named = schedule_for(None, schedule), _named(builders)
-    y, covariates = read_data(data, target)
-    index, grid = covariates.index, TimeGrid.from_index(covariates.index)
+    schedule, named, limits = schedule_for(None, schedule), _named(builders), read_limits(limits)
+    readings, frame = read_data(data, target)
+    index, grid = frame.index, TimeGrid.from_index(frame.index)
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
-    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, y, grid, index)
+    history, origins = int(known[first]), grid.origins(schedule, known)
+
+    y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
+    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, y.values, grid, index)
+    covariates = Covariates.read(frame, grid, history, screen)
+    refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
     if change := change_of_step(index):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
-    refuse_leaks(y[: known[first]], covariates.iloc[: known[first]], grid.per_day)
-    features = Features.make(y, covariates, grid, grid.origins(schedule, known), int(known[first]))
 
-    results = _fit_all(named, plan, features, y, threads, progress)
-    tables = {name: pd.concat([table for _, table in results[name]]) for name in named}
+    fences = Fences.around(y.values, grid, history) if screen else Fences.absent(len(index))
+    source = Source(index, np.clip(y.values, *fences), y.values, grid, origins, history)
+    features = Features.make(source, covariates)
+    fits, tables = Fitter(named, source, threads, progress).run(plan, features, covariates)
+
+    later, known = features.between(first, len(index)), known[first:]
+    excess = lasting_excess(source.observed - source.target, grid, origins)[first:]
     for name, builder in named.items():
+        table = tables[name].set_axis(index[first:])
         if builder.correct:
-            tables[name] = corrected(tables[name], y[first:], features.between(first, len(y)), schedule)
+            table = corrected(fences.hold(table, known), source.target[first:], later, schedule)
+        if builder.correct or builder.fenced:
+            table = fences.hold(table, known).add(excess, axis=0)
+        if builder.needs(grid):  # else its values were stated, and stay as they are
+            table = y.as_readings(table, known)
         if builder.floored:
-            tables[name] = tables[name].clip(_floor(y, known[first:]), axis=0)
-        tables[name] = builder.select(tables[name])
+            table = table.clip(y.floor[known], y.ceiling[known], axis=0)
+        tables[name] = builder.select(table.clip(*limits))
+
+    flags = runs_of(index, [(target, y.verdicts), *covariates.findings(features.dead).items()], FINDINGS)
+    if screen:
+        warn_of(flags, "experts.backtest(...).flags")
     forecasts = _side_by_side(tables, index[first:])
-    forecasts.attrs["schedule"] = schedule.to_dict()
-    fits = {name: [fit for fit, _ in results[name]] for name in named}
-    return Backtest(forecasts, pd.DataFrame(fits, index[[each.test.start for each in plan]]), features.table)
-
-
-def _fit_all(
-    named: dict[Hashable, Builder],
-    plan: list[Split],
-    features: Features,
-    y: Floats,
-    threads: int | None,
-    progress: bool,
-) -> dict[Hashable, list[tuple[Fit, pd.DataFrame]]]:
-    """Each builder's fit and forecasts, on every split."""
-    from threadpoolctl import threadpool_limits
-    from tqdm.auto import tqdm
-
-    def fit_and_forecast(name: Hashable, split: Split) -> tuple[Fit, pd.DataFrame]:
-        fit = named[name].fit(features.between(split.train.start, split.train.stop), y[split.train].copy())
-        rows = features.between(split.test.start, split.test.stop)
-        return fit, pd.DataFrame(fit.predict(rows)).set_axis(rows.table.index).astype(float)
-
-    workers = min(os.cpu_count() or 1, _MOST_THREADS) if threads is None else whole(threads, "threads", 1)
-    pool = ThreadPoolExecutor(workers)
-    results: dict[Hashable, list[tuple[Fit, pd.DataFrame]]] = {name: [] for name in named}
-    try:
-        bar = tqdm(desc="Building experts", total=len(plan) * len(named), unit="fit", disable=not progress)
-        # On matrices this small, BLAS threads only fight ours, and make a build several times slower.
-        with bar, threadpool_limits(1, "blas"):
-            # The first fits run here: they import their libraries, which threads cannot safely do at once.
-            for name in named:
-                results[name].append(fit_and_forecast(name, plan[0]))
-                bar.update()
-            jobs = [(name, pool.submit(fit_and_forecast, name, each)) for each in plan[1:] for name in named]
-            for name, job in jobs:
-                results[name].append(job.result())
-                bar.update()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)  # so that an error or Ctrl-C ends the wait at once
-    return results
-
-
-def _floor(y: Floats, known: Ints) -> Floats:
-    """Zero for the rows whose known past has often been zero and never less, as solar power is."""
-
-    def count_known(marked: np.ndarray) -> Ints:
-        return np.append(0, marked.cumsum())[known]
-
-    zeros, negatives, seen = count_known(y == 0), count_known(y < 0), count_known(~np.isnan(y))
-    return np.where((zeros > seen / 20) & (negatives == 0), 0, -np.inf)
+    names, runs = tuple(map(str, covariates.columns)), flags_as_text(flags.itertuples(index=False))
+    provenance = Provenance(names, runs, limits, y.resting(history))
+    forecasts.attrs = {"schedule": schedule.to_dict(), **provenance.attrs()}
+    refits = index[[each.test.start for each in plan]]
+    return Backtest(forecasts, pd.DataFrame(fits, refits), features.table, flags)
 
 
 def _named(builders: Any) -> dict[Hashable, Builder]:

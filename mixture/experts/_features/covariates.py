@@ -1,36 +1,101 @@
 """The columns beside the target, as numbers or as categories."""
 
-from collections.abc import Collection
+from __future__ import annotations
+
+from collections.abc import Container, Hashable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
+from mixture._base.clock import DAY
 from mixture._inputs.numeric import numbers
+from mixture._screen.screening import without
+from mixture._screen.series import screen_series
+from mixture._screen.verdicts import REASONS, SOUND
 from mixture.experts._features.grid import TimeGrid
 
+FINDINGS = (*REASONS, "dead feed")
+_CODED, _HUGE = 0.9, 99  # the share of steps by 0 or 1 in a column of codes; a factor on its usual size
 _FIGURES = r"[-+]?\d[-\d.,:/+TZ \u00a0\u202f]*"  # numbers and dates, however they are written
 _HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days
 _MOST_CODES = 24  # text with more distinct figures than this is a measurement that was read wrongly
 
 
-def read_covariates(frame: pd.DataFrame, taken: Collection[str]) -> dict[str, Floats | pd.Categorical]:
-    """Each column under its name as text, with " (given)" added where that name is `taken`.
+Column: TypeAlias = Floats | pd.Categorical
 
-    They are sorted by name, so that the order of the columns changes nothing.
-    """
-    covariates: dict[str, Floats | pd.Categorical] = {}
-    for name, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
-        label = str(name)
-        while label in taken or label in covariates:
-            label += " (given)"
-        if is_categorical(column):
-            # Codes go by first appearance, so that a later category changes no earlier code.
-            codes, levels = pd.factorize(column.astype(object).map(str, na_action="ignore"))
-            covariates[label] = pd.Categorical.from_codes(codes, levels)
-        else:
-            covariates[label] = numbers(column, f"Column {name!r} of data")
-    return covariates
+
+class Covariates(NamedTuple):
+    """The columns beside the target, sorted by name so that their order changes nothing."""
+
+    columns: dict[Hashable, Column]  # with NaN in place of faulty values
+    verdicts: dict[Hashable, np.ndarray]  # the screen's, on the numeric ones
+
+    @classmethod
+    def read(cls, frame: pd.DataFrame, grid: TimeGrid, history: int, screen: bool) -> Covariates:
+        """`history` is how many rows are known at the first issue time."""
+        covariates = cls({}, {})
+        for given, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
+            name = distinct_name(given, covariates.columns)
+            if is_categorical(column):
+                # Codes go by first appearance, so that a later category changes no earlier code.
+                codes, levels = pd.factorize(column.astype(object).map(str, na_action="ignore"))
+                codes = np.nan_to_num(_whole_days(np.where(codes < 0, np.nan, codes), grid), nan=-1)
+                covariates.columns[name] = pd.Categorical.from_codes(codes.astype(int), levels)
+                continue
+            values = _whole_days(numbers(column, f"Column {given!r} of data"), grid)
+            if screen:
+                values, covariates.verdicts[name] = _screened(values, frame.index, history)
+            covariates.columns[name] = values
+        return covariates
+
+    def findings(self, dead: dict[Hashable, np.ndarray]) -> dict[Hashable, np.ndarray]:
+        """Each column's verdicts as places in FINDINGS, with the whole of each gap in which it was `dead`."""
+        found = dict(self.verdicts)
+        for name, rows in dead.items():
+            missing = np.isnan(self.columns[name])
+            gap = np.cumsum(~missing)
+            verdicts, outage = found.get(name, SOUND), missing & np.isin(gap, gap[rows])
+            found[name] = np.where(outage & (verdicts == SOUND), FINDINGS.index("dead feed"), verdicts)
+        return found
+
+    def without(self, name: Hashable) -> Covariates:
+        """The same, with nothing but NaN in one column."""
+        return self._replace(columns=self.columns | {name: np.full(len(self.columns[name]), np.nan)})
+
+
+def distinct_name(name: Hashable, taken: Container[Hashable]) -> Any:
+    """The name, with " (given)" added for as long as it is taken."""
+    while name in taken:
+        name = f"{name} (given)"
+    return name
+
+
+def _whole_days(values: Floats, grid: TimeGrid) -> Floats:
+    """Each midnight's value spread over its day, for as long as the other rows have said nothing."""
+    at_midnight = grid.clock % DAY == 0
+    if grid.per_day == 1 or at_midnight.all():
+        return values
+    blank = values[at_midnight.argmin()]
+    silent = np.logical_and.accumulate(at_midnight | np.isnan(values) | (values == blank))
+    if not silent[: grid.per_day].all():
+        return values
+    midnights = pd.Series(values).where(at_midnight).groupby(grid.clock // DAY).ffill().to_numpy()
+    return np.where(silent & ~at_midnight & ~np.isnan(midnights), midnights, values)
+
+
+def _screened(values: Floats, index: pd.Index, history: int) -> tuple[Floats, np.ndarray]:
+    """The sound values, in the unit of the first rows, and the verdict on each."""
+    found = screen_series(values, index, history)
+    past = values[:history][~np.isnan(values[:history])]
+    steps = np.diff(past)
+    if not is_flag(past) and np.isin(steps, [0, 1]).mean() < _CODED:
+        return without(values, found.verdicts) / found.units[1:], found.verdicts
+    # Flags and counters, such as the month, jump and stick by their nature. Only a huge value is a fault.
+    huge = np.abs(values) > _HUGE * np.quantile(np.abs(np.append(past, 1)), _CODED).clip(1)
+    verdicts = np.where(huge, found.verdicts, SOUND)
+    return without(values, verdicts), verdicts
 
 
 def is_categorical(column: pd.Series) -> bool:
@@ -43,15 +108,9 @@ def is_categorical(column: pd.Series) -> bool:
     return figures <= max(_MOST_CODES, len(levels) / 2)
 
 
-def is_flag(values: Floats | pd.Categorical) -> bool:
+def is_flag(values: Column) -> bool:
     """Whether a covariate holds categories, or at most two values."""
     return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
-
-
-def fill_measurement(values: Floats, grid: TimeGrid) -> Floats:
-    """Gaps in a measurement filled from its past: the last value for two hours, then that time of day."""
-    series = pd.Series(values).ffill(limit=max(grid.count(2 / 24), 1))
-    return series.groupby(series.index % grid.per_day).ffill().ffill().to_numpy()
 
 
 def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:
@@ -69,7 +128,10 @@ def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:
 
 def explained_change(values: Floats, target: Floats, season: int) -> float:
     """How much of the target's change over a season a cubic in this measurement explains."""
-    scaled = (values - np.nanmean(values)) / np.nanstd(values)
+    past = values[~np.isnan(target) & ~np.isnan(values)]
+    if len(np.unique(past)) < 2:
+        return 0.0
+    scaled = (values - past.mean()) / past.std()
     table = np.column_stack([target, scaled, scaled**2, scaled**3])
     changes = table[season:] - table[:-season]
     changes = changes[np.isfinite(changes).all(axis=1)]

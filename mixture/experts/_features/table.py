@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,13 +13,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.covariates import (
+    Covariates,
+    distinct_name,
     explained_change,
-    fill_measurement,
     is_flag,
-    read_covariates,
     smoothed,
 )
 from mixture.experts._features.dates import calendar
+from mixture.experts._features.filling import fill_measurement
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import (
     cycle_slots,
@@ -43,6 +44,17 @@ class Roles(NamedTuple):
     lagged: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
 
 
+class Source(NamedTuple):
+    """What features are made from, beside the covariates."""
+
+    times: pd.Index
+    target: Floats  # with spikes held to the fences, and NaN where it is missing
+    observed: Floats  # the same, with spikes as they were
+    grid: TimeGrid
+    origins: Ints  # for each row, the first slot that is unknown at its issue time
+    history: int  # the rows known at the first issue time. Only they decide which features there are.
+
+
 class Recent(NamedTuple):
     """The past as known at some issue times."""
 
@@ -62,39 +74,47 @@ class Features:
     _table: pd.DataFrame
     _target: Floats
     _origins: Ints
+    _observed: Floats
     _weather_filled: np.ndarray
+    dead: dict[Hashable, np.ndarray]  # for each measurement, the leading one first: where its feed is dead
 
     @classmethod
-    def make(
-        cls, target: Floats, covariates: pd.DataFrame, grid: TimeGrid, origins: Ints, history: int
-    ) -> Features:
-        """The features of all rows. Only the first `history` rows decide which features there are.
+    def make(cls, source: Source, covariates: Covariates) -> Features:
+        """The features of all rows.
 
         Args:
-            target: its value on each row, NaN where it is missing.
-            covariates: the other columns, on the time index.
-            grid: the slots under that index.
-            origins: for each row, the first slot that is unknown at its issue time.
-            history: how many rows are known at the first issue time.
+            source: the target and its times.
+            covariates: the other columns.
         """
+        index, target, observed, grid, origins, history = source
         sources = lag_slots(grid, origins)
         on_grid = grid.on_slots(target)
         lags = target_lags(on_grid, sources, grid)
         dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
-        given = read_covariates(covariates, taken=dates | lags)
+        given: dict[str, Any] = {}
+        names: dict[str, Hashable] = {}
+        for name, values in covariates.columns.items():
+            label = distinct_name(str(name), dates | lags | given)
+            given[label], names[label] = values, name
         flags = [name for name, values in given.items() if is_flag(values[:history])]
-        measured = {name: grid.on_slots(values) for name, values in given.items() if name not in flags}
+        measured = {
+            name: fill_measurement(values, grid, origins, history)
+            for name, values in given.items()
+            if name not in flags
+        }
+        for name, filled in measured.items():
+            given[name] = np.where(np.isnan(given[name]), filled.values[grid.slots], given[name])
 
         weather: dict[str, Floats] = {}
+        dead: dict[Hashable, np.ndarray] = {}
         weather_filled = np.zeros(len(target), bool)
         if measured:
             past = grid.on_slots(target[:history], slice(history))
-            leading = max(measured, key=lambda name: explained_change(measured[name], past, grid.season))
-            weather = smoothed(leading, fill_measurement(measured[leading], grid), grid)
-            weather_filled = np.isnan(given[leading])
-        for name, values in measured.items():
-            filled = fill_measurement(values, grid)[grid.slots]
-            given[name] = np.where(np.isnan(given[name]), filled, given[name])
+            live = {name: np.where(each.dead, np.nan, each.values) for name, each in measured.items()}
+            leading = max(live, key=lambda name: explained_change(live[name], past, grid.season))
+            weather = smoothed(leading, measured[leading].values, grid)
+            weather_filled = np.isnan(live[leading])[grid.slots]
+            dead = {names[name]: measured[name].dead[grid.slots] for name in (leading, *measured)}
 
         columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()}
         columns |= {name: given[name] for name in [*measured, *flags]}
@@ -114,8 +134,17 @@ class Features:
             else:
                 columns[label] = _lagged_flag(given[name], slots, grid)
         roles = Roles(list(measured), flags, list(weather), list(lags), lagged)
-        table = pd.DataFrame(columns, covariates.index)
-        return cls(grid, roles, slice(0, len(target)), table, target, origins, weather_filled)
+        table, span = pd.DataFrame(columns, index), slice(0, len(target))
+        return cls(grid, roles, span, table, target, origins, observed, weather_filled, dead)
+
+    def with_columns_of(self, other: Features) -> Features:
+        """These features, with NaN for those that only the other has. A model may ask for them by name.
+
+        Args:
+            other: features of the same rows.
+        """
+        names = self._table.columns.union(other.table.columns, sort=False)
+        return replace(self, _table=self._table.reindex(columns=names))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -176,7 +205,7 @@ class Features:
         Args:
             span: the cycle's length, in slots.
         """
-        series = pd.Series(self.grid.on_slots(self._target))
+        series = pd.Series(self.grid.on_slots(self._observed))
         latest = series.groupby(series.index % span).ffill()
         return values_at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
 

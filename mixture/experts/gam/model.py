@@ -46,7 +46,6 @@ class GAM(Builder):
     lags: bool = True
     by_time_of_day: bool = True
     correct: bool = True
-    floored = True
 
     def __post_init__(self) -> None:
         terms = () if self.terms is None else self.terms
