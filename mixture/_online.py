@@ -11,8 +11,9 @@ from mixture._base.arguments import Limits
 from mixture._base.timing import Timing
 from mixture._state import storage
 from mixture._state.history import History
-from mixture._state.learner import Learner, Results
+from mixture._state.learner import Learner
 from mixture._state.snapshot import Snapshot
+from mixture._state.tracks import Results
 from mixture.rules import Rule
 
 _OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits")
@@ -58,8 +59,7 @@ class OnlineModel:
     @property
     def flags(self) -> pd.DataFrame:
         """What the screen set aside: a row for each run, with its start, end, column, reason and rows."""
-        screened = self._learner.screened()
-        return self._learner.provenance.added_to(screened.flags(), screened.given.index)
+        return self._learner.flags()
 
     @property
     def limits(self) -> Limits:

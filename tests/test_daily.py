@@ -3,7 +3,7 @@
 import copy
 import pickle
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pandas as pd
@@ -247,19 +247,26 @@ def test_dates_left_as_labels_are_issued_in_order():
         Mixture(y[20:30], experts[20:30]).update(y[:10], experts[:10])
 
 
-def while_updating(mix, updates, read):
-    """What `read` gives, again and again, while another thread makes the updates."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)
-    try:
-        with ThreadPoolExecutor(1) as pool:
-            writer = pool.submit(lambda: [mix.update(**update) for update in updates])
-            seen = [read(mix)]
-            while not writer.done():
-                seen.append(read(mix))
-            writer.result()
-    finally:
-        sys.setswitchinterval(interval)
+LOOKS = ("snapshot", "screened", "data", "coefficients", "contents")
+
+
+def interrupted(read, mix, update):
+    """What `read` gives when another thread updates the mixture as soon as it can, after a first look."""
+    with ThreadPoolExecutor(1) as pool:
+        writers = []
+
+        def after_a_look(frame, event, _):
+            looked = event == "return" and frame.f_code.co_name in LOOKS
+            if looked and frame.f_globals["__name__"] == "mixture._state.learner" and not writers:
+                writers.append(pool.submit(mix.update, **update))
+                wait(writers, 0.03)  # in vain, if the reader holds the mixture
+
+        sys.setprofile(after_a_look)
+        try:
+            seen = read(mix)
+        finally:
+            sys.setprofile(None)
+        writers[0].result()
     return seen
 
 
@@ -308,12 +315,7 @@ def test_a_reader_sees_one_state_while_another_thread_updates(kind, experts, rea
             else str(value)
         )
 
-    updates = [
-        {"y": Y[:70], "experts": experts[60:80]},  # an expert joins
-        {"y": Y[:80] + 1, "revise": True},
-        {"experts": experts[70:80] * np.nan, "revise": True},
-        {"y": Y[70:], "experts": experts[70:]},
-    ]
-    calm, mix = (kind(Y[:60], experts[:60][["a", "b", "c"]], "BOA") for _ in range(2))
-    states = {text(calm), *(text(calm.update(**update)) for update in updates)}
-    assert set(while_updating(mix, updates, text)) <= states
+    mix = kind(Y[:60], experts[:60][["a", "b", "c"]], "BOA")
+    before = text(mix)
+    update = {"y": Y + 1, "experts": experts, "revise": True}  # new values, new rows and a new expert
+    assert interrupted(text, mix, update) == before != text(mix)

@@ -84,9 +84,10 @@ def test_a_mended_fault_stays_out_of_the_scores(tmp_path):
     faulty.iloc[150, 0] = 1e9
     with pytest.warns(UserWarning, match="Set aside"):
         mix = Mixture(Y, faulty, schedule=DAY)
-    scores = mix.summary()
+    scores, part = mix.summary(), mix.summary(period="2024-01-07")
     mix = reopened(mix.update(experts=EXPERTS, revise=True), tmp_path)
     assert mix.flags.empty
+    assert_same(mix.summary(period="2024-01-07"), part)
     assert_same(mix.summary(), scores)
     assert_explained(mix)
 

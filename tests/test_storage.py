@@ -135,6 +135,17 @@ def test_newer_and_inconsistent_files_are_refused(file):
         Mixture.load(rewritten(file, **{"rows/known": np.full(100, 10**9)}))
 
 
+def test_superseded_forecasts_outside_the_table_are_refused(file):
+    Mixture(Y, EXPERTS).update(experts=EXPERTS[:1].fillna(10) + 1, revise=True).save(file)
+    with np.load(file) as archive:
+        parts = dict(archive)
+    parts["superseded/rows"] += 100
+    with file.open("wb") as stream:
+        np.savez(stream, **parts)
+    with pytest.raises(ValueError, match="do not fit together"):
+        Mixture.load(file)
+
+
 def save_for_ever(mix, file, started):
     started.set()
     for _ in range(10_000):

@@ -12,10 +12,10 @@ from mixture._bands.reliability import RELIABLE
 from mixture._bands.result import Band, band_of
 from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats
-from mixture._state.learner import Design
 from mixture._state.reader import PlainReader
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, Snapshot, TrackKey
+from mixture._state.tracks import Design
 from mixture.rules import Rule
 
 ADAPTIVE = TrackKey("adaptive")  # it serves every level; the other method has a track for each

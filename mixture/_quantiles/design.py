@@ -14,9 +14,9 @@ from mixture._quantiles.levelwise import Levelwise
 from mixture._quantiles.smoothing import BANDWIDTHS
 from mixture._state import matching
 from mixture._state.history import History
-from mixture._state.learner import Design
 from mixture._state.settings import Settings
 from mixture._state.snapshot import TrackKey
+from mixture._state.tracks import Design
 from mixture.rules import Rule
 from mixture.rules._parts import tuning
 

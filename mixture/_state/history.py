@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,17 +14,15 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
-from mixture._base.schedule import Schedule
 from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
-from mixture._inputs.numeric import LARGEST
 from mixture._kernel.stretch import Stretch
 from mixture._screen.scan import ScreenedRows
 from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
 from mixture._state.row_index import RowIndex
-from mixture._state.snapshot import read_only
+from mixture._state.snapshot import Screened, read_only
 from mixture._state.superseded import Superseded
 
 
@@ -91,6 +88,14 @@ class History:
     def data(self) -> Data:
         """Every row as rules learn it, after any revisions, as checked input whose arrays are read-only."""
         return self._data(slice(self.size), self.index, self.observations())
+
+    def screened(self) -> Screened:
+        """The same as `data`, with the screen's verdicts."""
+        return Screened(self.data(), self.verdicts(slice(self.size)))
+
+    def as_issued(self) -> Screened:
+        """The same as `screened`, with the experts' forecasts that each row was issued from."""
+        return self.superseded.restored(self.screened())
 
     def data_on(self, rows: Ints, index: pd.Index) -> Data:
         """A copy of some rows, under the labels given."""
@@ -189,36 +194,6 @@ class History:
         if len(rows):
             self._keep_rows(np.delete(np.arange(self.size), rows), self.index.delete(rows))
 
-    def append_if_clean(self, y: Any, row: Any) -> bool:
-        """The quick way for one clean row that comes next, with its observation. It builds no frame.
-
-        It appends the row in place, or returns False and changes nothing. Whatever it is unsure of is left
-        to the long way, which has the checks and their messages.
-        """
-        size, table, schedule = self.size, self.table, self.schedule
-        if self.observed_until != size or "awake" in table or "context" in table:
-            return False
-        if schedule.timed or not isinstance(schedule, Schedule):
-            return False
-        if type(row) is np.ndarray:
-            fits = self.labels.counted
-        else:
-            fits, y, row = self._unlabelled(y, row)
-        if not (
-            fits and isinstance(y, float | int) and row.shape == self.prior.shape and row.dtype.char == "d"
-        ):
-            return False
-        usual = math.hypot(*row.tolist()) / math.sqrt(len(row))
-        if not usual / 4 < abs(y) < usual * 4 < LARGEST / len(row):  # else it may be a fault, to warn of now
-            return False
-        try:
-            table["y"][size], table["experts"][size] = y, row
-            table["known"][size] = max(schedule.known_at(size), 0)
-        except IndexError:  # out of room
-            return False
-        self.size = self.observed_until = self.y_given_until = size + 1
-        return True
-
     def issue(self, start: int) -> None:
         """Record what the rows from `start` on may use: what the schedule allows and has come in."""
         if self.schedule.timed:
@@ -299,21 +274,6 @@ class History:
                 self.table[name] = np.pad(
                     self.table[name], ((0, 0), (0, len(newcomers))), constant_values=blank
                 )
-
-    def _unlabelled(self, y: Any, row: Any) -> tuple[bool, Any, Any]:
-        """Whether a pandas row has the history's columns and the next label, and then its plain values."""
-        if isinstance(row, pd.Series):
-            names, label, values = row.index, row.name, row.to_numpy()
-        elif isinstance(row, pd.DataFrame) and len(row) == 1:
-            names, label, values = row.columns, row.index[0], row.to_numpy()[0]
-        else:
-            return False, y, row
-        if isinstance(y, pd.Series):
-            if len(y) != 1 or type(y.index[0]) is not type(label) or y.index[0] != label:
-                return False, y, row
-            y = y.to_numpy()[0]
-        named = names.equals(self.names) and names.equals(self.latest_names)
-        return named and self.labels.claim_next(label, self.size), y, values
 
     def _detach(self) -> None:
         self.table, self.revision = self.table.first(self.size), self.revision + 1

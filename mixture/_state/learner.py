@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,34 +15,23 @@ from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing, schedule_for
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import Runner
-from mixture._engine.track import PARAMETER, Track
+from mixture._engine.track import PARAMETER
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import Data, as_labelled, check_observations
 from mixture._kernel.stretch import Forecast
-from mixture._screen.confined import Confined
 from mixture._screen.flags import flags_of, warn_of
 from mixture._screen.screening import Verdicts
 from mixture._screen.verdicts import SOUND
 from mixture._state import matching
 from mixture._state.history import Conflict, History
-from mixture._state.reader import Reader
+from mixture._state.quick_row import append_if_clean
 from mixture._state.revision import Revision
 from mixture._state.screened import screening_for
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
+from mixture._state.tracks import Design, Results, Tracker, Tracks
 from mixture._state.withdrawal import withdraw_if_blank
 from mixture.rules import Rule
-
-Tracks = dict[TrackKey, Track]
-Results = dict[TrackKey, ColumnStore]
-
-
-class Design(NamedTuple):
-    """What sets one kind of mixture apart: how it reads its columns, and which rule each track runs."""
-
-    reader: Reader
-    rule_for: Callable[[Settings, TrackKey, pd.Index], Rule]  # given the experts' columns
-    promised: tuple[TrackKey, ...]  # tracks that count as issued even if they were never read
 
 
 class Learner:
@@ -57,6 +44,7 @@ class Learner:
     def __init__(self, design: Design, settings: Settings) -> None:
         self.design, self.settings = design, settings
         self._history: History | None = None
+        self._tracker = Tracker(design, settings)
         self._tracks: Tracks = {}
         self._unscreened: int | None = None  # the first row that came the quick way, until it is screened
         self.lock = threading.RLock()  # hold it to make several calls on one state
@@ -89,7 +77,7 @@ class Learner:
     @property
     def limits(self) -> Limits:
         """The limits that were given, or else those that the experts were built with."""
-        return self._limits(self._history)
+        return self._tracker.limits(self._history)
 
     @property
     def provenance(self) -> Provenance:
@@ -115,7 +103,7 @@ class Learner:
             observed, size = self._history.observed_until, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
             plain = plain and not getattr(experts, "attrs", {}).get("covariates")
-            if plain and self._history.append_if_clean(y, experts):
+            if plain and append_if_clean(self._history, y, experts):
                 # The screen costs ten times as much as this, so it waits for the next read.
                 self._unscreened = size if self._unscreened is None else self._unscreened
                 return
@@ -143,10 +131,15 @@ class Learner:
             return self._require_history().data()
 
     def screened(self) -> Screened:
-        """The rows with the screen's verdicts, without running any rule."""
+        """The rows as they were issued, with the screen's verdicts, without running any rule."""
+        with self.lock:
+            return self._require_history().as_issued()
+
+    def flags(self) -> pd.DataFrame:
+        """The runs of faulty values among those that rules learn from."""
         with self.lock:
             history = self._require_history()
-            return Screened(history.data(), history.verdicts(slice(history.size)), history.superseded)
+            return history.provenance.added_to(history.screened().flags(), history.index)
 
     def snapshot(self, *keys: TrackKey) -> Snapshot:
         """Every row, with what the main track and those named have issued."""
@@ -171,7 +164,7 @@ class Learner:
             self._attach_screen(draft)
             tracks = self._tracks
             for key in (MAIN, *keys):
-                tracks = self._advance(draft, tracks, key)
+                tracks = self._tracker.advance(draft, tracks, key)
             results = {key: tracks[key].results for key in (MAIN, *keys)}
             # Picking rows by number copies them, as it must: the next draft writes over these.
             screened = Screened(draft.data_on(rows, index), draft.verdicts(rows))
@@ -186,7 +179,7 @@ class Learner:
             self._catch_up(MAIN)
             draft, track = self._require_history().with_blank_row(), self._tracks[MAIN]
             rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
-            rule = self._rule(key, draft)
+            rule = self._tracker.rule(key, draft)
             weights = Runner(track.kernel_states).forecast(rule, rows).weights
         assert weights is not None
         return draft.names.view(), weights[-1].copy()
@@ -202,7 +195,9 @@ class Learner:
     def restore(self, history: History | None, results: Results) -> None:
         """Take up the `contents` of a learner with the same settings."""
         if history is not None:
-            self._tracks = {key: self._track(key, history, results[key], history.size) for key in results}
+            self._tracks = {
+                key: self._tracker.track(key, history, results[key], history.size) for key in results
+            }
             self._history = history
             self._attach_screen(history)
 
@@ -235,10 +230,6 @@ class Learner:
         history.provenance = provenance._replace(limits=NO_LIMITS) if own else provenance
         return history
 
-    def _limits(self, history: History | None) -> Limits:
-        carried = NO_LIMITS if history is None else history.provenance.limits
-        return self.settings.limits if carried == NO_LIMITS else carried
-
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
         return self.design.reader.later_rows(history, y, experts, awake, context, self.settings)
 
@@ -269,7 +260,7 @@ class Learner:
         tracks = tracks or self._tracks
         # With the first rows, or with the user's own code, failures belong to this call.
         if MAIN not in tracks or not tracks[MAIN].built_in:
-            tracks = self._advance(history, tracks, MAIN)
+            tracks = self._tracker.advance(history, tracks, MAIN)
         self._history, self._tracks = history, tracks
 
     def _commit_revision(self, revision: Revision) -> None:
@@ -279,7 +270,8 @@ class Learner:
             history.table["known"] = revision.known()
         history.superseded = revision.superseded()
         self._attach_screen(history)
-        self._commit(history, self._restarted(revision))
+        issued = {key: self._results(key) for key in (MAIN, *self._tracks, *self.design.promised)}
+        self._commit(history, self._tracker.restarted(revision, issued))
         warn_of(flags_of(history.data(), revision.new_faults()))
 
     def _attach_screen(self, history: History) -> None:
@@ -309,40 +301,11 @@ class Learner:
             )
             warn_of(flags_of(new, Verdicts(y, experts)))
 
-    def _restarted(self, revision: Revision) -> Tracks:
-        """Tracks that learn a revised history afresh. They keep what was issued under the old one."""
-        tracks: Tracks = {}
-        for key in dict.fromkeys([MAIN, *self._tracks, *self.design.promised]):
-            issued = self._results(key)
-            if revision.moves_rows:  # filled rows lie among the others, so they are issued now
-                track = self._advance(revision.new, tracks, key)[key]
-                tracks[key] = track._replace(results=revision.results(issued, track.results))
-            else:
-                tracks[key] = self._track(key, revision.new, revision.results(issued), revision.old.size)
-        return tracks
-
-    def _track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track:
-        return Track(self._rule(key, history), results, stored)
-
-    def _rule(self, key: TrackKey, history: History) -> Rule:
-        return Confined(self.design.rule_for(self.settings, key, history.names), self._limits(history))
-
-    def _advance(self, history: History, tracks: Tracks, key: TrackKey) -> Tracks:
-        """A copy of `tracks` in which one has passed every row of `history`."""
-        issued = None
-        if key != MAIN:
-            if tracks[MAIN].stored < history.size:
-                tracks = self._advance(history, tracks, MAIN)
-            issued = tracks[MAIN].results["predictions"]
-        track = tracks[key] if key in tracks else self._track(key, history, ColumnStore(), 0)
-        stretch = partial(history.stretch, self.settings.loss, self.settings.gradient, issued)
-        return {**tracks, key: track.advanced(stretch, history.size, len(history.prior))}
-
     def _catch_up(self, *keys: TrackKey) -> None:
         """Bring the states up to the last real row, so that drafts start from there and never repeat it."""
         self._screen_the_rest()
         for key in keys:
-            self._tracks = self._advance(self._require_history(), self._tracks, key)
+            self._tracks = self._tracker.advance(self._require_history(), self._tracks, key)
 
     def _results(self, key: TrackKey) -> ColumnStore:
         """What a track has issued for every row."""
@@ -356,7 +319,7 @@ class Learner:
     ) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        loss, notes = self.settings.loss, (screened, self._limits(history), history.provenance)
+        loss, notes = self.settings.loss, (screened, self._tracker.limits(history), history.provenance)
         return Snapshot(screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, *notes)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats, Ints
 from mixture._engine.column_store import ColumnStore
-from mixture._screen.screening import Verdicts, without
+from mixture._screen.screening import Verdicts
 from mixture._screen.verdicts import SOUND
 from mixture._state.history import History
 from mixture._state.superseded import Superseded
@@ -50,13 +50,12 @@ class Revision(NamedTuple):
 
     def superseded(self) -> Superseded:
         """The forecasts, as they were first given, that differ from those of the new history."""
-        old, earlier = self.old, self.old.superseded
-        held = old.table["experts"][: old.size]
-        sound = without(held, old.verdicts(slice(old.size)).experts)
-        given = self._widened(earlier.written_over(held, earlier.given), np.nan)[self.old_rows]
-        sound = self._widened(earlier.written_over(sound, earlier.sound), np.nan)[self.old_rows]
+        data, verdicts = self.old.as_issued()
+        codes = np.zeros(data.experts.shape, np.int8) if verdicts.experts is None else verdicts.experts
+        given = self._widened(data.experts, np.nan)[self.old_rows]
+        codes = self._widened(codes, SOUND)[self.old_rows]
         rows, columns = np.nonzero(_differ(given, self.new.table["experts"][self.new_rows]))
-        return Superseded(self.new_rows[rows], columns, given[rows, columns], sound[rows, columns])
+        return Superseded(self.new_rows[rows], columns, given[rows, columns], codes[rows, columns])
 
     def new_faults(self) -> Verdicts:
         """The screen's verdicts on the new history, but for the faulty values that the old one had too."""

@@ -19,7 +19,6 @@ from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of
 from mixture._screen.screening import Verdicts, without
 from mixture._screen.verdicts import SOUND
-from mixture._state.superseded import Superseded
 
 
 class TrackKey(NamedTuple):
@@ -33,28 +32,20 @@ MAIN = TrackKey("main")  # the mixture's own rule; every other track follows its
 
 
 class Screened(NamedTuple):
-    """Rows as rules learn them, the screen's verdicts on those, and the forecasts that were revised."""
+    """Rows as they were given, and the screen's verdicts on them."""
 
-    latest: Data
+    given: Data
     verdicts: Verdicts
-    superseded: Superseded = Superseded()
-
-    @property
-    def given(self) -> Data:
-        """The rows with the forecasts that they were issued from."""
-        experts = self.superseded.written_over(self.latest.experts, self.superseded.given)
-        return self.latest._replace(experts=read_only(experts))
 
     def flags(self) -> pd.DataFrame:
         """The runs of faulty values."""
-        return flags_of(self.latest, self.verdicts)
+        return flags_of(self.given, self.verdicts)
 
     def sound(self) -> Data:
-        """The same as `given`, with NaN in place of faulty values."""
-        y = without(self.latest.y, self.verdicts.y)
-        experts = without(self.latest.experts, self.verdicts.experts)
-        experts = self.superseded.written_over(experts, self.superseded.sound)
-        return self.latest._replace(y=read_only(y), experts=read_only(experts))
+        """The rows with NaN in place of faulty values."""
+        y = without(self.given.y, self.verdicts.y)
+        experts = without(self.given.experts, self.verdicts.experts)
+        return self.given._replace(y=read_only(y), experts=read_only(experts))
 
     def take(self, rows: slice | np.ndarray) -> Screened:
         """The same on some of its rows."""
@@ -64,12 +55,12 @@ class Screened(NamedTuple):
     def faulty_y(self) -> np.ndarray:
         """Whether each observation was set aside."""
         codes = self.verdicts.y
-        return np.zeros(len(self.latest.y), bool) if codes is None else codes != SOUND
+        return np.zeros(len(self.given.y), bool) if codes is None else codes != SOUND
 
     def faulty_forecasts(self) -> Ints:
         """How many forecasts of each expert were set aside."""
         codes = self.verdicts.experts
-        return np.zeros(len(self.latest.names), int) if codes is None else np.count_nonzero(codes, axis=0)
+        return np.zeros(len(self.given.names), int) if codes is None else np.count_nonzero(codes, axis=0)
 
     def has_faults(self) -> bool:
         """Whether anything was set aside."""

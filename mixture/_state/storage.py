@@ -18,6 +18,7 @@ from mixture._state.history import History
 from mixture._state.row_index import RowIndex, times_like
 from mixture._state.snapshot import MAIN, TrackKey
 from mixture._state.superseded import Superseded
+from mixture._state.tracks import Results
 
 FORMAT, VERSION = "mixture", 2
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
@@ -33,7 +34,6 @@ _FIELDS = {
     "answered": "y_given_until",
 }
 
-Results = dict[TrackKey, ColumnStore]
 Digests = dict[Path, bytes]  # of each file, as one object last loaded or saved it
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
+from mixture._state.snapshot import Screened, read_only
 
 
 class Superseded(NamedTuple):
@@ -18,12 +19,14 @@ class Superseded(NamedTuple):
     rows: Ints = np.empty(0, np.int64)
     columns: Ints = np.empty(0, np.int64)
     given: Floats = np.empty(0)
-    sound: Floats = np.empty(0)  # NaN where the screen had set the given value aside
+    verdicts: np.ndarray = np.empty(0, np.int8)  # the screen's, on the given values
 
-    def written_over(self, experts: Floats, values: Floats) -> Floats:
-        """The revised forecasts of every row, with `given` or `sound` back in their places."""
+    def restored(self, revised: Screened) -> Screened:
+        """Every row, with these forecasts and their verdicts back in their places."""
         if not len(self.rows):
-            return experts
-        experts = experts.copy()
-        experts[self.rows, self.columns] = values
-        return experts
+            return revised
+        data, verdicts = revised
+        experts = data.experts.copy()
+        codes = np.zeros(experts.shape, np.int8) if verdicts.experts is None else verdicts.experts.copy()
+        experts[self.rows, self.columns], codes[self.rows, self.columns] = self.given, self.verdicts
+        return Screened(data._replace(experts=read_only(experts)), verdicts._replace(experts=codes))

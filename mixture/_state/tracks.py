@@ -1,0 +1,69 @@
+"""The tracks of a mixture: which rule each runs, and how they follow a history."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import pandas as pd
+
+from mixture._base.arguments import NO_LIMITS, Limits
+from mixture._engine.column_store import ColumnStore
+from mixture._engine.track import Track
+from mixture._screen.confined import Confined
+from mixture._state.history import History
+from mixture._state.reader import Reader
+from mixture._state.revision import Revision
+from mixture._state.settings import Settings
+from mixture._state.snapshot import MAIN, TrackKey
+from mixture.rules import Rule
+
+Tracks = dict[TrackKey, Track]
+Results = dict[TrackKey, ColumnStore]
+
+
+class Design(NamedTuple):
+    """What sets one kind of mixture apart: how it reads its columns, and which rule each track runs."""
+
+    reader: Reader
+    rule_for: Callable[[Settings, TrackKey, pd.Index], Rule]  # given the experts' columns
+    promised: tuple[TrackKey, ...]  # tracks that count as issued even if they were never read
+
+
+class Tracker(NamedTuple):
+    """Starts tracks and moves them on. It holds none itself, so drafts can have their own."""
+
+    design: Design
+    settings: Settings
+
+    def restarted(self, revision: Revision, results: Results) -> Tracks:
+        """Tracks that learn a revised history afresh. They keep `results`, whose first is the main one."""
+        tracks: Tracks = {}
+        for key, issued in results.items():
+            if revision.moves_rows:  # filled rows lie among the others, so they are issued now
+                track = self.advance(revision.new, tracks, key)[key]
+                tracks[key] = track._replace(results=revision.results(issued, track.results))
+            else:
+                tracks[key] = self.track(key, revision.new, revision.results(issued), revision.old.size)
+        return tracks
+
+    def track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track:
+        return Track(self.rule(key, history), results, stored)
+
+    def rule(self, key: TrackKey, history: History) -> Rule:
+        return Confined(self.design.rule_for(self.settings, key, history.names), self.limits(history))
+
+    def limits(self, history: History | None) -> Limits:
+        """The limits that the experts carry, or else the stated ones."""
+        carried = NO_LIMITS if history is None else history.provenance.limits
+        return self.settings.limits if carried == NO_LIMITS else carried
+
+    def advance(self, history: History, tracks: Tracks, key: TrackKey) -> Tracks:
+        """A copy of `tracks` in which one has passed every row of `history`."""
+        issued = None
+        if key != MAIN:
+            if tracks[MAIN].stored < history.size:
+                tracks = self.advance(history, tracks, MAIN)
+            issued = tracks[MAIN].results["predictions"]
+        track = tracks[key] if key in tracks else self.track(key, history, ColumnStore(), 0)
+        stretch = partial(history.stretch, self.settings.loss, self.settings.gradient, issued)
+        return {**tracks, key: track.advanced(stretch, history.size, len(history.prior))}
