@@ -7,7 +7,7 @@ from mixture._base.schedule import Schedule
 from mixture._compare import compare
 from mixture._mixture import Mixture
 from mixture._oracles.result import Oracle, oracle
-from mixture._panel import panel, panel_summary
+from mixture._panel import panel, panel_flags, panel_summary
 from mixture._quantile_mixture import QuantileMixture
 
 __version__ = "0.2.0"
@@ -23,6 +23,7 @@ __all__ = [
     "experts",
     "oracle",
     "panel",
+    "panel_flags",
     "panel_summary",
     "regressors",
     "rules",

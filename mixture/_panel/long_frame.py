@@ -18,6 +18,7 @@ from mixture._inputs.times import require_comparable, swap_faults
 from mixture._inputs.vetting import Vetting, doubt_faults
 
 CUTOFF, FORECAST, CORRECTION, WEIGHT = "cutoff", "forecast", "correction", "weight_"
+SCREEN = "screen"  # the key in a result's `attrs` that says whether faulty values were set aside
 INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")  # no expert by default, under any loss
 BUILD = "For raw data, build the forecasts first, with mixture.experts.build."
 _SERIES_VETTED, _ROWS_VETTED = 5, 256
@@ -64,6 +65,11 @@ class ColumnRoles(NamedTuple):
                 f"The frame needs a column of forecasts for each expert, other than {keys[2]!r}. {BUILD}"
             )
         return cls(*keys, experts, context)
+
+    @property
+    def names(self) -> pd.Index:
+        """The experts, as an index."""
+        return pd.Index(self.experts, dtype=object, tupleize_cols=False)
 
 
 class Columns(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from mixture._base.arguments import read_levels, read_limits
+from mixture._base.arguments import read_levels
 from mixture._base.timing import schedule_for
 from mixture._inputs.containers import to_pandas
 from mixture._inputs.frames import read_prior
@@ -26,6 +26,7 @@ def panel(
     context: Any = None,
     level: Any = None,
     limits: Any = None,
+    screen: bool = True,
     weights: bool = False,
     shared: bool = False,
     workers: int | None = None,
@@ -42,7 +43,9 @@ def panel(
         experts: the columns of forecasts. By default all the others, except counters such as `h`, and
             intervals and quantiles such as `ETS-lo-90`. Those named here are never questioned.
         context: columns for the rules that use a context.
-        level: one level or several, for the bands `forecast-lo-90` and `forecast-hi-90`, within `limits`.
+        level: one level or several, for the bands `forecast-lo-90` and `forecast-hi-90`.
+        limits: the (lowest, highest) values that can occur. No forecast or band passes them.
+        screen: set each series' faulty values aside. `panel_flags` lists them.
         weights: add a column `weight_<name>` for each expert, and `correction`.
         shared: learn one set of weights from all the series together.
         workers: the number of threads; by default, one for each core.
@@ -54,13 +57,13 @@ def panel(
     """
     frame = long_table(frame)
     distributed, like = is_dask(frame), frame_like(frame)
-    settings = _read_settings(options, like)
+    settings = _read_settings(options, like, screen, limits)
     vetting = settings.vetting.trusting(like)
     roles = ColumnRoles.of(like, (id, time, target), experts, context, vetting)
     read_prior(settings.prior, pd.Index(roles.experts))
     vetting = vetting._replace(doubts=vetting.doubts and experts is None)
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
-    job = Job(roles, settings, levels, read_limits(limits), bool(weights), vetting)
+    job = Job(roles, settings, levels, bool(weights), vetting)
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
@@ -98,12 +101,12 @@ def frame_like(frame: Any) -> pd.DataFrame:
     return make_meta(frame)
 
 
-def _read_settings(options: dict[str, Any], frame: pd.DataFrame) -> Settings:
+def _read_settings(options: dict[str, Any], frame: pd.DataFrame, screen: bool, limits: Any) -> Settings:
     """The options, checked here so that a fault is not laid on the first series."""
     unknown = sorted(options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"})
     if unknown:
         raise TypeError(f"panel has no option {unknown[0]!r}.")
     if CUTOFF in frame.columns and options.get("schedule") is not None:
         raise ValueError("The cutoff column already says what was known. Drop it, or leave schedule out.")
-    settings = Settings.read(**options)
+    settings = Settings.read(**options, screen=screen, limits=limits)
     return replace(settings, schedule=schedule_for(frame, settings.schedule))

@@ -1,6 +1,6 @@
-"""One row of scores for each series of a panel."""
+"""What is read from the result of `panel`: the scores of each series, and what was set aside."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,24 @@ import pandas as pd
 from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
+from mixture._base.timing import schedule_for
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
-from mixture._panel.long_frame import CORRECTION, FORECAST, INTERVAL, WEIGHT, ColumnRoles, Columns, gather
+from mixture._panel.faults import Faults
+from mixture._panel.long_frame import (
+    CORRECTION,
+    FORECAST,
+    INTERVAL,
+    SCREEN,
+    WEIGHT,
+    ColumnRoles,
+    Columns,
+    gather,
+)
 from mixture._panel.panel import frame_like, is_dask, long_table
 from mixture._scores.errors import error_scores, gain
+from mixture._screen.verdicts import SOUND
+from mixture._state.settings import Settings
 
 
 def panel_summary(
@@ -27,18 +40,67 @@ def panel_summary(
     context: Any = None,
     loss: str | Function | Loss = "square",
     tau: float | None = None,
+    schedule: Any = None,
+    screen: bool | None = None,
 ) -> Any:
     """Score each series of what `panel` returned, as `Mixture.summary` scores the mixture.
 
-    It adds the series' best expert, and the coverage of each band.
+    It adds the series' best expert, and the coverage of each band. Faulty values are left out. If there are
+    any, `left_out` and `faulty` count the observations and forecasts, and `raw_RMSE` is the error with them.
 
     Args:
         result: the frame that `panel` returned.
         id, time, target, experts, context: the columns, named as they were for `panel`. The result
             remembers its experts, unless it has been through a merge or a file.
         loss, tau: the loss behind the columns `loss`, `gain` and `best_expert`, as for `Mixture`.
+        schedule, screen: what `panel` was given, so that the same values are found faulty. A pandas result
+            remembers these too.
     """
     result, loss = long_table(result), read_loss(loss, tau)
+    roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
+    table = _by_series(result, id, partial(_summarise, roles=roles, settings=settings))
+    if is_dask(table):
+        table = table.persist()  # the columns depend on what is found, and the work is not to be done twice
+    found = (table["left_out"] + table["faulty"]).sum()
+    if is_dask(table):
+        found = found.compute()
+    return table if found else table.drop(columns=["left_out", "faulty", "raw_RMSE"])
+
+
+def panel_flags(
+    result: Any,
+    id: Hashable = "unique_id",
+    time: Hashable = "ds",
+    target: Hashable = "y",
+    *,
+    experts: Any = None,
+    context: Any = None,
+    loss: str | Function | Loss = "square",
+    tau: float | None = None,
+    schedule: Any = None,
+    screen: bool | None = None,
+) -> Any:
+    """What `panel` set aside: a row for each run, as in `Mixture.flags`, indexed by the series' id.
+
+    Args:
+        result, id, time, target, experts, context, schedule, screen: as for `panel_summary`.
+        loss, tau: the loss that `panel` was given.
+    """
+    result, loss = long_table(result), read_loss(loss, tau)
+    roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
+    return _by_series(result, id, partial(_flags, roles=roles, settings=settings))
+
+
+def _read(
+    result: Any,
+    keys: tuple[Hashable, Hashable, Hashable],
+    experts: Any,
+    context: Any,
+    loss: Loss,
+    schedule: Any,
+    screen: bool | None,
+) -> tuple[ColumnRoles, Settings]:
+    """The columns and options that `panel` was given: as they are named, or else as the result remembers."""
     like, columns = frame_like(result), result.columns
     if FORECAST not in columns:
         raise ValueError(f"The frame has no column {FORECAST!r}. Pass what panel returned.")
@@ -48,15 +110,28 @@ def panel_summary(
     if experts is None:
         experts = [name for name in like.attrs.get(VOUCHED, ()) if name in columns] or None
     given = like.drop(columns=added, errors="ignore")
-    roles = ColumnRoles.of(given, (id, time, target), experts, context, Vetting.of(loss, doubts=False))
-    summarise = partial(_summarise, roles=roles, loss=loss)
+    roles = ColumnRoles.of(given, keys, experts, context, Vetting.of(loss, doubts=False))
+    if screen is None:
+        screen = like.attrs.get(SCREEN, True)
+    return roles, Settings.read(loss=loss, schedule=schedule_for(like, schedule), screen=screen)
+
+
+def _by_series(result: Any, id: Hashable, tabulate: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
+    """A table of a pandas frame, or of each partition of a Dask one, once each series lies in one."""
     if is_dask(result):
-        return result.shuffle(on=id).map_partitions(summarise, meta=summarise(like))
-    return summarise(result)
+        return result.shuffle(on=id).map_partitions(tabulate, meta=tabulate(frame_like(result)))
+    return tabulate(result)
 
 
-def _summarise(result: pd.DataFrame, roles: ColumnRoles, loss: Loss) -> pd.DataFrame:
-    columns, forecast = Columns.of(result, roles), result[FORECAST].to_numpy(float)
+def _flags(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> pd.DataFrame:
+    columns = Columns.of(result, roles)
+    return Faults.of(columns, roles.names, settings).flags(columns, roles)
+
+
+def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> pd.DataFrame:
+    given, forecast, loss = Columns.of(result, roles), result[FORECAST].to_numpy(float), settings.loss
+    faults = Faults.of(given, roles.names, settings)
+    columns = faults.sound(given)
     series, count = columns.series.astype(np.intp), len(columns.ids)
     y = np.where(np.isnan(forecast), np.nan, columns.y)
 
@@ -84,4 +159,7 @@ def _summarise(result: pd.DataFrame, roles: ColumnRoles, loss: Loss) -> pd.DataF
         if INTERVAL.fullmatch(str(name)) and name.startswith(f"{FORECAST}-lo-"):
             lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()
             table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered(y, lower, upper))
+    table["left_out"] = np.bincount(series[faults.y != SOUND], minlength=count)
+    table["faulty"] = np.bincount(series[faults.experts.nonzero()[1]], minlength=count)
+    table["raw_RMSE"] = np.sqrt(mean((forecast - given.y) ** 2))
     return pd.DataFrame(table, columns.ids.rename(roles.id))
