@@ -8,10 +8,10 @@ import pandas as pd
 from mixture._bands.design import POINTS
 from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.provenance import Provenance
-from mixture._base.schedule import Schedule
-from mixture._base.timing import schedule_for
+from mixture._base.timing import Timing
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import check_observations, read
+from mixture._inputs.scheduling import Scheduling
 from mixture._inputs.vetting import Vetting
 from mixture._scores.summary import Summary, score_table
 from mixture._screen.flags import warn_of
@@ -47,7 +47,7 @@ def compare(
     gradient: bool = True,
     prior: Any = None,
     awake: Any = None,
-    schedule: Schedule | None = None,
+    schedule: Timing | str | None = None,
     context: Any = None,
     screen: bool = True,
     limits: Any = None,
@@ -70,7 +70,7 @@ def compare(
     {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
     """
     experts = as_table(experts, "experts")
-    loss, schedule = read_loss(loss, tau), schedule_for(experts, schedule)
+    loss, scheduling = read_loss(loss, tau), Scheduling.of(experts, schedule)
     if models is not None and not isinstance(models, Mapping):
         models = _labelled(models)
     convex = models is None or any(read_rule(model).convex for model in models.values())
@@ -78,6 +78,8 @@ def compare(
     check_observations(data.y, data.index, loss)
     if not len(data.y):
         raise ValueError("experts has no rows to compare.")
+    scheduling.check([data])
+    schedule = scheduling.schedule
     if models is None:
         square = loss == SQUARE_LOSS and len(data.names) <= MOST_FOR_MATRICES
         models = _labelled(name for name in MODELS if square or not read_rule(name).square_only)

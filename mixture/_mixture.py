@@ -14,6 +14,7 @@ from mixture._base.arguments import read_level, read_levels, read_limits
 from mixture._base.arrays import require_memory
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
+from mixture._base.timing import carrying
 from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
@@ -22,6 +23,7 @@ from mixture._scores.errors import mean_loss, regret
 from mixture._scores.summary import score_table
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
+from mixture._state.snapshot import Snapshot
 from mixture.rules import Rule
 
 
@@ -37,7 +39,8 @@ class Mixture(OnlineModel):
         gradient: learn from the linearised loss, so as to compete with the best mix and not the best expert.
         prior: the starting weights, by position or by name.
         awake: each expert's activation on each row, from 0 to 1.
-        schedule: by default the one that the frame from `experts.build` carries, or else one step ahead.
+        schedule: "day ahead", "one step" or a `Schedule`. By default the one that `experts` carries, or else
+            one step ahead, which is refused where the forecasts were plainly made further ahead.
         context: covariates for the rules that use them, as a frame or as names of columns of `experts`.
         screen: set faulty values aside, and list them in `flags`. False takes every value as it is.
         limits: the (lowest, highest) values that can occur, such as (0, None). Nothing issued passes them.
@@ -59,7 +62,7 @@ class Mixture(OnlineModel):
         gradient: bool = True,
         prior: Any = None,
         awake: Any = None,
-        schedule: Schedule | None = None,
+        schedule: Schedule | str | None = None,
         context: Any = None,
         screen: bool = True,
         limits: Any = None,
@@ -85,8 +88,7 @@ class Mixture(OnlineModel):
     @property
     def predictions(self) -> pd.Series:
         """The forecast issued for each row."""
-        snapshot = self.snapshot()
-        return pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
+        return _forecasts(self.snapshot())
 
     @property
     def weights(self) -> pd.DataFrame:
@@ -126,8 +128,7 @@ class Mixture(OnlineModel):
             awake: the experts' activations on them.
             context: their covariates.
         """
-        snapshot = self._learner.preview(experts, awake, context)
-        return pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
+        return _forecasts(self._learner.preview(experts, awake, context))
 
     def band(self, level: float = 0.9, method: str = "adaptive", *, limits: Any = None) -> Band:
         """The band issued for each row, from what was known then.
@@ -173,7 +174,8 @@ class Mixture(OnlineModel):
         index = snapshot.data.index
         require_memory(8 * len(index) * len(levels), "These quantiles", "Ask for fewer levels.")
         values = adaptive_quantiles(snapshot, levels, limits)
-        return pd.DataFrame(values.T, index, pd.Index(levels, name="level"), copy=False)
+        table = pd.DataFrame(values.T, index, pd.Index(levels, name="level"), copy=False)
+        return carrying(table, snapshot.schedule)
 
     def oracle(self, model: str = "convex", **options: Any) -> Oracle:
         """The best in hindsight, on this mixture's rows and loss.
@@ -239,7 +241,7 @@ class Mixture(OnlineModel):
             pd.DataFrame(data.experts, data.index, [f"expert_{name}" for name in data.names], copy=True),
             pd.DataFrame(snapshot.parameters, data.index).add_prefix("parameter_"),
         ]
-        return pd.concat(parts, axis=1)
+        return carrying(pd.concat(parts, axis=1), snapshot.schedule)
 
     def rerun(self, *, experts: Any = None, **changes: Any) -> Self:
         """A new mixture on the same rows, with any revised values in place of the first ones.
@@ -262,6 +264,11 @@ class Mixture(OnlineModel):
         forecasts = pd.DataFrame(data.experts[:, columns], data.index, data.names[columns])
         forecasts.attrs = self._learner.provenance.attrs()
         forecasts.attrs[VOUCHED] = forecasts.columns.tolist()
+        built_with = self._learner.scheduling.built_with
+        if len(built_with) == 1:
+            carrying(forecasts, built_with[0])
+        if "tau" in changes and self.loss_function.function is None:
+            options["loss"] = self.loss_function.name  # without the level that it holds
         return type(self)(y, forecasts, **options | changes)
 
     # The views are imported on first use, since they load matplotlib.
@@ -319,3 +326,8 @@ class Mixture(OnlineModel):
 
         with self._learner.lock:
             return _views.card("mixture", self).html()
+
+
+def _forecasts(snapshot: Snapshot) -> pd.Series:
+    series = pd.Series(snapshot.predictions, snapshot.data.index, name="forecast", copy=True)
+    return carrying(series, snapshot.schedule)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from mixture._base.arguments import Limits
-from mixture._base.timing import Timing
+from mixture._base.timing import Timing, carrying
 from mixture._state import storage
 from mixture._state.history import History
 from mixture._state.learner import Learner
@@ -54,7 +54,7 @@ class OnlineModel:
         data = self._learner.screened().given
         frame = pd.DataFrame(data.experts, data.index, data.names, copy=True)
         frame.attrs = self._learner.provenance.attrs()
-        return frame
+        return frame if self._learner.scheduling.assumed else carrying(frame, self.schedule)
 
     @property
     def flags(self) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from mixture._bands.result import Band
 from mixture._base.arguments import read_level, read_limits
 from mixture._base.schedule import Schedule
+from mixture._base.timing import carrying
 from mixture._online import OnlineModel
 from mixture._quantiles.band import central_band
 from mixture._quantiles.columns import expert_names, layout_of, levels_of
@@ -51,7 +52,7 @@ class QuantileMixture(OnlineModel):
         gradient: bool = True,
         prior: Any = None,
         awake: Any = None,
-        schedule: Schedule | None = None,
+        schedule: Schedule | str | None = None,
         context: Any = None,
         screen: bool = True,
         limits: Any = None,
@@ -163,4 +164,5 @@ class QuantileMixture(OnlineModel):
 
 
 def _quantiles(snapshot: Snapshot) -> pd.DataFrame:
-    return pd.DataFrame(snapshot.predictions, snapshot.data.index, levels_of(snapshot.data.names), copy=True)
+    table = pd.DataFrame(snapshot.predictions, snapshot.data.index, levels_of(snapshot.data.names), copy=True)
+    return carrying(table, snapshot.schedule)

@@ -150,5 +150,6 @@ def test_an_operators_export_says_how_to_read_it(shared):
     frame = pd.read_csv(io.StringIO(text), sep=";", decimal=",", thousands=".").iloc[:, 3:5]
     with pytest.raises(ValueError, match="clock change"):
         Mixture(target, frame.set_axis(times))
-    mix = Mixture(target, frame.set_axis(times.tz_localize("Europe/Berlin", ambiguous="infer")))
+    frame = frame.set_axis(times.tz_localize("Europe/Berlin", ambiguous="infer"))
+    mix = Mixture(target, frame, schedule="day ahead")
     assert mix.predictions.notna().all()

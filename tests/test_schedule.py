@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from mixture import Mixture, Schedule
+from mixture.experts import AR, build
 from mixture.testing import sample
 
 
@@ -38,6 +39,74 @@ def test_a_repeated_hour_shows_nothing_early_and_feeds_alike(schedule):
     for row in range(40):
         fed.update(y.iloc[[row]], experts.iloc[[row]])
     pd.testing.assert_series_equal(fed.predictions, Mixture(y, experts, schedule=schedule).predictions)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "frequency", "row", "expected"),
+    [
+        (Schedule.day_ahead("12:00"), "D", 2, 1),
+        (Schedule.day_ahead("12:30"), "h", 24, 12),
+        (Schedule.day_ahead("12:00"), "h", 24, 12),
+        (Schedule.day_ahead(), "D", 2, 2),
+        (Schedule(delay="90min"), "h", 5, 3),
+        (Schedule.day_ahead("12:00"), "W", 3, 2),
+        (Schedule(delay="1D"), "M", 3, 2),
+        (Schedule(delay="29D"), "M", 2, 1),  # February 2024 has 29 days
+        (Schedule(delay="30D"), "M", 2, 0),
+    ],
+    ids=str,
+)
+def test_a_row_is_known_only_once_it_has_ended(schedule, frequency, row, expected):
+    periods = pd.period_range("2024-01-01", periods=48, freq=frequency)
+    assert schedule.known(periods)[row] == schedule.known(periods.to_timestamp())[row] == expected
+
+
+@pytest.mark.parametrize(
+    ("schedule", "frequency"),
+    [(Schedule.day_ahead("12:00"), "D"), (Schedule("6h", "90min"), "h"), (Schedule(delay="30D"), "M")],
+    ids=str,
+)
+def test_rows_before_a_gap_last_one_step_however_they_are_fed(schedule, frequency):
+    periods = pd.period_range("2024-01-01", periods=260, freq=frequency)
+    periods = periods[(np.random.default_rng(0).random(260) < 0.6) | (np.arange(260) < 3)]
+    times = periods.to_timestamp()
+    known, exact = schedule.known(times), schedule.known(periods)
+    assert (known <= exact).all()
+    if frequency != "M":  # a month before a gap is taken to be a long one
+        assert known.tolist() == exact.tolist()
+    y, experts = (each.set_axis(times) for each in sample(len(times)))
+    y.iloc[::3] = np.nan
+    whole, fed = Mixture(y, experts, schedule=schedule), Mixture(schedule=schedule)
+    for row in range(len(y)):
+        fed.update(y.iloc[[row]], experts.iloc[[row]]).band()
+    pd.testing.assert_frame_equal(fed.band().to_frame(), whole.band().to_frame())
+
+
+def test_friday_has_ended_by_sunday_noon():
+    days = pd.bdate_range("2024-01-01", periods=8)
+    assert Schedule.day_ahead("12:00").known(days).tolist() == [0, 0, 1, 2, 3, 5, 5, 6]
+
+
+@pytest.mark.parametrize(("frequency", "issued_at", "unread"), [("D", "12:00", -2), ("h", "12:30", -36)])
+def test_builders_do_not_read_a_row_that_is_still_running(frequency, issued_at, unread):
+    times = pd.date_range("2024-01-01", periods=24 * 30, freq=frequency)
+    y = pd.Series(np.random.default_rng(0).normal(size=len(times)).cumsum(), times, name="y")
+
+    def last_forecast(changed=None):
+        data = y.copy()
+        if changed is not None:
+            data.iloc[changed] += 3
+        options = {"schedule": Schedule.day_ahead(issued_at), "builders": AR(), "progress": False}
+        return build(data, "y", times[-72], refit=None, **options).iloc[-1, 0]
+
+    assert last_forecast(unread) == last_forecast() != last_forecast(unread - 1)
+
+
+def test_the_two_commonest_schedules_have_words():
+    assert Mixture(schedule="day ahead").schedule == Mixture(schedule="Day-ahead").schedule == Schedule("1D")
+    assert Mixture(schedule="one step").schedule == Schedule()
+    with pytest.raises(ValueError, match='"day ahead" or "one step"'):
+        Mixture(schedule="weekly")
 
 
 def test_weeks_start_on_monday():

@@ -69,7 +69,7 @@ def test_labels_come_back(index, file):
 
 
 def test_issued_forecasts_and_bands_survive_a_revision_and_a_save(file):
-    mix = Mixture(Y * 2, EXPERTS)
+    mix = Mixture(Y * 2, EXPERTS, schedule="one step")
     issued, bands = mix.predictions, [mix.band(0.8, method) for method in ("adaptive", "bounds")]
     loaded = reopened(mix.update(Y, revise=True), file)
     assert_series_equal(loaded.predictions, issued)

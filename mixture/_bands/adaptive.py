@@ -10,6 +10,7 @@ import numpy as np
 
 from mixture._bands.calibration import calibrated
 from mixture._bands.features import BandFeatures, features_of, filled, within
+from mixture._bands.levels import LEVELS
 from mixture._bands.regression import fitted
 from mixture._bands.reliability import RELIABLE, is_reliable
 from mixture._base.arrays import Floats
@@ -49,8 +50,9 @@ class AdaptiveBand(Rule):
             quantiles = calibrated(rows, run, standardised, features.weight, features.reach, seasons.hours)
         # What few blocks have taught is unsure. This comes last, or the calibration would undo it.
         scale *= 1 + 0.5 / np.maximum(features.seen / features.block, 1)
-        scale += ROUNDING * np.abs(forecasts)  # a hit to within rounding is covered
         quantiles = (forecasts + centre.shift)[:, None] + scale[:, None] * quantiles
+        # A hit to within rounding is covered, at every level.
+        quantiles += np.outer(2 * ROUNDING * np.abs(forecasts), np.sign(LEVELS - 0.5))
         reliable = is_reliable(features.seen, features.late, features.block)
         return Forecast(quantiles, parameters={RELIABLE: reliable.astype(float)})
 

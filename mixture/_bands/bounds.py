@@ -60,7 +60,7 @@ class BoundsBand(Rule):
             gradient=True,
         )
         ends = [self._end(bounded._replace(loss=read_loss("pinball", tau)), run) for tau in tails(self.level)]
-        late = overdue(rows.schedule, rows.labels(), known[:, REACH], rows.first)
+        late = overdue(rows, known[:, REACH])
         reliable = is_reliable(known[:, SEEN], late)
         return Forecast(np.sort(np.transpose(ends)), parameters={RELIABLE: reliable.astype(float)})
 

@@ -93,7 +93,7 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
     usual = means(
         scale_shift,
         horizon=Mean(horizon, 0.01),
-        late=Mean(overdue(rows.schedule, rows.labels(), reach, rows.first), kind=OWN),
+        late=Mean(overdue(rows, reach), kind=OWN),
         spread=Mean(log_spread, 0.03, DAILY),
         here=Mean(relative, PROFILE_RATE, DAILY),
         anywhere=Mean(relative, PROFILE_RATE / 24),

@@ -5,18 +5,16 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.timing import Timing
+from mixture._kernel.stretch import Stretch
 
 RELIABLE = "reliable"  # the name under which a band's rule issues `is_reliable`, as 0 or 1
 WARM_UP, WARM_UP_BLOCKS = 20, 5  # the observations, and the blocks of them, that a band needs
 
 
-def overdue(schedule: Timing, index: pd.Index, reach: Floats, first: int = 0) -> Floats:
-    """How many rows further ahead than the schedule each row is, with `reach` past the last one learned.
-
-    `index` starts at row number `first`. The answer holds for the new rows of a stretch: pending rows may
-    have been due before the stretch begins.
-    """
-    return np.maximum(schedule.known(index, first) - reach, 0)
+def overdue(rows: Stretch, reach: Floats) -> Floats:
+    """How many rows further ahead than the schedule each row is, with `reach` past the last one learned."""
+    assert rows.due is not None
+    return np.maximum(rows.due() - reach, 0)
 
 
 def is_reliable(seen: Floats, late: Floats, block: Floats | int = 1) -> np.ndarray:
@@ -29,4 +27,4 @@ def trusted(schedule: Timing, index: pd.Index, known: Ints, learned: np.ndarray)
     seen = np.append(0, learned.cumsum())
     past_each = np.where(learned, np.arange(1, len(learned) + 1), 0)
     reach = np.append(0, np.maximum.accumulate(past_each))
-    return is_reliable(seen[known], overdue(schedule, index, reach[known]))
+    return is_reliable(seen[known], np.maximum(schedule.known(index) - reach[known], 0))

@@ -12,7 +12,7 @@ from mixture._bands.coverage import band_scores
 from mixture._base.arguments import is_whole
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
-from mixture._base.timing import Timing
+from mixture._base.timing import Timing, carrying
 from mixture._inputs.selection import groups
 from mixture._state.snapshot import Snapshot
 
@@ -116,7 +116,8 @@ class Band:
         """The columns y, forecast, lower, upper and reliable."""
         parts = self.y, self.predictions, self.lower, self.upper, self.reliable
         names = "y", "forecast", "lower", "upper", "reliable"
-        return pd.DataFrame({n: part.to_numpy() for n, part in zip(names, parts, strict=True)}, self.y.index)
+        columns = {name: part.to_numpy() for name, part in zip(names, parts, strict=True)}
+        return carrying(pd.DataFrame(columns, self.y.index), self.schedule)
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         """A matplotlib figure, or the `ax` that was passed.
@@ -166,4 +167,7 @@ def band_of(
     if snapshot.findings().faulty_y().any():
         columns.append((data.target, snapshot.given.y))
     series = (pd.Series(values, data.index, name=name, copy=True) for name, values in columns)
-    return Band(level, method, snapshot.schedule, *series)
+    band = Band(level, method, snapshot.schedule, *series)
+    for issued in (band.predictions, band.lower, band.upper):
+        carrying(issued, band.schedule)
+    return band

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arrays import Ints
 
 DAY = 86_400_000_000
 MONDAY = 4 * DAY  # 5 January 1970
 TIME_INDEXES = (pd.DatetimeIndex, pd.PeriodIndex)
+STEPS_SEEN = 48  # how many steps between rows tell how long a row lasts
+_BATCH = 10_000  # rows whose steps are held in memory at once
 
 
 def wall_clock(index: pd.Index) -> Ints:
@@ -18,6 +21,28 @@ def wall_clock(index: pd.Index) -> Ints:
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
     return index.tz_localize(None).to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
+
+
+def has_ended(index: pd.Index, clock: Ints, rows: Ints, times: Ints) -> np.ndarray:
+    """Whether each of some rows has ended by a time that comes before the next row's start.
+
+    A timestamp does not say how long its row lasts. That is read from the steps up to the next row, and from
+    no later ones, so that rows which come later cannot change the answer.
+    """
+    if isinstance(index, pd.PeriodIndex):
+        return wall_clock(index[rows] + 1) <= times
+    padded = np.concatenate([np.zeros(STEPS_SEEN - 1, np.int64), np.diff(clock)])
+    windows, ended = sliding_window_view(padded, STEPS_SEEN), np.empty(len(rows), bool)
+    for start in range(0, len(rows), _BATCH):
+        batch = slice(start, start + _BATCH)
+        ended[batch] = times[batch] - clock[rows[batch]] >= _row_length(windows[rows[batch]])
+    return ended
+
+
+def _row_length(steps: Ints) -> Ints:
+    """For each run of steps, the longest that skips no row. Those differ a little, as months do."""
+    shortest = steps.min(axis=1, keepdims=True, where=steps > 0, initial=np.iinfo(np.int64).max)
+    return steps.max(axis=1, where=steps < 1.5 * shortest, initial=0)
 
 
 def weekday(clock: Ints) -> Ints:

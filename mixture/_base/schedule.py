@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, wall_clock
+from mixture._base.clock import DAY, MONDAY, TIME_INDEXES, has_ended, wall_clock
 from mixture._base.words import count
 
 Span = int | str | datetime.timedelta
@@ -86,7 +86,7 @@ class Schedule:
         return _duration(self._delay) if self.timed else self._delay
 
     def known(self, index: pd.Index | range, first: int = 0) -> Ints:
-        """How many leading rows each row may use.
+        """How many leading rows each row may use: those whose periods have ended when it is issued.
 
         Args:
             index: the rows, in order.
@@ -96,10 +96,10 @@ class Schedule:
             return np.maximum(self.known_at(np.arange(first, first + len(index))), 0)
         clock = np.maximum.accumulate(self._clock(index))  # held still through a repeated hour
         if not self._block:
-            return first + clock.searchsorted(clock - self._delay)
+            return first + _ended_by(clock - self._delay, index, clock)
         blocks = (clock - MONDAY) // self._block
         edges = np.flatnonzero(np.concatenate([[True], blocks[1:] != blocks[:-1], [True]]))
-        known = clock.searchsorted(blocks[edges[:-1]] * self._block + (MONDAY - self._delay))
+        known = _ended_by(blocks[edges[:-1]] * self._block + (MONDAY - self._delay), index, clock)
         return (first + known).repeat(edges[1:] - edges[:-1])
 
     def known_at(self, row: Any) -> Any:
@@ -160,6 +160,16 @@ class Schedule:
         if not self.timed:
             return count(span, "row")
         return count(span // _UNITS[_unit(span)], _WORDS[_unit(span)])
+
+
+def _ended_by(issues: Ints, index: pd.Index, clock: Ints) -> Ints:
+    """How many rows have ended by each time of issue. None of those may come after the last row's start."""
+    begun = clock.searchsorted(issues)
+    # A row ends by the time the next begins, so only the last one begun can still be running.
+    doubtful = np.flatnonzero((begun > 0) & (clock[begun] > issues))
+    if len(doubtful):
+        begun[doubtful] -= ~has_ended(index, clock, begun[doubtful] - 1, issues[doubtful])
+    return begun
 
 
 def _span(value: Span, name: str, least: int) -> int:

@@ -31,6 +31,7 @@ class Stretch(NamedTuple):
     schedule: Timing
     labels: Callable[[], pd.Index]  # built on demand, since most rules need no calendar
     issued: Floats | None = None  # for a band: the mixture's forecasts
+    due: Callable[[], Ints] | None = None  # for a band: what `known` would be if no observation were late
     # What the screen has found. None stands for nothing unusual.
     importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
     units: Floats | None = None  # each row's unit, in that of the first rows

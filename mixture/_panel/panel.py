@@ -11,6 +11,7 @@ from mixture._base.arguments import read_levels
 from mixture._base.timing import schedule_for
 from mixture._inputs.containers import to_pandas
 from mixture._inputs.frames import read_prior
+from mixture._inputs.scheduling import Scheduling
 from mixture._panel.long_frame import CUTOFF, ColumnRoles
 from mixture._panel.run import Job
 from mixture._state.settings import Settings
@@ -63,7 +64,8 @@ def panel(
     read_prior(settings.prior, pd.Index(roles.experts))
     vetting = vetting._replace(doubts=vetting.doubts and experts is None)
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
-    job = Job(roles, settings, levels, bool(weights), vetting)
+    scheduling = Scheduling.of(like, options.get("schedule"))
+    job = Job(roles, settings, levels, bool(weights), vetting, scheduling)
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")

@@ -11,17 +11,19 @@ from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles
 from mixture._bands.levels import tails
 from mixture._base.arguments import NO_LIMITS
 from mixture._base.arrays import Floats, Ints
-from mixture._base.schedule import Schedule
-from mixture._inputs.frames import check_observations, refuse_target_as_expert
+from mixture._base.timing import carrying
+from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
+from mixture._inputs.scheduling import Scheduling
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
-from mixture._panel.long_frame import CORRECTION, FORECAST, SCREEN, WEIGHT, ColumnRoles, Columns
+from mixture._panel.long_frame import CORRECTION, FORECAST, SCREEN, WEIGHT, ColumnRoles, Columns, gather
 from mixture._panel.series import for_each_series, in_time_order
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot
 
 Results = dict[str, Floats]
+_SERIES_JUDGED = 15  # one schedule serves them all, so a few series tell whether it is true
 
 
 class Job(NamedTuple):
@@ -32,6 +34,7 @@ class Job(NamedTuple):
     levels: tuple[float, ...]
     weights: bool
     vetting: Vetting
+    scheduling: Scheduling
 
     def outputs(self) -> list[str]:
         """The names of the columns that the job adds."""
@@ -44,6 +47,7 @@ class Job(NamedTuple):
     ) -> pd.DataFrame:
         columns = Columns.of(frame, self.roles)
         columns.vet(self.roles, self.vetting)
+        self._check_schedule(columns)
         results = {name: np.empty(len(frame)) for name in self.outputs()}
         if shared and len(frame):
             if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
@@ -57,9 +61,17 @@ class Job(NamedTuple):
         result = pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
         result.attrs[VOUCHED] = list(self.roles.experts)
         result.attrs[SCREEN] = self.settings.screens
-        if columns.cutoffs is None and isinstance(self.settings.schedule, Schedule):
-            result.attrs["schedule"] = self.settings.schedule.to_dict()
-        return result
+        return result if columns.cutoffs is not None else carrying(result, self.scheduling.schedule)
+
+    def _check_schedule(self, columns: Columns) -> None:
+        if columns.cutoffs is not None or not (self.scheduling.assumed or self.scheduling.others):
+            return
+        groups, sample = columns.groups(), []
+        for rows in groups[:: len(groups) // _SERIES_JUDGED + 1]:
+            rows = rows[columns.times[rows].argsort(kind="stable")]
+            forecasts = gather(columns.experts, rows)
+            sample.append(Data(columns.times[rows], self.roles.names, columns.y[rows], forecasts))
+        self.scheduling.check(sample)
 
     def _mix_together(self, columns: Columns, results: Results, workers: int, progress: bool) -> Faults:
         """Mix all the series under one set of weights. Each is screened first, on its own."""

@@ -10,12 +10,13 @@ import pandas as pd
 from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.losses import Function, Loss, read_loss
-from mixture._base.timing import schedule_for
+from mixture._base.timing import carried_by_all, read_schedule, schedule_for
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
 from mixture._panel.long_frame import (
     CORRECTION,
+    CUTOFF,
     FORECAST,
     INTERVAL,
     SCREEN,
@@ -45,8 +46,9 @@ def panel_summary(
 ) -> Any:
     """Score each series of what `panel` returned, as `Mixture.summary` scores the mixture.
 
-    It adds the series' best expert, and the coverage of each band. Faulty values are left out. If there are
-    any, `left_out` and `faulty` count the observations and forecasts, and `raw_RMSE` is the error with them.
+    It adds the series' best expert, the coverage of each band, and the schedule. Faulty values are left out.
+    If there are any, `left_out` and `faulty` count the observations and forecasts, and `raw_RMSE` is the
+    error with them.
 
     Args:
         result: the frame that `panel` returned.
@@ -64,7 +66,9 @@ def panel_summary(
     found = (table["left_out"] + table["faulty"]).sum()
     if is_dask(table):
         found = found.compute()
-    return table if found else table.drop(columns=["left_out", "faulty", "raw_RMSE"])
+    if not found:
+        table = table.drop(columns=["left_out", "faulty", "raw_RMSE"])
+    return table.assign(schedule=_schedule_in_words(frame_like(result), schedule))
 
 
 def panel_flags(
@@ -114,6 +118,14 @@ def _read(
     if screen is None:
         screen = like.attrs.get(SCREEN, True)
     return roles, Settings.read(loss=loss, schedule=schedule_for(like, schedule), screen=screen)
+
+
+def _schedule_in_words(result: pd.DataFrame, stated: Any) -> str:
+    if CUTOFF in result.columns:
+        return "by the cutoff column"
+    if stated is not None:
+        return str(read_schedule(stated))
+    return str(carried_by_all(result) or "not recorded")
 
 
 def _by_series(result: Any, id: Hashable, tabulate: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:

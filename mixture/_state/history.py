@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._base.clock import STEPS_SEEN
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing
@@ -128,6 +129,7 @@ class History:
             self.schedule,
             partial(self.labels.between, start, stop),
             None if issued is None else issued[span],
+            due=partial(self.due, self.schedule, start, stop),
         )
         if self.screening is None:
             return rows
@@ -196,12 +198,19 @@ class History:
 
     def issue(self, start: int) -> None:
         """Record what the rows from `start` on may use: what the schedule allows and has come in."""
-        if self.schedule.timed:
-            first = int(self.table["known"][start - 1]) if start else 0
-            due = self.schedule.known(self.labels.between(first, self.size), first)[start - first :]
-        else:
-            due = self.schedule.known(range(self.size - start), start)
-        self.table.write("known", start, np.minimum(due, self.observed_until))
+        known = np.minimum(self.due(self.schedule, start, self.size), self.observed_until)
+        # A rule cannot unlearn, and rows in an older file may have known more than their schedule allows now.
+        self.table.write("known", start, np.maximum(known, self._known_before(start), out=known))
+
+    def due(self, schedule: Timing, start: int, stop: int) -> Ints:
+        """How many rows a schedule lets those from `start` to `stop` use, if no observation is late."""
+        if not schedule.timed:
+            return schedule.known(range(stop - start), start)
+        first = max(self._known_before(start) - STEPS_SEEN, 0)
+        return schedule.known(self.labels.between(first, stop), first)[start - first :]
+
+    def _known_before(self, row: int) -> int:
+        return int(self.table["known"][row - 1]) if row else 0
 
     def observe(self, rows: Ints, y: Floats, revise: bool) -> None:
         """Take observations for rows that exist."""

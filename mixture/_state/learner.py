@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ import pandas as pd
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.provenance import UNKNOWN, Provenance
-from mixture._base.timing import Timing, schedule_for
+from mixture._base.timing import Timing, carried, schedule_for
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import Runner
 from mixture._engine.track import PARAMETER
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import Data, as_labelled, check_observations
+from mixture._inputs.scheduling import Scheduling
 from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of, warn_of
 from mixture._screen.screening import Verdicts
@@ -46,6 +48,7 @@ class Learner:
         self._history: History | None = None
         self._tracker = Tracker(design, settings)
         self._tracks: Tracks = {}
+        self.scheduling = Scheduling(self.schedule)  # where the schedule came from
         self._unscreened: int | None = None  # the first row that came the quick way, until it is screened
         self.lock = threading.RLock()  # hold it to make several calls on one state
 
@@ -92,6 +95,7 @@ class Learner:
         """Take the first rows, as a table."""
         with self.lock:
             self._commit(self._first_history(y, experts, awake, context))
+            self.scheduling = Scheduling.of(experts, self.settings.schedule)
             self._warn(0, 0)
 
     def update(self, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
@@ -103,7 +107,7 @@ class Learner:
             observed, size = self._history.observed_until, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
             plain = plain and not getattr(experts, "attrs", {}).get("covariates")
-            if plain and append_if_clean(self._history, y, experts):
+            if plain and not self._may_be_untrue(experts) and append_if_clean(self._history, y, experts):
                 # The screen costs ten times as much as this, so it waits for the next read.
                 self._unscreened = size if self._unscreened is None else self._unscreened
                 return
@@ -159,6 +163,7 @@ class Learner:
             else:
                 data = self._read(self._history, None, experts, awake, context)
                 draft, rows = matching.draft_with_rows(self._history, data)
+                self._check_knowledge(draft, self._history.size, experts)
                 index = data.index if data.labelled else draft.labels.between(self._history.size, draft.size)
                 self._catch_up(MAIN, *keys)
             self._attach_screen(draft)
@@ -200,6 +205,7 @@ class Learner:
             }
             self._history = history
             self._attach_screen(history)
+            self.scheduling = Scheduling(history.schedule)  # a loaded schedule is never questioned
 
     def _require_history(self) -> History:
         if self._history is None:
@@ -214,9 +220,9 @@ class Learner:
         y, experts = as_labelled(y), as_table(experts, "experts")
         data = self.design.reader.first_rows(y, experts, awake, context, self.settings)
         stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
-        return self._history_of(
-            data, schedule_for(experts, self.settings.schedule), not stops_short, Provenance.of(experts)
-        )
+        scheduling = Scheduling.of(experts, self.settings.schedule)
+        scheduling.check([data])
+        return self._history_of(data, scheduling.schedule, not stops_short, Provenance.of(experts))
 
     def _history_of(
         self, data: Data, schedule: Timing, y_given: bool, provenance: Provenance
@@ -251,6 +257,28 @@ class Learner:
                 matching.add_observations(draft, y, loss, revise)
         if draft.size > start and draft.origins is None:
             draft.issue(start)
+        revised = draft.revision != self._require_history().revision
+        self._check_knowledge(draft, 0 if revised else start, experts)
+        if self._is_time_to_judge(draft.observed_until):
+            self.scheduling.check([draft.data()])
+
+    def _may_be_untrue(self, experts: Any) -> bool:
+        """Whether one more row, with its observation, calls for a check of the schedule."""
+        history = self._require_history()
+        marked = type(experts) is not np.ndarray and set(carried(experts)) - {None, history.schedule}
+        return bool(marked) or self._is_time_to_judge(history.observed_until + 1)
+
+    def _is_time_to_judge(self, observed: int) -> bool:
+        """An assumed schedule is judged whenever the observations pass a power of two, to keep it cheap."""
+        held = self._require_history().observed_until
+        return self.scheduling.assumed and observed.bit_length() > held.bit_length()
+
+    def _check_knowledge(self, draft: History, start: int, experts: Any) -> None:
+        """Refuse experts that knew more, on the rows from `start` on, than the schedule allows."""
+        scheduling = Scheduling.of(experts, draft.schedule)
+        if scheduling.others and start < draft.size:
+            due = partial(draft.due, start=start, stop=draft.size)
+            scheduling.check_knowledge(draft.labels.between(start, draft.size), due)
 
     def _commit(self, history: History | None, tracks: Tracks | None = None) -> None:
         """Make a draft the history, in one assignment. The tracks carry on, unless others are given."""

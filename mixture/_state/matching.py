@@ -40,7 +40,9 @@ def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
         return table  # one column
     if table.name is None:
         return as_rows(table.to_dict(), y, names)
-    return pd.DataFrame(table.to_numpy()[None], pd.Index([table.name]), table.index, copy=False)
+    row = pd.DataFrame(table.to_numpy()[None], pd.Index([table.name]), table.index, copy=False)
+    row.attrs = table.attrs
+    return row
 
 
 def read_rows(

@@ -40,7 +40,7 @@ class Settings:
         tau: float | None = None,
         gradient: bool = True,
         prior: Any = None,
-        schedule: Timing | None = None,
+        schedule: Timing | str | None = None,
         screen: bool = True,
         limits: Any = None,
     ) -> Settings:

@@ -12,8 +12,9 @@ from mixture._base.arguments import whole
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import SQUARE_LOSS, Loss
 from mixture._base.schedule import Schedule
-from mixture._base.timing import schedule_for
+from mixture._base.timing import Timing, carrying
 from mixture._inputs.frames import Data, check_observations, read
+from mixture._inputs.scheduling import Scheduling
 from mixture._kernel.stretch import Stretch
 
 Range = tuple[float, float]
@@ -25,11 +26,11 @@ class Problem(NamedTuple):
 
     data: Data
     known: Ints
-    schedule: Schedule
+    schedule: Timing
     loss: Loss
 
     @classmethod
-    def of(cls, y: Any, x: Any, schedule: Schedule | None, loss: Loss = SQUARE_LOSS) -> Problem:
+    def of(cls, y: Any, x: Any, schedule: Schedule | str | None, loss: Loss = SQUARE_LOSS) -> Problem:
         """The problem that a regressor's arguments state."""
         try:
             data = read(y, x)
@@ -37,8 +38,9 @@ class Problem(NamedTuple):
             error.add_note("For a regressor, read x in place of experts.")
             raise
         check_observations(data.y, data.index, loss)
-        schedule = schedule_for(x, schedule)
-        return cls(data, schedule.known(data.index), schedule, loss)
+        scheduling = Scheduling.of(x, schedule)
+        scheduling.check_knowledge(data.index)  # covariates are no forecasts, so their errors tell nothing
+        return cls(data, scheduling.schedule.known(data.index), scheduling.schedule, loss)
 
     def rows(self, picked: Ints, y: Floats, x: Floats) -> Stretch:
         """Some of the rows, in order and with these values, for a learner that sees no others."""
@@ -83,5 +85,4 @@ class Problem(NamedTuple):
         """The forecasts, back on the scale of `limits`. They carry their schedule."""
         low, high = limits
         series = pd.Series((low + high) / 2 + (high - low) / 2 * predictions, self.data.index, name=name)
-        series.attrs["schedule"] = self.schedule.to_dict()
-        return series
+        return carrying(series, self.schedule)

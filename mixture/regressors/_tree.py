@@ -74,7 +74,7 @@ def chaining_tree(
     depth: int = tree.DEPTH,
     loss: str | Loss | Function = "square",
     tau: float | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """Forecast y from any number of covariates, under any convex loss, with no range, scale or horizon.
 
@@ -108,7 +108,7 @@ def tree_scales(
     depth: int = tree.DEPTH,
     loss: str | Loss | Function = "square",
     tau: float | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> Scales:
     """What `chaining_tree` has learned from all the rows, along one column of x, by default the first.
 

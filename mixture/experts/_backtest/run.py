@@ -14,7 +14,8 @@ from mixture._base.arguments import read_limits
 from mixture._base.arrays import Floats
 from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
-from mixture._base.timing import schedule_for
+from mixture._base.timing import carrying, schedule_for
+from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
 from mixture.experts._backtest.correction import corrected
 from mixture.experts._backtest.fitting import Fitter
@@ -65,7 +66,7 @@ def build(
     target: Hashable,
     start: Any,
     *,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -116,7 +117,7 @@ def backtest(
     target: Hashable,
     start: Any,
     *,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -170,7 +171,9 @@ def backtest(
     forecasts = _side_by_side(tables, index[first:])
     names, runs = tuple(map(str, covariates.columns)), flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
-    forecasts.attrs = {"schedule": schedule.to_dict(), **provenance.attrs()}
+    forecasts.attrs = provenance.attrs()
+    carrying(forecasts, schedule)
+    remember(forecasts.to_numpy(), source.target, schedule)
     refits = index[[each.test.start for each in plan]]
     return Backtest(forecasts, pd.DataFrame(fits, refits), features.table, flags)
 

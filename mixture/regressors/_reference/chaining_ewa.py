@@ -24,7 +24,7 @@ def chaining_ewa(
     gamma: float = 0.25,
     nets: str = "causal",
     y_range: Range = (-1, 1),
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """Chaining EWA (Gaillard and Gerchinovitz, 2015). Each column of `x` is one function's value on each row.
 

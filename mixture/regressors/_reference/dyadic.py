@@ -23,7 +23,7 @@ def dyadic_chaining(
     x_range: Range = (0, 1),
     y_range: Range = (-1, 1),
     horizon: int | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """Dyadic Chaining (Gaillard and Gerchinovitz, 2015), for Lipschitz functions of one covariate.
 
@@ -61,7 +61,7 @@ def holder_chaining(
     x_range: Range = (0, 1),
     y_range: Range = (-1, 1),
     horizon: int | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """Dyadic Chaining for Hölder functions m, of a `smoothness` β above ½ and up to 2.
 
@@ -106,7 +106,7 @@ def net_ewa(
     x_range: Range = (0, 1),
     y_range: Range = (-1, 1),
     horizon: int | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """EWA on an ε-net of step functions, with ε = 1 / `cells`: the baseline that chaining improves on.
 

@@ -89,7 +89,7 @@ def multivariable_eg(
     horizon: int | None = None,
     loss: str | Loss | Function = "square",
     tau: float | None = None,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> pd.Series:
     """Forecast a sum of convex mixes, one of each group of columns (Gaillard and Gerchinovitz, 2015).
 

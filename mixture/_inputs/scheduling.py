@@ -1,0 +1,65 @@
+"""Which schedule applies to some forecasts, and whether it can be true of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from mixture._base.arrays import Ints
+from mixture._base.clock import TIME_INDEXES
+from mixture._base.schedule import Schedule
+from mixture._base.timing import Timing, carried, carried_by_all, schedule_for
+from mixture._inputs.frames import Data
+from mixture._inputs.one_step import refuse_if_further_ahead
+from mixture._inputs.recognition import refuse_if_built_further_ahead
+
+
+class Scheduling(NamedTuple):
+    """The schedule that applies, and where it comes from."""
+
+    schedule: Timing
+    built_with: tuple[Schedule, ...] = ()  # the schedules that the experts carry
+    assumed: bool = False  # whether it is one step ahead only because nobody said otherwise
+
+    @classmethod
+    def of(cls, experts: Any, stated: Any) -> Scheduling:
+        """From the arguments `experts` and `schedule`."""
+        built_with = tuple(dict.fromkeys(each for each in carried(experts) if each is not None))
+        assumed = stated is None and carried_by_all(experts) is None
+        return cls(schedule_for(experts, stated), built_with, assumed)
+
+    @property
+    def others(self) -> list[Schedule]:
+        """The schedules that experts were built with, apart from the one that applies."""
+        return [each for each in self.built_with if each != self.schedule]
+
+    def check(self, series: Sequence[Data]) -> None:
+        """Refuse a schedule that is plainly untrue of the forecasts of one series, or of several."""
+        for data in series:
+            self.check_knowledge(data.index)
+        if self.assumed:
+            refuse_if_further_ahead(series)
+            for data in series:
+                refuse_if_built_further_ahead(data)
+
+    def check_knowledge(self, index: pd.Index, known: Callable[[Timing], Ints] | None = None) -> None:
+        """Refuse a schedule under which some row knows less than its experts did.
+
+        Args:
+            index: the rows.
+            known: what they know under a schedule, if they are not the first rows.
+        """
+        known = known or (lambda schedule: schedule.known(index))
+        for built in self.others:
+            if built.timed and not isinstance(index, TIME_INDEXES):
+                continue  # the times were dropped, so nothing can be said
+            unseen = known(built) > known(self.schedule)
+            if unseen.any():
+                raise ValueError(
+                    f"The schedule ({self.schedule}) claims less knowledge than the experts were built with "
+                    f"({built}): at row {index[unseen.argmax()]} they used observations that it says were "
+                    f"unknown. Build them again under this schedule, or mix them with schedule={built!r}. "
+                    'If their mark is wrong, delete their attrs["schedule"].'
+                )
