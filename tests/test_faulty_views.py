@@ -73,7 +73,7 @@ def test_an_experts_faults_are_marked_in_its_colour(mix, kind):
 def test_an_expert_that_is_scored_without_its_faults_has_a_star(mix):
     ax = draw(mix, "ranking")
     assert {"a*", "b", "c"} <= {label.get_text() for label in ax.get_yticklabels()}
-    assert "faults not scored" in names(ax) and "a*" in names(draw(mix, "errors"))
+    assert "faults left out" in names(ax) and "a*" in names(draw(mix, "errors"))
 
 
 def test_thousands_of_runs_make_few_shapes():

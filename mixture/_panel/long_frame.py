@@ -32,6 +32,7 @@ class ColumnRoles(NamedTuple):
     target: Hashable
     experts: list[Hashable]
     context: list[Hashable]
+    names: pd.Index  # the experts again, as every series' learner takes them
 
     @classmethod
     def of(
@@ -64,12 +65,7 @@ class ColumnRoles(NamedTuple):
             raise ValueError(
                 f"The frame needs a column of forecasts for each expert, other than {keys[2]!r}. {BUILD}"
             )
-        return cls(*keys, experts, context)
-
-    @property
-    def names(self) -> pd.Index:
-        """The experts, as an index."""
-        return pd.Index(self.experts, dtype=object, tupleize_cols=False)
+        return cls(*keys, experts, context, pd.Index(experts, dtype=object, tupleize_cols=False))
 
 
 class Columns(NamedTuple):

@@ -83,9 +83,8 @@ class Job(NamedTuple):
         if self.levels:
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
             settings = Settings.read(schedule=settings.schedule, screen=False, limits=settings.limits)
-            job = self._replace(
-                roles=self.roles._replace(experts=[FORECAST]), settings=settings, weights=False
-            )
+            roles = self.roles._replace(experts=[FORECAST], names=pd.Index([FORECAST]))
+            job = self._replace(roles=roles, settings=settings, weights=False)
             columns = columns._replace(experts=[free], context=[])
             for_each_series(columns, partial(job.mix, columns, results, None), workers, progress)
         if faults.resting is not None:

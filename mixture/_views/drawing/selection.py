@@ -93,7 +93,7 @@ def starred(entry: Entry) -> Hashable:
 def star_note(entries: Iterable[Entry]) -> Legend:
     """What the star of `starred` means, if any of the entries has one."""
     star = Line2D([], [], linestyle="", marker=(5, 2, 0), color=INK, markersize=5, markeredgewidth=0.7)
-    return [(star, "faults not scored")] if any(entry.faulty for entry in entries) else []
+    return [(star, "faults left out")] if any(entry.faulty for entry in entries) else []
 
 
 def target_of(name: Hashable) -> Hashable:
