@@ -43,7 +43,7 @@ def test_runs_of_two_series_stay_apart():
     y.iloc[-1] = later.iloc[-1] = -9999
     forecasts.iloc[-2:, 0] *= 1000
     same.iloc[:3, 0] *= 1000
-    flags = panel_flags(panel(long_frame({1: (y, forecasts), 2: (later, same)})))
+    flags = panel_flags(panel(long_frame({1: (y, forecasts), 2: (later, same)}), schedule="one step"))
     assert flags.query("column == 'a'")["rows"].to_dict() == {1: 2, 2: 3}
 
 

@@ -31,7 +31,7 @@ def test_groups_and_periods_count_their_own_faults(mix):
     assert days["left_out"].tolist() == [0, 24, 0] and days["rows"].tolist() == [24, 0, 24]
     assert_allclose(days["raw_RMSE"].iloc[::2], days["RMSE"].iloc[::2])
     assert days["raw_RMSE"].iloc[1] > 4000
-    assert list(mix.summary(period="2024-01-05")) == list(Mixture(*vendors(20)).summary())
+    assert list(mix.summary(period="2024-01-05")) == list(Mixture(*vendors(20), schedule=DAY).summary())
 
 
 def test_part_of_a_snapshot_has_the_verdicts_of_its_rows(mix):
@@ -47,7 +47,7 @@ def test_the_band_gives_its_scores_with_the_faults_too(mix):
     assert_allclose(line[["coverage", "raw_coverage"]], [inside[y > 0].mean(), inside.mean()])
     assert band.summary("weekday")["left_out"].loc[lambda count: count > 0].to_dict() == {"Saturday": 24}
     assert "24 faulty observations (with them, coverage" in repr(band)
-    assert "left_out" not in Mixture(*vendors(20)).band().summary()
+    assert "left_out" not in Mixture(*vendors(20), schedule=DAY).band().summary()
 
 
 def test_the_reprs_say_what_was_set_aside(mix):
@@ -55,13 +55,13 @@ def test_the_reprs_say_what_was_set_aside(mix):
     assert f"24 faulty observations (with them, RMSE {raw:.1f}) and 48 faulty forecasts" in repr(mix)
     assert "leaves out its faulty forecasts" in repr(mix)
     assert "24 faulty observations" in repr(mix.oracle())
-    assert "faulty" not in repr(Mixture(*vendors(20)))
+    assert "faulty" not in repr(Mixture(*vendors(20), schedule=DAY))
 
 
 def test_a_quantile_mixture_counts_them_too():
     y, forecasts = faulty_vendors()
     pairs = {name: pd.DataFrame({0.1: values - 100, 0.9: values + 100}) for name, values in forecasts.items()}
-    mix = QuantileMixture(y, pd.concat(pairs, axis=1))
+    mix = QuantileMixture(y, pd.concat(pairs, axis=1), schedule=DAY)
     table, errors = mix.summary(), mix.predictions.rsub(y, axis=0)
     assert (table["left_out"] == 24).all() and table.loc["a", "faulty"] == 2 * 48
     pinball = np.maximum(errors * [0.1, 0.9], errors * [-0.9, -0.1]).to_numpy()

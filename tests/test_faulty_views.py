@@ -50,7 +50,7 @@ def test_faulty_observations_are_shaded_and_are_no_outage(mix, kind):
 def test_faulty_values_do_not_set_the_scale(mix):
     y, forecasts = faulty_vendors()
     pairs = {name: pd.DataFrame({0.1: values - 99, 0.9: values + 99}) for name, values in forecasts.items()}
-    quantiles = QuantileMixture(y, pd.concat(pairs, axis=1))
+    quantiles = QuantileMixture(y, pd.concat(pairs, axis=1), schedule=DAY)
     for ax in (
         draw(mix, "forecast", period=PERIOD, level=None),
         draw(mix, "fan", period=PERIOD),
@@ -79,7 +79,7 @@ def test_an_expert_that_is_scored_without_its_faults_has_a_star(mix):
 def test_thousands_of_runs_make_few_shapes():
     y, forecasts = vendors(1000)
     y.iloc[500::7] = -9999
-    mix = Mixture(y, forecasts)
+    mix = Mixture(y, forecasts, schedule=DAY)
     assert len(mix.flags) > 3000 and 0 < len(shaded(draw(mix, "weights"))) <= 500
 
 
@@ -91,7 +91,7 @@ def test_bands_and_fans_keep_to_the_limits(mix):
 
 @pytest.mark.parametrize("screen", [True, False])
 def test_the_explorer_keeps_the_screen_and_the_limits(screen):
-    mix = Mixture(*faulty_vendors(), screen=screen, limits=(4300, None))
+    mix = Mixture(*faulty_vendors(), schedule=DAY, screen=screen, limits=(4300, None))
     explorer = mix.explore()
     explorer.controls["view"].value, explorer.controls["rule"].value = "weights", "BOA"
     assert ("24 faulty observations" in explorer.status.value) == screen
@@ -101,7 +101,8 @@ def test_the_explorer_keeps_the_screen_and_the_limits(screen):
 def test_the_report_lists_the_longest_runs_as_text(tmp_path):
     y, forecasts = faulty_vendors()
     y.iloc[100:400:15] = y.iloc[-1] = -9999
-    page = Mixture(y, forecasts.rename(columns={"a": "<i>a"})).report(tmp_path / "r.html").read_text("utf-8")
+    mix = Mixture(y, forecasts.rename(columns={"a": "<i>a"}), schedule=DAY)
+    page = mix.report(tmp_path / "r.html").read_text("utf-8")
     section = page.partition("<h2>Values set aside")[2]
     assert "93 faulty values, in 23 runs" in section and "That leaves 8 values in 8 runs" in section
     assert "&lt;i&gt;a" in section and "wrong unit" in section and "<i>" not in page
