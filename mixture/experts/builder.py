@@ -34,7 +34,7 @@ class Builder(ABC):
     _: KW_ONLY
     correct: bool = False
     floored: ClassVar[bool] = True  # whether it keeps to a floor or a ceiling that the target rests on
-    fenced: ClassVar[bool] = True  # whether spikes are held to fences, in what it learns and what it gives
+    fenced: ClassVar[bool] = True  # whether it learns without spikes, which are added back while they last
 
     @property
     def name(self) -> str:

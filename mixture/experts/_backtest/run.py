@@ -140,23 +140,24 @@ def backtest(
     history, origins = int(known[first]), grid.origins(schedule, known)
 
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
-    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, y.values, grid, index)
+    fences = Fences.around(y.values, grid, history) if screen else Fences.absent(len(index))
+    calm = fences.without_spikes(y.values)
+    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, calm, grid, index)
     covariates = Covariates.read(frame, grid, history, screen)
     refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
     if change := change_of_step(index):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
 
-    fences = Fences.around(y.values, grid, history) if screen else Fences.absent(len(index))
-    source = Source(index, np.clip(y.values, *fences), y.values, grid, origins, history)
+    source = Source(index, calm, y.values, grid, origins, history)
     features = Features.make(source, covariates)
     fits, tables = Fitter(named, source, threads, progress).run(plan, features, covariates)
 
     later, known = features.between(first, len(index)), known[first:]
-    excess = lasting_excess(source.observed - source.target, grid, origins)[first:]
+    excess = lasting_excess(y.values, calm, grid, origins)[first:]
     for name, builder in named.items():
         table = tables[name].set_axis(index[first:])
         if builder.correct:
-            table = corrected(fences.hold(table, known), source.target[first:], later, schedule)
+            table = corrected(fences.hold(table, known), calm[first:], later, schedule)
         if builder.correct or builder.fenced:
             table = fences.hold(table, known).add(excess, axis=0)
         if builder.needs(grid):  # else its values were stated, and stay as they are

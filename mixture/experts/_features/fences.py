@@ -9,7 +9,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.grid import TimeGrid
-from mixture.experts._features.lags import cycle_slots, values_at
+from mixture.experts._features.lags import cycle_slots, fill_target, values_at
 
 _RANK = 4  # a value is usual once it has come in this many weeks. A storm touches fewer.
 _MEMORY, _FEWEST, _OPENING = 52, 3, 8  # weeks
@@ -45,18 +45,25 @@ class Fences(NamedTuple):
         earlier = extremes.index.searchsorted(weeks)
         return cls(*bounds[np.maximum(earlier, min(_OPENING, earlier[history]))].T)
 
+    def without_spikes(self, target: Floats) -> Floats:
+        """The target, with NaN where it lies beyond the fences."""
+        return np.where((target < self.low) | (target > self.high), np.nan, target)
+
     def hold(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts within the fences that each row knew."""
         return forecasts.clip(self.low[known], self.high[known], axis=0)
 
 
-def lasting_excess(excess: Floats, grid: TimeGrid, origins: Ints) -> Floats:
-    """How far beyond the fences each row may be expected, from the `excess` of the rows that it knew.
+def lasting_excess(observed: Floats, calm: Floats, grid: TimeGrid, origins: Ints) -> Floats:
+    """What to add to each row's forecast while spikes last. `calm` is `observed` with NaN in their place.
 
-    It is the median of the last value and the last two at that time of day. So a storm or a new level is
-    followed while it lasts, and a lone spike is not.
+    It is the least that they added to the last known value, and to the last two at that time of day. So a
+    storm or a new level is followed from its third day, and a shorter burst is not.
     """
-    on_grid, day_before = grid.on_slots(excess), cycle_slots(grid, origins, grid.per_day)
-    third = origins - 1 if grid.per_day > 1 else origins - 3
-    latest = [values_at(on_grid, slots) for slots in (day_before, day_before - grid.per_day, third)]
-    return np.median(np.nan_to_num(latest), axis=0)
+    if np.array_equal(observed, calm, equal_nan=True):
+        return np.zeros(len(observed))
+    excess = grid.on_slots(observed) - fill_target(grid.on_slots(calm), grid)
+    day_before = cycle_slots(grid, origins, grid.per_day)
+    sources = origins - 1, day_before, day_before - grid.per_day
+    latest = np.nan_to_num([values_at(excess, slots) for slots in sources])
+    return latest.min(axis=0).clip(min=0) + latest.max(axis=0).clip(max=0)

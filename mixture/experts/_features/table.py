@@ -48,8 +48,8 @@ class Source(NamedTuple):
     """What features are made from, beside the covariates."""
 
     times: pd.Index
-    target: Floats  # with spikes held to the fences, and NaN where it is missing
-    observed: Floats  # the same, with spikes as they were
+    target: Floats  # NaN where it is missing, or a spike
+    observed: Floats  # the same, with its spikes
     grid: TimeGrid
     origins: Ints  # for each row, the first slot that is unknown at its issue time
     history: int  # the rows known at the first issue time. Only they decide which features there are.
