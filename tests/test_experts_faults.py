@@ -66,6 +66,27 @@ def test_a_lasting_change_of_unit_or_level_is_followed(factor, shift):
     assert (errors(changed, data["load"]) < 0.25 * data["load"].std()).all()
 
 
+@pytest.mark.parametrize("factor", [0.6, 3])
+def test_a_smaller_change_of_level_is_followed_by_the_lags_and_the_correction(factor):
+    data = town(130)
+    data.loc["2024-03-10":, "load"] *= factor
+    naive = rmse(data["load"].shift(24)["2024-03-25":], data["load"])
+    assert (errors(quick(data, refit="auto")["2024-03-25":], data["load"]) < naive).all()
+
+
+def test_a_leap_to_zero_is_a_fault_where_a_passage_through_it_is_not():
+    data = town()
+    data["temperature"] = (data["temperature"] - 4).round(1)
+    assert (data["temperature"] == 0).any()
+    warm = data["temperature"].argmax()
+    for kind in ("zero", "small unit"):
+        faulty = plant(data, "temperature", kind, slice(warm, warm + 4))
+        flags = experts.backtest(faulty, "load", "2024-03-01", builders=Constant, progress=False).flags
+        assert flags.loc[flags["reason"] != "stuck", ["start", "rows"]].to_numpy().tolist() == [
+            [data.index[warm], 4]
+        ]
+
+
 def test_stated_values_keep_their_unit():
     data = town()
     data.loc["2024-03-10":, "load"] *= 1000

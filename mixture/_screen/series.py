@@ -7,12 +7,14 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import days_per_stamp, stamps_of
+from mixture._screen.observations import PATIENCE_DAYS
 from mixture._screen.scan import CEILING, FLOOR, RESTARTS, UNIT, ScreenedRows
 from mixture._screen.screening import Screening
-from mixture._screen.verdicts import SOUND, ZERO
+from mixture._screen.verdicts import SOUND, WRONG_UNIT, ZERO
 
 OPENING_DAYS, OPENING_ROWS = 28, 24  # the first rows are held against this much of the series, if it is known
 _HABITUAL_ZEROS, _LEAP = 0.0099, 1.49  # a share of the rows; a factor on their largest usual step
+_TINY = 0.0049  # a share of the median size
 _CENTRAL = (0.2, 0.8)
 
 
@@ -41,30 +43,33 @@ def screen_series(values: Floats, index: pd.Index, known_at_start: int = 0) -> S
     rows = ScreenedRows(y, np.empty((len(y), 0)), np.empty((0, 0)), np.arange(len(y)), times, tick)
     columns = Screening.start(0, False).advanced(rows, len(y) - 1).columns
     verdicts, notes = columns["y"][len(lead) : len(y) - 1], columns["notes"][len(lead) : len(y)]
-    verdicts[_sudden_zeros(values, known_at_start) & (verdicts == SOUND)] = ZERO
+    fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start) & (verdicts == SOUND)
+    verdicts[fallen] = np.where(values[fallen] == 0, ZERO, WRONG_UNIT)
     restarted = np.diff(notes[:, RESTARTS], prepend=notes[0, RESTARTS]) > 0
     level_start = np.maximum.accumulate(np.where(restarted, np.arange(len(notes)) - 1, 0))
     return ScreenedSeries(verdicts, notes[:, UNIT], level_start, notes[:, FLOOR], notes[:, CEILING])
 
 
-def _sudden_zeros(values: Floats, known_at_start: int) -> np.ndarray:
+def _sudden_zeros(values: Floats, days: Floats, known_at_start: int) -> np.ndarray:
     """The runs of zeros that begin with a leap, in a series that seldom leaps, or rests at zero.
 
     A temperature is one, though it passes through zero. Among the rows known at the start,
-    a leap at the run's end tells as much.
+    a leap at the run's end tells as much. Tiny values count as zeros, until they have lasted.
     """
     rows, sudden = np.flatnonzero(~np.isnan(values)), np.zeros(len(values), bool)
-    zero, steps, known = values[rows] == 0, np.abs(np.diff(values[rows])), rows < known_at_start
+    sizes, steps, known = np.abs(values[rows]), np.abs(np.diff(values[rows])), rows < known_at_start
     usual = steps[known[1:]]
     if len(usual) < OPENING_ROWS or np.median(usual) == 0:
         return sudden
+    zero = sizes <= _TINY * np.median(sizes[known])
     leap = steps > _LEAP * np.quantile(usual, 0.99)
     telling = np.append(False, leap) | np.append(leap & known[1:], False)
     runs = np.cumsum(~zero)
     leapt = zero & np.isin(runs, runs[zero & telling])
     habit = np.cumsum(zero & ~leapt) / np.arange(1, len(rows) + 1)
     habit[known] = habit[known][-1]
-    sudden[rows] = leapt & (habit < _HABITUAL_ZEROS)
+    lasted = days[rows] - days[rows[runs.searchsorted(runs)]]
+    sudden[rows] = leapt & (habit < _HABITUAL_ZEROS) & ((sizes == 0) | (lasted < PATIENCE_DAYS))
     return sudden
 
 
