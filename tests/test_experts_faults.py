@@ -57,21 +57,13 @@ def test_one_zero_just_before_the_issue():
 
 
 @pytest.mark.parametrize(
-    ("factor", "shift"), [(1000, 0), (0.001, 0), (12, 0), (0.1, 0), (1, 9000), (1, -3000)]
+    ("factor", "shift"), [(1000, 0), (0.001, 0), (12, 0), (0.1, 0), (3, 0), (0.6, 0), (1, 9000), (1, -3000)]
 )
 def test_a_lasting_change_of_unit_or_level_is_followed(factor, shift):
     data = town()
     load = data["load"].where(data.index < "2024-03-10", factor * data["load"] + shift)
     changed = (quick(data.assign(load=load))["2024-03-25":] - shift) / factor
     assert (errors(changed, data["load"]) < 0.25 * data["load"].std()).all()
-
-
-@pytest.mark.parametrize("factor", [0.6, 3])
-def test_a_smaller_change_of_level_is_followed_by_the_lags_and_the_correction(factor):
-    data = town(130)
-    data.loc["2024-03-10":, "load"] *= factor
-    naive = rmse(data["load"].shift(24)["2024-03-25":], data["load"])
-    assert (errors(quick(data, refit="auto")["2024-03-25":], data["load"]) < naive).all()
 
 
 def test_a_leap_to_zero_is_a_fault_where_a_passage_through_it_is_not():
@@ -95,10 +87,12 @@ def test_stated_values_keep_their_unit():
     assert last["seasonal_naive"] == pytest.approx(data["load"].iloc[-169])
 
 
-@pytest.mark.parametrize("day", ["2024-03-01", "2024-03-09", "2024-03-17"])
-def test_nothing_after_an_issue_changes_what_came_before(day):
+@pytest.mark.parametrize(
+    ("day", "factor"), [("2024-03-01", 12), ("2024-03-09", 2), ("2024-03-17", 12), ("2024-03-17", 2)]
+)
+def test_nothing_after_an_issue_changes_what_came_before(day, factor):
     data = town(85)
-    data.loc["2024-03-05":, "load"] *= 12
+    data.loc["2024-03-05":, "load"] *= factor
     data.loc[data.index.hour % 3 > 0, "temperature"] = np.nan
     data.loc["2024-03-07":"2024-03-11", "temperature"] = np.nan
     data["holiday"] = data.index.isin(data.index[:: 24 * 9]) * 1.0

@@ -43,7 +43,9 @@ def screen_series(values: Floats, index: pd.Index, known_at_start: int = 0) -> S
     rows = ScreenedRows(y, np.empty((len(y), 0)), np.empty((0, 0)), np.arange(len(y)), times, tick)
     columns = Screening.start(0, False).advanced(rows, len(y) - 1).columns
     verdicts, notes = columns["y"][len(lead) : len(y) - 1], columns["notes"][len(lead) : len(y)]
-    fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start) & (verdicts == SOUND)
+    fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start) & (
+        verdicts == SOUND
+    )
     verdicts[fallen] = np.where(values[fallen] == 0, ZERO, WRONG_UNIT)
     restarted = np.diff(notes[:, RESTARTS], prepend=notes[0, RESTARTS]) > 0
     level_start = np.maximum.accumulate(np.where(restarted, np.arange(len(notes)) - 1, 0))

@@ -7,26 +7,21 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_limits
-from mixture._base.arrays import Floats
 from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying, schedule_for
 from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
-from mixture.experts._backtest.correction import corrected
-from mixture.experts._backtest.fitting import Fitter
 from mixture.experts._backtest.inputs import read_data
+from mixture.experts._backtest.job import Job
 from mixture.experts._backtest.leaks import refuse_leaks
-from mixture.experts._backtest.refits import Split, first_row, known_rows, plan_splits
+from mixture.experts._backtest.refits import first_row, known_rows
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
-from mixture.experts._features.fences import Fences, lasting_excess
 from mixture.experts._features.grid import TimeGrid, change_of_step
-from mixture.experts._features.table import Features, Source
 from mixture.experts.ar import AR
 from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
@@ -137,36 +132,20 @@ def backtest(
     index, grid = frame.index, TimeGrid.from_index(frame.index)
     first = first_row(index, start)
     known = known_rows(index, first, schedule)
-    history, origins = int(known[first]), grid.origins(schedule, known)
+    history = int(known[first])
 
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
-    fences = Fences.around(y.values, grid, history) if screen else Fences.absent(len(index))
-    calm = fences.without_spikes(y.values)
-    plan = _with_enough_history(plan_splits(grid, known, first, refit, window), named, calm, grid, index)
     covariates = Covariates.read(frame, grid, history, screen)
     refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
+    job = Job(
+        named, index, grid, schedule, known, history, covariates, refit, window, screen, threads, progress
+    )
+    tables, fits, features, dead = job.run(y, first)
+    tables = {name: named[name].select(table.clip(*limits)) for name, table in tables.items()}
+
     if change := change_of_step(index):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
-
-    source = Source(index, calm, y.values, grid, origins, history)
-    features = Features.make(source, covariates)
-    fits, tables = Fitter(named, source, threads, progress).run(plan, features, covariates)
-
-    later, known = features.between(first, len(index)), known[first:]
-    excess = lasting_excess(y.values, calm, grid, origins)[first:]
-    for name, builder in named.items():
-        table = tables[name].set_axis(index[first:])
-        if builder.correct:
-            table = corrected(fences.hold(table, known), calm[first:], later, schedule)
-        if builder.correct or builder.fenced:
-            table = fences.hold(table, known).add(excess, axis=0)
-        if builder.needs(grid):  # else its values were stated, and stay as they are
-            table = y.as_readings(table, known)
-        if builder.floored:
-            table = table.clip(y.floor[known], y.ceiling[known], axis=0)
-        tables[name] = builder.select(table.clip(*limits))
-
-    flags = runs_of(index, [(target, y.verdicts), *covariates.findings(features.dead).items()], FINDINGS)
+    flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
     if screen:
         warn_of(flags, "experts.backtest(...).flags")
     forecasts = _side_by_side(tables, index[first:])
@@ -174,9 +153,8 @@ def backtest(
     provenance = Provenance(names, runs, limits, y.resting(history))
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
-    remember(forecasts.to_numpy(), source.target, schedule)
-    refits = index[[each.test.start for each in plan]]
-    return Backtest(forecasts, pd.DataFrame(fits, refits), features.table, flags)
+    remember(forecasts.to_numpy(), readings, schedule)
+    return Backtest(forecasts, fits, features, flags)
 
 
 def _named(builders: Any) -> dict[Hashable, Builder]:
@@ -207,29 +185,6 @@ def _require_distinct(names: list[Any]) -> None:
                 f"Two experts would be named {name!r}. Name the builders in a dict, as in "
                 "builders={'short': AR(2), 'long': AR(48)}."
             )
-
-
-def _with_enough_history(
-    plan: list[Split], named: dict[Hashable, Builder], y: Floats, grid: TimeGrid, index: pd.Index
-) -> list[Split]:
-    """The plan without the refits that have too little to learn from. The first fit must have enough."""
-    name, needed = max(((name, each.needs(grid)) for name, each in named.items()), key=lambda pair: pair[1])
-    seen = np.append(0, np.cumsum(~np.isnan(y)))
-    kept: list[Split] = []
-    for split in plan:
-        count = seen[split.train.stop] - seen[split.train.start]
-        if not kept and count < needed:
-            mend = "a longer window" if split.train.start else "more history, or a later start"
-            raise ValueError(
-                f"Too little history: {name!r} needs {needed:,} observations "
-                f"({grid.duration_in_words(needed)}), and has {count:,} when {index[split.test.start]} is "
-                f"forecast. Give {mend}. {change_of_step(index)}".strip()
-            )
-        if count >= needed:
-            kept.append(split)
-        else:
-            kept[-1] = Split(kept[-1].train, slice(kept[-1].test.start, split.test.stop))
-    return kept
 
 
 def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,13 @@ import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
+from mixture._base.clock import DAY
 from mixture._screen.screening import without
 from mixture._screen.series import screen_series
 from mixture._screen.verdicts import SOUND
+from mixture.experts._features.grid import TimeGrid
+
+_BEFORE, _LASTING = 56, 10  # days
 
 
 class Target(NamedTuple):
@@ -47,6 +52,20 @@ class Target(NamedTuple):
         values = (sound - offset[1:]) / scale[1:]
         return cls(values, found.verdicts, scale, offset, found.floor, found.ceiling)
 
+    def restatements(self, grid: TimeGrid) -> Iterator[tuple[int, Target]]:
+        """For each smaller step in the level: how many rows show it, and the target without it."""
+        target, seen = self, 0
+        while step := _next_step(target.values, grid, seen):
+            start, seen = step
+            values, scale, offset = target.values.copy(), target.scale.copy(), target.offset.copy()
+            earlier = values[:start][~np.isnan(values[:start])]
+            factor, shift = _change(earlier[start - seen :], values[start:seen])
+            values[start:] = (values[start:] - shift) / factor
+            offset[start + 1 :] += shift * scale[start + 1 :]
+            scale[start + 1 :] *= factor
+            target = target._replace(values=values, scale=scale, offset=offset)
+            yield seen, target
+
     def resting(self, known: int) -> Limits:
         """The floor and the ceiling, as known from so many rows. A constant series has neither."""
         floor, ceiling = float(self.floor[known]), float(self.ceiling[known])
@@ -55,6 +74,30 @@ class Target(NamedTuple):
     def as_readings(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts of `values`, at the unit and level that each row knew."""
         return forecasts.mul(self.scale[known], axis=0).add(self.offset[known], axis=0)
+
+
+def _next_step(values: Floats, grid: TimeGrid, after: int) -> tuple[int, int] | None:
+    """The first row of a lasting step in the daily means, from row `after` on, and the rows that show it.
+
+    The new means keep together, and all lie well outside those of the weeks before. A storm's do not.
+    """
+    if "week" not in grid.seasons:
+        return None
+    days = np.maximum.accumulate(grid.clock) // DAY
+    by_day = pd.Series(values).groupby(days)
+    means = by_day.mean()[by_day.count() > 0.7 * by_day.size()]
+    old, new = means.rolling(_BEFORE, min_periods=_BEFORE // 2), means.rolling(_LASTING)
+    low, high = old.min().shift(_LASTING), old.max().shift(_LASTING)
+    gap = np.maximum(new.min() - high, low - new.max())
+    for last in np.flatnonzero((gap > (high - low) / 2) & (gap > new.max() - new.min())):
+        # The step may have come within the day before the first new mean, or in a gap.
+        earliest = int(days.searchsorted(means.index[last - _LASTING]))
+        seen = int(days.searchsorted(means.index[last], "right"))
+        if earliest >= after:
+            middle = (means.iloc[last - _LASTING - 1] + means.iloc[last]) / 2
+            sides = np.nan_to_num(values[earliest:seen] - middle) * np.sign(means.iloc[last] - middle)
+            return earliest + int(np.append(0, sides.cumsum()).argmin()), seen
+    return None
 
 
 def _change(before: Floats, after: Floats) -> tuple[float, float]:
