@@ -303,7 +303,7 @@ def irregular(data):
         (None, {"refit": "often"}, "refit must be"),
         (None, {"refit": 0}, "refit must be"),
         (None, {"threads": 0}, "threads must be"),
-        (None, {"schedule": "day ahead"}, "must be a Schedule"),
+        (None, {"schedule": "weekly"}, "must be a Schedule"),
         (None, {"builders": []}, "empty"),
         (None, {"builders": ["gam"]}, "neither a builder"),
         (None, {"builders": [AR(1), AR(2)]}, "named 'ar'.*dict"),

@@ -19,7 +19,7 @@ from mixture.experts._features.table import Features, Source
 from mixture.experts.builder import Builder
 
 
-class Outcome(NamedTuple):
+class Built(NamedTuple):
     """What a job gives."""
 
     tables: dict[Hashable, pd.DataFrame]  # each builder's forecasts
@@ -27,19 +27,19 @@ class Outcome(NamedTuple):
     features: pd.DataFrame
     dead: dict[Hashable, np.ndarray]  # as in `Features`
 
-    def until(self, time: Any, later: "Outcome") -> "Outcome":
-        """This outcome before a time, and the later one from then on."""
+    def until(self, time: Any, later: "Built") -> "Built":
+        """These results before a time, and the later ones from then on."""
 
         def spliced(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
             return pd.concat([old[old.index < time], new[new.index >= time]])
 
         tables = {name: spliced(table, later.tables[name]) for name, table in self.tables.items()}
-        return Outcome(
+        return Built(
             tables, spliced(self.fits, later.fits), spliced(self.features, later.features), self.dead
         )
 
 
-class Job(NamedTuple):
+class BuildJob(NamedTuple):
     """All that a backtest works from, beside the target."""
 
     named: dict[Hashable, Builder]
@@ -55,19 +55,19 @@ class Job(NamedTuple):
     threads: int | None
     progress: bool
 
-    def run(self, y: Target, first: int) -> Outcome:
+    def run(self, y: Target, first: int) -> Built:
         """The forecasts from row `first` on. They start afresh once a step in the level is known."""
         eras = {first: y}
         for seen, restated in y.restatements(self.grid) if self.screen else ():
             start = max(first, int(self.known.searchsorted(seen)))
             if start < len(self.times):
                 eras[start] = restated
-        outcome = self._run_from(eras.pop(first), first)
+        built = self._run_from(eras.pop(first), first)
         for start, restated in eras.items():
-            outcome = outcome.until(self.times[start], self._run_from(restated, start))
-        return outcome
+            built = built.until(self.times[start], self._run_from(restated, start))
+        return built
 
-    def _run_from(self, y: Target, first: int) -> Outcome:
+    def _run_from(self, y: Target, first: int) -> Built:
         times, grid, origins = self.times, self.grid, self.grid.origins(self.schedule, self.known)
         fences = Fences.around(y.values, grid, self.history) if self.screen else Fences.absent(len(times))
         calm = fences.without_spikes(y.values)
@@ -92,7 +92,7 @@ class Job(NamedTuple):
                 table = table.clip(y.floor[known], y.ceiling[known], axis=0)
             tables[name] = table
         refits = times[[each.test.start for each in plan]]
-        return Outcome(tables, pd.DataFrame(fits, refits), features.table, features.dead)
+        return Built(tables, pd.DataFrame(fits, refits), features.table, features.dead)
 
 
 def _with_enough_history(

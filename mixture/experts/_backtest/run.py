@@ -16,7 +16,7 @@ from mixture._base.timing import carrying, schedule_for
 from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
 from mixture.experts._backtest.inputs import read_data
-from mixture.experts._backtest.job import Job
+from mixture.experts._backtest.job import BuildJob
 from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.refits import first_row, known_rows
 from mixture.experts._backtest.target import Target
@@ -137,7 +137,7 @@ def backtest(
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
     covariates = Covariates.read(frame, grid, history, screen)
     refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
-    job = Job(
+    job = BuildJob(
         named, index, grid, schedule, known, history, covariates, refit, window, screen, threads, progress
     )
     tables, fits, features, dead = job.run(y, first)
