@@ -110,10 +110,15 @@ class Mixture(OnlineModel):
         return pd.DataFrame(snapshot.parameters, snapshot.data.index, copy=True)
 
     @property
-    def coefficients(self) -> pd.Series:
-        """The weights after everything observed so far, with every expert awake."""
-        names, weights = self._learner.coefficients()
-        return pd.Series(weights, names, name="weight")
+    def coefficients(self) -> pd.Series | pd.DataFrame:
+        """The weights after everything observed so far, with every expert awake.
+
+        With lead times it is a frame, with a row for each group of leads, labelled by its first.
+        """
+        names, weights, leads = self._learner.coefficients()
+        return (
+            pd.Series(weights, names, name="weight") if leads is None else pd.DataFrame(weights, leads, names)
+        )
 
     @property
     def loss(self) -> float:

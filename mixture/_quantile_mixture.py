@@ -84,9 +84,14 @@ class QuantileMixture(OnlineModel):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """The weights after everything observed so far: a row for each level, a column for each expert."""
-        pairs, weights = self._learner.coefficients(WEIGHTS)
-        return pd.DataFrame(layout_of(pairs).gathered(weights, 0.0), levels_of(pairs), expert_names(pairs))
+        """The weights after everything observed so far: a row for each level, a column for each expert.
+
+        With lead times, the rows are (lead, level) pairs.
+        """
+        pairs, weights, leads = self._learner.coefficients(WEIGHTS)
+        rows = levels_of(pairs) if leads is None else pd.MultiIndex.from_product([leads, levels_of(pairs)])
+        by_level = layout_of(pairs).gathered(weights, 0.0).reshape(len(rows), -1)
+        return pd.DataFrame(by_level, rows, expert_names(pairs))
 
     @property
     def parameters(self) -> pd.DataFrame:

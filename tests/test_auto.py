@@ -118,7 +118,7 @@ def test_an_expert_that_alone_foresees_a_holiday_is_heard():
 def test_a_real_break_is_learned():
     y, experts = data.synthetic(2000, 3)
     y.iloc[500:] += 30_000
-    assert (Mixture(y, experts, "auto").predictions - y).tail(500).abs().mean() < 600
+    assert (Mixture(y, experts, "auto", schedule="one step").predictions - y).tail(500).abs().mean() < 600
 
 
 @pytest.mark.parametrize("value", [-1, None, "4"])

@@ -53,7 +53,8 @@ class AdaptiveBand(Rule):
         quantiles = (forecasts + centre.shift)[:, None] + scale[:, None] * quantiles
         # A hit to within rounding is covered, at every level.
         quantiles += np.outer(2 * ROUNDING * np.abs(forecasts), np.sign(LEVELS - 0.5))
-        reliable = is_reliable(features.seen, features.late, features.block)
+        block = features.block if rows.issue_sizes is None else rows.issue_sizes
+        reliable = is_reliable(features.seen, features.late, block)
         return Forecast(quantiles, parameters={RELIABLE: reliable.astype(float)})
 
 

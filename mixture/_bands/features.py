@@ -57,6 +57,7 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
     gaps, count = np.where(awake, gaps, 0), np.einsum("tk->t", awake.astype(float))
     pull, spread = np.einsum("tk->t", gaps) / count, np.einsum("tk->t", np.abs(gaps)) / count
     numbers = rows.first + np.arange(len(forecasts), dtype=float)
+    positions = numbers + 1 if rows.positions is None else rows.positions
     exact = np.abs(rows.y - forecasts) <= ROUNDING * np.abs(forecasts)
     errors = np.where(exact, np.nan, rows.y - forecasts)
     logs = np.log(np.abs(errors))
@@ -70,6 +71,7 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
     past = means(
         seen=Mean(np.ones(len(numbers)), kind=TOTAL),
         reach=Mean(numbers + 1, 1),
+        position=Mean(positions, 1),
         fast=Mean(logs, 0.3),
         slow=Mean(logs, 0.03),
         settled=Mean(logs, 0.005),
@@ -80,7 +82,7 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
         **anchors,
     )
     reach, typical = filled(past["reach"], 0), np.exp(past["slow"])
-    horizon = numbers + 1 - reach
+    horizon = np.maximum(positions - filled(past["position"], 0), 1)
     limit = CLIP * np.exp(np.fmax(np.fmax(past["fast"], past["slow"]), past["daily"]))
     errors = np.minimum(np.maximum(errors, -limit), limit)
 

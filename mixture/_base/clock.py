@@ -23,7 +23,20 @@ def wall_clock(index: pd.Index) -> Ints:
     return index.tz_localize(None).to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
 
 
-def has_ended(index: pd.Index, clock: Ints, rows: Ints, times: Ints) -> np.ndarray:
+def ended_by(issues: Ints, clock: Ints, index: pd.Index | None = None) -> Ints:
+    """How many rows have ended by each time of issue. None of those may come after the last row's start.
+
+    The rows start at `clock`. Their `index` tells how long they last only if it holds periods.
+    """
+    begun = clock.searchsorted(issues)
+    # A row ends by the time the next begins, so only the last one begun can still be running.
+    doubtful = np.flatnonzero((begun > 0) & (clock[begun] > issues))
+    if len(doubtful):
+        begun[doubtful] -= ~_has_ended(index, clock, begun[doubtful] - 1, issues[doubtful])
+    return begun
+
+
+def _has_ended(index: pd.Index | None, clock: Ints, rows: Ints, times: Ints) -> np.ndarray:
     """Whether each of some rows has ended by a time that comes before the next row's start.
 
     A timestamp does not say how long its row lasts. That is read from the steps up to the next row, and from
@@ -52,7 +65,7 @@ def weekday(clock: Ints) -> Ints:
 
 def stamps_of(index: pd.Index) -> Ints:
     """The integers behind a time index, in its own unit."""
-    return index.view(np.int64)
+    return np.asarray(index.view(np.int64))
 
 
 @functools.cache

@@ -11,6 +11,7 @@ import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits, read_limits
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import times_of
 
 _KEYS = {"covariates", "flags", "limits", "resting"}
 _FLAG_COLUMNS = ["start", "end", "column", "reason", "rows"]
@@ -59,6 +60,7 @@ class Provenance(NamedTuple):
     def added_to(self, flags: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
         """A mixture's own flags, and those of the covariates that have begun by the end of its index."""
         listed = [run for run in json.loads(self.flags) if run[2] in self.covariates]
+        index = times_of(index)
         if not listed or not isinstance(index, TIME_INDEXES):
             return flags
         runs = pd.DataFrame(listed, columns=_FLAG_COLUMNS)
@@ -67,7 +69,7 @@ class Provenance(NamedTuple):
                 runs[name] = pd.PeriodIndex(runs[name], dtype=index.dtype)
             else:
                 runs[name] = pd.to_datetime(runs[name], utc=True, format="ISO8601").dt.tz_convert(index.tz)
-        runs = runs[runs["start"] <= index[-1]].astype(flags.dtypes)
+        runs = runs[runs["start"] <= index.max()].astype(flags.dtypes)
         return pd.concat([flags, runs]).sort_values("start", kind="stable", ignore_index=True)
 
 

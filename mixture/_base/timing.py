@@ -1,4 +1,4 @@
-"""The two ways to say what was known when, and how frames carry a schedule."""
+"""The ways to say what was known when, and how frames carry a schedule."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from mixture._base.cutoffs import Cutoffs
+from mixture._base.leads import AS_ISSUED, AsIssued, has_leads
 from mixture._base.schedule import ONE_STEP, Schedule
 
-Timing = Schedule | Cutoffs  # both have `timed`, `known`, `block_number` and `phase`
+Timing = Schedule | Cutoffs | AsIssued  # all have `timed`, `known`, `block_number` and `phase`
 Table = TypeVar("Table", pd.Series, pd.DataFrame)
 
 _WORDS = {"day ahead": Schedule.day_ahead(), "one step": ONE_STEP, "one step ahead": ONE_STEP}
@@ -44,8 +45,21 @@ def carrying(table: Table, schedule: Timing | None) -> Table:
 def carried(experts: Any) -> list[Schedule | None]:
     """The schedule that a table is marked with, or that of each Series in a dict."""
     tables = experts.values() if isinstance(experts, Mapping) else [experts]
-    marks = [getattr(table, "attrs", {}).get("schedule") for table in tables]
-    return [Schedule(**mark) if isinstance(mark, dict) else None for mark in marks]
+    return [_mark_of(table) for table in tables]
+
+
+def _mark_of(table: Any) -> Schedule | None:
+    mark = getattr(table, "attrs", {}).get("schedule")
+    if not isinstance(mark, dict):
+        return None
+    schedule = Schedule.from_dict(mark)
+    # One lead cut out of a whole horizon keeps the mark, which is then untrue of it. So does the reverse.
+    return schedule if (schedule.horizon is not None) == has_leads(table.index) else None
+
+
+def has_horizon(schedule: Timing) -> bool:
+    """Whether a schedule is one for rows on (issued, time)."""
+    return schedule == AS_ISSUED or (isinstance(schedule, Schedule) and schedule.horizon is not None)
 
 
 def carried_by_all(experts: Any) -> Schedule | None:

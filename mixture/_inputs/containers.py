@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.leads import ISSUED, TIME
 from mixture._inputs.dates import column_mend
+from mixture._inputs.leads import with_leads
 from mixture._inputs.numeric import holds_dates
 
 _PLAIN = (pd.DataFrame, pd.Series, np.ndarray, list, tuple, str, float, int, type(None))
@@ -45,10 +47,12 @@ def as_table(value: Any, role: str) -> Any:
     if isinstance(table, np.ndarray) and table.dtype.names:
         table = pd.DataFrame(np.atleast_1d(table))
     if table is value or not isinstance(table.index, pd.RangeIndex):
-        return with_times(table)
+        return with_leads(with_times(table), role) if isinstance(table, pd.Series | pd.DataFrame) else table
     if isinstance(table, pd.Series):
         return value
     times = [name for name, column in table.items() if _holds_times(column)]
+    if set(times) == {ISSUED, TIME}:
+        return with_leads(table.set_index([ISSUED, TIME]), role)
     if len(times) == 1:
         return table.set_index(pd.DatetimeIndex(table.pop(times[0])))
     dates = [name for name, column in table.items() if column.dtype.kind == "O" and holds_dates(column)]

@@ -8,9 +8,11 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES, stamps_of
+from mixture._base.leads import has_leads, times_of
 from mixture._base.losses import OBSERVATION_NAMES, Loss
 from mixture._inputs.containers import as_table, to_pandas
 from mixture._inputs.faults import Fault, layout_faults, refuse
+from mixture._inputs.leads import one_for_each_time
 from mixture._inputs.numeric import numbers, survey
 from mixture._inputs.times import require_comparable, time_faults, time_order
 from mixture._inputs.vetting import Vetting, doubt_faults
@@ -79,6 +81,8 @@ def _lined_up(y: Any, frame: pd.DataFrame, context: Any, labelled: bool) -> Data
     else:
         series = as_series(y)
         observed, target = _on_rows(numbers(series, "y"), y, index, labelled, "y"), series.name
+        if has_leads(index):
+            observed = one_for_each_time(observed, index)
     data = Data(index, names, observed, forecasts, None, None, None, target, labelled)
     if context is None:
         return data
@@ -214,6 +218,8 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
     own = source.index
     if own.is_(index):
         return values
+    if has_leads(index) and not own.equals(index):
+        return _on_leads(values, own, index, role)
     if not (isinstance(own, TIME_INDEXES) and isinstance(index, TIME_INDEXES)):
         if own.equals(index):
             return values
@@ -231,7 +237,32 @@ def _on_rows(values: Floats, source: Any, index: pd.Index, labelled: bool, role:
             f"{role} and experts have no row in common ({_extent(own)}, against {_extent(index)}). "
             "Check their dates and time zones."
         )
-    return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[found]
+    return _picked(values, found)
+
+
+def _on_leads(values: Floats, own: pd.Index, index: pd.MultiIndex, role: str) -> Floats:
+    """Values on rows by (issued, time), from the same pairs or from the times alone."""
+    times = index.levels[1]
+    if isinstance(times, pd.DatetimeIndex) != isinstance(times_of(own), pd.DatetimeIndex):
+        raise ValueError(f"{role} must be on the times that the experts forecast, and has {_extent(own)}.")
+    if isinstance(times, pd.DatetimeIndex):
+        require_comparable(times_of(own), times, (role, "experts"))
+    time_order(own, role)
+    if has_leads(own) and role == "y":
+        once = ~times_of(own).duplicated()
+        values, own = one_for_each_time(values, own)[once], times_of(own)[once]
+    found = own.get_indexer(index) if has_leads(own) else own.get_indexer(times)[index.codes[1]]
+    if len(own) and len(index) and found.max() < 0:
+        raise ValueError(
+            f"{role} and experts have no time in common ({_extent(own)}, against {_extent(times)}). "
+            "Check their dates and time zones."
+        )
+    return _picked(values, found)
+
+
+def _picked(values: Floats, rows: np.ndarray) -> Floats:
+    """Some rows of the values, with NaN for row −1."""
+    return np.concatenate([values, np.full((1, *values.shape[1:]), np.nan)])[rows]
 
 
 def _read_awake(awake: Any, data: Data) -> Floats:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from mixture._base.arrays import Ints
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import AS_ISSUED, has_leads
 from mixture._base.schedule import Schedule
-from mixture._base.timing import Timing, carried, carried_by_all, schedule_for
+from mixture._base.timing import Timing, carried, carried_by_all, has_horizon, read_schedule, schedule_for
 from mixture._inputs.frames import Data
 from mixture._inputs.one_step import refuse_if_further_ahead
 from mixture._inputs.recognition import refuse_if_built_further_ahead
@@ -26,6 +27,8 @@ class Scheduling(NamedTuple):
     @classmethod
     def of(cls, experts: Any, stated: Any) -> Scheduling:
         """From the arguments `experts` and `schedule`."""
+        if has_leads(getattr(experts, "index", None)):  # the index says what was known
+            return cls(read_schedule(stated) if stated is not None else carried_by_all(experts) or AS_ISSUED)
         built_with = tuple(dict.fromkeys(each for each in carried(experts) if each is not None))
         assumed = stated is None and carried_by_all(experts) is None
         return cls(schedule_for(experts, stated), built_with, assumed)
@@ -63,3 +66,17 @@ class Scheduling(NamedTuple):
                     f"unknown. Build them again under this schedule, or mix them with schedule={built!r}. "
                     'If their mark is wrong, delete their attrs["schedule"].'
                 )
+
+
+def fitting(schedule: Timing, index: pd.Index) -> Timing:
+    """The schedule of the first rows, provided that it has a horizon just if they have leads."""
+    if has_leads(index) == has_horizon(schedule):
+        return schedule
+    if not has_leads(index):
+        raise ValueError(
+            f"The schedule ({schedule}) has a horizon, so experts needs an index named (issued, time), as "
+            "experts.build returns. Or leave the horizon out."
+        )
+    raise ValueError(
+        f"The index (issued, time) already says what was known. Leave the schedule ({schedule}) out."
+    )

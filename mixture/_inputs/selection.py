@@ -7,8 +7,8 @@ import pandas as pd
 
 from mixture._base.arrays import Ints
 from mixture._base.clock import TIME_INDEXES, wall_clock
+from mixture._base.recurrence import WEEKDAYS
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 CALENDAR = ("hour", "time of day", "weekday", "month", "year")
 
 

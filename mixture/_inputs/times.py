@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.clock import TIME_INDEXES, stamps_of
+from mixture._base.leads import ISSUED, TIME, has_leads
 from mixture._inputs.dates import (
     DROP_BLANKS,
     are_dates,
@@ -22,6 +23,10 @@ _DATE_NUMBERS = ((1800, 2200), (25_000, 60_000), (190_001, 210_053), (1e8, np.in
 
 def time_order(index: pd.Index, role: str) -> np.ndarray | None:
     """The order that sorts a time index, or None if there is nothing to sort."""
+    if has_leads(index):
+        order, faults = _lead_order(index, role)
+        refuse(faults)
+        return order
     if not isinstance(index, TIME_INDEXES):
         refuse(time_faults(index, role))
         return None
@@ -34,6 +39,8 @@ def time_order(index: pd.Index, role: str) -> np.ndarray | None:
 
 def time_faults(index: pd.Index, role: str) -> list[Fault]:
     """All that keeps the rows from being learned in time order."""
+    if has_leads(index):
+        return _lead_order(index, role)[1]
     if not isinstance(index, TIME_INDEXES):
         return _label_faults(index, role) if len(index) > 1 else []
     faults: list[Fault] = []
@@ -87,6 +94,32 @@ def require_comparable(first: pd.Index, second: pd.Index, roles: tuple[str, str]
             f"The times of {naive} are naive, and those of {aware} are zone-aware. "
             f"Give {naive} a time zone: {zone_mend(first if first.tz is None else second)}"
         )
+
+
+def _lead_order(index: pd.MultiIndex, role: str) -> tuple[np.ndarray | None, list[Fault]]:
+    """The order that sorts the rows by issue and then by time, or None, and all that is wrong with them."""
+    issued, times = (stamps_of(index.get_level_values(name)) for name in (ISSUED, TIME))
+    faults: list[Fault] = []
+    if (early := times < issued).any():
+        at, time = index[early.argmax()]
+        faults.append(
+            ValueError(
+                f"{role} has a forecast for {time}, which comes before its issue at {at}. Drop such rows: "
+                "frame.query('time >= issued'). Or are the two levels swapped?"
+            )
+        )
+    steps = np.diff(issued)
+    if ((steps > 0) | ((steps == 0) & (np.diff(times) > 0))).all():
+        return None, faults
+    if (repeated := index.duplicated()).any():
+        at, time = index[repeated.argmax()]
+        faults.append(
+            ValueError(
+                f"{role} has the duplicate pair (issued {at}, time {time}). Keep one row for each: "
+                "frame[~frame.index.duplicated(keep='last')]."
+            )
+        )
+    return np.lexsort((times, issued)), faults
 
 
 def _label_faults(index: pd.Index, role: str) -> list[Fault]:

@@ -32,6 +32,9 @@ class Stretch(NamedTuple):
     labels: Callable[[], pd.Index]  # built on demand, since most rules need no calendar
     issued: Floats | None = None  # for a band: the mixture's forecasts
     due: Callable[[], Ints] | None = None  # for a band: what `known` would be if no observation were late
+    # For a group of leads, in which not every row teaches.
+    positions: Floats | None = None  # how many teaching rows there are up to each
+    issue_sizes: Floats | None = None  # about how many of them an issue has
     # What the screen has found. None stands for nothing unusual.
     importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
     units: Floats | None = None  # each row's unit, in that of the first rows

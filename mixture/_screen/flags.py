@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from mixture._base.leads import has_leads, times_of
 from mixture._base.words import count
 from mixture._inputs.frames import Data
 from mixture._screen.screening import Verdicts
@@ -24,7 +25,11 @@ def flags_of(data: Data, verdicts: Verdicts) -> pd.DataFrame:
         columns += [
             (data.names[k], verdicts.experts[:, k]) for k in np.flatnonzero(verdicts.experts.any(axis=0))
         ]
-    return runs_of(data.index, columns)
+    if not has_leads(data.index):
+        return runs_of(data.index, columns)
+    by_time = pd.DataFrame(dict(enumerate(codes for _, codes in columns)), times_of(data.index))
+    by_time = by_time.groupby(level=0).max()  # a time is flagged if any of its rows is
+    return runs_of(by_time.index, [(name, by_time[k].to_numpy()) for k, (name, _) in enumerate(columns)])
 
 
 def target_name(data: Data) -> Hashable:

@@ -13,6 +13,7 @@ from pandas.tseries.frequencies import to_offset
 
 from mixture._base.clock import stamps_of
 from mixture._base.cutoffs import Cutoffs
+from mixture._base.leads import AS_ISSUED, AsIssued
 from mixture._base.losses import Loss, read_loss
 from mixture._base.schedule import Schedule
 from mixture.rules import RULES, Rule
@@ -48,6 +49,10 @@ def encode(value: Any) -> Any:
             return {"duration": pd.Timedelta(value).isoformat()}
         case pd.Index():
             return _encode_index(value)
+        case AsIssued():
+            return {"as issued": None}
+        case Schedule() if "period" in value.to_dict():
+            return {"every": list(value.to_dict().values())}
         case Schedule():
             return {"schedule": [value.block, value.delay]}
         case Cutoffs():
@@ -130,6 +135,8 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "times": lambda parts: _times(*parts),
     "index": lambda parts: pd.Index(parts[0], parts[1], name=parts[2], tupleize_cols=False),
     "schedule": lambda parts: Schedule(*parts),
+    "every": lambda parts: Schedule.every(parts[0], at=parts[1], horizon=parts[2]),
+    "as issued": lambda _: AS_ISSUED,
     "cutoffs": lambda counts: Cutoffs(np.array(counts, np.int64)),
     "loss": lambda parts: read_loss(*parts),
     "rule": lambda parts: RULES[parts[0]](**parts[1]),

@@ -19,6 +19,7 @@ from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Stretch
+from mixture._screen.flags import flags_of
 from mixture._screen.scan import ScreenedRows
 from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
@@ -60,17 +61,21 @@ class History:
             schedule,
             names,
             prior,
-            RowIndex.of(data.index),
+            cls.labels_of(data.index),
             ColumnStore(),
             names,
             data.context_names,
             data.target,
         )
         history.store(data)
-        history.observed_until = _observed_until(data.y)
+        history.observed_until = observed_until(data.y)
         history.y_given_until = history.size if y_given else 0
         history.issue(0)
         return history
+
+    @staticmethod
+    def labels_of(index: pd.Index) -> Any:
+        return RowIndex.of(index)
 
     def draft(self) -> History:
         draft = copy.copy(self)
@@ -130,6 +135,8 @@ class History:
             partial(self.labels.between, start, stop),
             None if issued is None else issued[span],
             due=partial(self.due, self.schedule, start, stop),
+            positions=table["position"][span] if "position" in table else None,
+            issue_sizes=table["issue_size"][span] if "issue_size" in table else None,
         )
         if self.screening is None:
             return rows
@@ -151,11 +158,36 @@ class History:
             screening = self.screening = screening.advanced(given, self.observed_until)
         return screening.verdicts(rows)
 
+    @property
+    def frontier(self) -> int:
+        """How far the observations reach, as `faults_since` takes it."""
+        return self.observed_until
+
+    def faults_since(self, frontier: int, size: int) -> pd.DataFrame | None:
+        """The flags of what has come since the history had that frontier and size. None if there are none."""
+        return self._faults(frontier, size, slice(0))
+
+    def _faults(self, first: int, size: int, seen: slice | np.ndarray) -> pd.DataFrame | None:
+        """The flags of observations from row `first` on, less those `seen`, and of rows from `size` on."""
+        y, experts = self.verdicts(slice(first, self.size))
+        if y is not None:
+            y[seen] = SOUND
+        if experts is not None:
+            experts[: size - first] = SOUND
+        if not any(verdicts is not None and verdicts.any() for verdicts in (y, experts)):
+            return None
+        rows = self.data_on(np.arange(first, self.size), self.labels.between(first, self.size))
+        return flags_of(rows, Verdicts(y, experts))
+
+    def reissue(self, known: Ints) -> None:
+        """Record what every row knows, once rows have moved."""
+        self.table["known"] = known
+
     def trimmed(self) -> History:
         """A copy with no room to spare, whose growth cannot touch this one."""
         table = self.table.view(self.size)
         table["y"] = self.observations()
-        return replace(self, table=table, labels=RowIndex.of(self.index), screening=None)
+        return replace(self, table=table, labels=self.labels_of(self.index), screening=None)
 
     def with_blank_row(self) -> History:
         """A draft with one more row that knows everything, on which the experts are awake and agree.
@@ -295,7 +327,7 @@ class History:
         self.table = ColumnStore({name: column[origins] for name, column in self.table.items()})
         self.table["y"] = y
         self.labels, self.origins, self.size = self.labels.replaced(index), origins, len(origins)
-        self.observed_until = _observed_until(y)
+        self.observed_until = observed_until(y)
         self.y_given_until = int(np.flatnonzero(origins < self.y_given_until).max(initial=-1)) + 1
 
     def _keep_awake(self) -> None:
@@ -319,6 +351,6 @@ class Conflict(ValueError):
     """A value for a known row differs from the one held."""
 
 
-def _observed_until(y: Floats) -> int:
+def observed_until(y: Floats) -> int:
     observed = np.flatnonzero(~np.isnan(y))
     return int(observed[-1]) + 1 if len(observed) else 0

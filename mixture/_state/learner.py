@@ -12,20 +12,19 @@ import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import has_leads
 from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing, carried, schedule_for
 from mixture._engine.column_store import ColumnStore
-from mixture._engine.run import Runner
 from mixture._engine.track import PARAMETER
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import Data, as_labelled, check_observations
-from mixture._inputs.scheduling import Scheduling
+from mixture._inputs.scheduling import Scheduling, fitting
 from mixture._kernel.stretch import Forecast
 from mixture._screen.flags import flags_of, warn_of
-from mixture._screen.screening import Verdicts
-from mixture._screen.verdicts import SOUND
 from mixture._state import matching
 from mixture._state.history import Conflict, History
+from mixture._state.leads.history import LeadHistory
 from mixture._state.quick_row import append_if_clean
 from mixture._state.revision import Revision
 from mixture._state.screened import screening_for
@@ -95,7 +94,7 @@ class Learner:
         """Take the first rows, as a table."""
         with self.lock:
             self._commit(self._first_history(y, experts, awake, context))
-            self.scheduling = Scheduling.of(experts, self.settings.schedule)
+            self.scheduling = Scheduling.of(as_table(experts, "experts"), self.settings.schedule)
             self._warn(0, 0)
 
     def update(self, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
@@ -104,7 +103,7 @@ class Learner:
             if self._history is None:
                 self.start(y, matching.as_rows(experts, y, None), matching.as_rows(awake, y, None), context)
                 return
-            observed, size = self._history.observed_until, self._history.size
+            frontier, size = self._history.frontier, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
             plain = plain and not getattr(experts, "attrs", {}).get("covariates")
             if plain and not self._may_be_untrue(experts) and append_if_clean(self._history, y, experts):
@@ -123,7 +122,7 @@ class Learner:
             draft.provenance = draft.provenance.joined(Provenance.of(experts))
             if draft.revision == self._history.revision:
                 self._commit(draft)
-                self._warn(observed, size)
+                self._warn(frontier, size)
             elif draft.size:
                 self._commit_revision(Revision.between(self._history, draft))
             else:  # every row was taken back
@@ -175,19 +174,16 @@ class Learner:
             screened = Screened(draft.data_on(rows, index), draft.verdicts(rows))
             return self._snapshot_of(draft, screened, rows, results)
 
-    def coefficients(self, key: TrackKey = MAIN) -> tuple[pd.Index, Floats]:
+    def coefficients(self, key: TrackKey = MAIN) -> tuple[pd.Index, Floats, pd.Index | None]:
         """The columns, and their weights after all that is observed, with every expert awake.
 
+        With lead times there is a row of weights for each group, and the third result has their first leads.
         `key` names a track that gives weights, and has the same states as the main one.
         """
         with self.lock:
             self._catch_up(MAIN)
-            draft, track = self._require_history().with_blank_row(), self._tracks[MAIN]
-            rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
-            rule = self._tracker.rule(key, draft)
-            weights = Runner(track.kernel_states).forecast(rule, rows).weights
-        assert weights is not None
-        return draft.names.view(), weights[-1].copy()
+            history = self._require_history()
+            return history.names.view(), *self._tracker.final_weights(history, self._tracks[MAIN], key)
 
     def contents(self) -> tuple[History | None, Results]:
         """All that `restore` needs: the history, and what each track has issued. States are learned again."""
@@ -231,7 +227,8 @@ class Learner:
         prior = self.design.reader.prior(self.settings.prior, data.names)
         if not len(data.y):
             return None
-        history = History.of(data, schedule, prior, y_given)
+        kind = LeadHistory if has_leads(data.index) else History
+        history = kind.of(data, fitting(schedule, data.index), prior, y_given)
         own = self.settings.limits is not NO_LIMITS  # limits=(None, None) is a choice too
         history.provenance = provenance._replace(limits=NO_LIMITS) if own else provenance
         return history
@@ -295,7 +292,7 @@ class Learner:
         """Commit a draft whose past has changed, and warn of the faults that are new in it."""
         history = revision.new
         if revision.moves_rows:
-            history.table["known"] = revision.known()
+            history.reissue(revision.known())
         history.superseded = revision.superseded()
         self._attach_screen(history)
         issued = {key: self._results(key) for key in (MAIN, *self._tracks, *self.design.promised)}
@@ -315,19 +312,11 @@ class Learner:
         if first is not None:
             self._warn(first, first)
 
-    def _warn(self, observed: int, size: int) -> None:
-        """Warn of faults among the observations from `observed` on, and the forecasts from `size` on."""
-        history = self._history
-        if history is None:
-            return
-        y, experts = history.verdicts(slice(observed, history.size))
-        if experts is not None:
-            experts[: size - observed] = SOUND
-        if any(verdicts is not None and verdicts.any() for verdicts in (y, experts)):
-            new = history.data_on(
-                np.arange(observed, history.size), history.labels.between(observed, history.size)
-            )
-            warn_of(flags_of(new, Verdicts(y, experts)))
+    def _warn(self, frontier: int, size: int) -> None:
+        """Warn of faults among what has come since the history had that frontier and size."""
+        flags = None if self._history is None else self._history.faults_since(frontier, size)
+        if flags is not None:
+            warn_of(flags)
 
     def _catch_up(self, *keys: TrackKey) -> None:
         """Bring the states up to the last real row, so that drafts start from there and never repeat it."""

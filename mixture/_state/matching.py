@@ -8,6 +8,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import has_leads
 from mixture._base.losses import OBSERVATION_NAMES, Loss
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import (
@@ -18,6 +19,7 @@ from mixture._inputs.frames import (
     read,
     refuse_target_as_expert,
 )
+from mixture._inputs.leads import one_for_each_time
 from mixture._inputs.numeric import numbers
 from mixture._inputs.times import time_order
 from mixture._inputs.vetting import Vetting
@@ -34,7 +36,7 @@ def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
     if not isinstance(table, pd.Series):
         one_column = np.ndim(y) > 0 if names is None else len(names) == 1
         return np.asanyarray(table)[None] if np.ndim(table) == (0 if one_column else 1) else table
-    if isinstance(table.index, TIME_INDEXES):
+    if isinstance(table.index, TIME_INDEXES) or has_leads(table.index):
         return table
     if np.ndim(y) > 0 if names is None else len(names) == 1 and list(table.index) != list(names):
         return table  # one column
@@ -131,7 +133,8 @@ def draft_with_rows(history: History, data: Data) -> tuple[History, Ints]:
     try:
         rows = add_forecasts(draft, data, revise=False)
     except ValueError as error:
-        if data.labelled and not isinstance(data.index, TIME_INDEXES):  # row numbers that start again
+        timed = isinstance(data.index, TIME_INDEXES) or has_leads(history.labels.head)
+        if data.labelled and not timed:  # row numbers that start again
             return draft_with_rows(history, data._replace(labelled=False))
         if isinstance(error, Conflict):
             raise ValueError(
@@ -166,6 +169,8 @@ def add_observations(history: History, y: Any, loss: Loss, revise: bool) -> None
         history.observe_next(values)
         return
     time_order(series.index, "y")
+    if has_leads(series.index):
+        values = one_for_each_time(values, series.index)
     rows = history.labels.find(series.index, history.size, "y")
     found = rows >= 0
     if not found.all():
@@ -189,7 +194,7 @@ def _out_of_order(history: History, label: Any, later: int) -> ValueError:
 
 def _refuse_strays(history: History, index: pd.Index, found: np.ndarray) -> None:
     """With times, y may be longer than the forecasts. With other labels, a stray one is a slip."""
-    if found.any() and isinstance(index, TIME_INDEXES):
+    if found.any() and (isinstance(index, TIME_INDEXES) or has_leads(history.labels.head)):
         return
     first, last = history.labels.between(0, 1)[0], history.labels.between(history.size - 1, history.size)[0]
     cause = "have different indexes" if found.any() else "have no row in common"

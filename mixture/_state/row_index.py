@@ -149,20 +149,31 @@ class RowIndex(NamedTuple):
         return index
 
     def _keys(self, index: pd.Index, role: str) -> Ints:
-        require_comparable(index, self.head, (role, "the mixture"))
-        if isinstance(index, pd.DatetimeIndex) and index.unit != self.head.unit:
-            converted = index.as_unit(self.head.unit)
-            if not (converted == index).all():
-                raise ValueError(
-                    f"The time {index[converted != index][0]} of {role} is finer than the mixture's own, "
-                    f"which count in {self.head.unit!r}. Round it with index.round."
-                )
-            return stamps_of(converted)
-        return stamps_of(index)
+        return stamps_like(index, self.head, role)
+
+
+def stamps_like(index: pd.Index, model: pd.Index, role: str) -> Ints:
+    """Times as the integers of a mixture's own index, the `model`. Plain numbers stay as they are."""
+    if isinstance(index, TIME_INDEXES) != isinstance(model, TIME_INDEXES):
+        raise ValueError(f"The index of {role} is {index.dtype}, and the mixture's times are {model.dtype}.")
+    if not isinstance(model, TIME_INDEXES):
+        return index.to_numpy(np.int64)
+    require_comparable(index, model, (role, "the mixture"))
+    if isinstance(index, pd.DatetimeIndex) and index.unit != model.unit:
+        converted = index.as_unit(model.unit)
+        if not (converted == index).all():
+            raise ValueError(
+                f"The time {index[converted != index][0]} of {role} is finer than the mixture's own, "
+                f"which count in {model.unit!r}. Round it with index.round."
+            )
+        return stamps_of(converted)
+    return stamps_of(index)
 
 
 def times_like(model: pd.Index, stamps: Ints) -> pd.Index:
     """Integer stamps as an index with the model's kind, name, zone and unit."""
+    if not isinstance(model, TIME_INDEXES):
+        return pd.Index(stamps, name=model.name)
     if isinstance(model, pd.PeriodIndex):
         return pd.PeriodIndex.from_ordinals(stamps, freq=model.freq, name=model.name)
     return pd.DatetimeIndex(stamps, dtype=model.dtype, name=model.name)

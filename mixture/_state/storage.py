@@ -11,11 +11,13 @@ import pandas as pd
 
 from mixture._base.cutoffs import is_causal
 from mixture._base.files import FilePath, full_path, write_atomically
+from mixture._base.leads import ISSUED, TIME, lead_index, times_of
 from mixture._base.provenance import Provenance
 from mixture._engine.column_store import ColumnStore
 from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
-from mixture._state.row_index import RowIndex, times_like
+from mixture._state.leads.history import CUTOFF, LeadHistory
+from mixture._state.row_index import times_like
 from mixture._state.snapshot import MAIN, TrackKey
 from mixture._state.superseded import Superseded
 from mixture._state.tracks import Results
@@ -157,18 +159,21 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
     superseded = _superseded(arrays)
     for path, column in arrays.items():
         group, *track, name = path.split("/")
-        dtype = np.dtype(np.int64 if name in ("known", "time") else np.float64)
+        dtype = np.dtype(np.int64 if name in ("known", TIME, ISSUED, CUTOFF) else np.float64)
         if len(column) != size or column.dtype.kind != dtype.kind:
             raise ValueError(f"{path} has the wrong length or type")
         owner = table if group == "rows" else results.setdefault(_track_key(track[0]), ColumnStore())
         owner.write(name, 0, column.astype(dtype, copy=False))
     index = fields["index"]
-    if "time" in table:
-        step, index = index.freq, times_like(index, table.pop("time")[:size])
+    if CUTOFF in table:
+        index = lead_index(*(times_like(times_of(index), table.pop(name)[:size]) for name in (ISSUED, TIME)))
+    elif TIME in table:
+        step, index = index.freq, times_like(index, table.pop(TIME)[:size])
         if isinstance(index, pd.DatetimeIndex):
             index.freq = step
-    history = History(
-        labels=RowIndex.of(index),
+    kind = LeadHistory if CUTOFF in table else History  # version 1 took any index as plain labels
+    history = kind(
+        labels=kind.labels_of(index),
         table=table,
         superseded=superseded,
         **{_FIELDS[key]: fields[key] for key in _FIELDS},
@@ -191,7 +196,7 @@ def _superseded(arrays: dict[str, np.ndarray]) -> Superseded:
 def _is_sound(history: History) -> bool:
     """Whether the shapes and counts agree. The compiled loop checks no bounds, and trusts them."""
     table, width = history.table, len(history.names)
-    shapes = {"y": (), "known": (), "experts": (width,), "awake": (width,)}
+    shapes = {"y": (), "known": (), CUTOFF: (), "experts": (width,), "awake": (width,)}
     if history.context_names is not None:
         shapes["context"] = (len(history.context_names),)
     known = table["known"][: history.size]
@@ -203,5 +208,6 @@ def _is_sound(history: History) -> bool:
         and all(table[name].shape[1:] == shapes[name] for name in {*table, "y", "experts"})
         and history.prior.shape == (width,)
         and is_causal(known)
+        and (not isinstance(history, LeadHistory) or history.is_causal())
         and known[-1] <= history.observed_until <= history.size
     )

@@ -4,20 +4,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
+from mixture._base.arrays import Floats
 from mixture._engine.column_store import ColumnStore
+from mixture._engine.run import Runner
 from mixture._engine.track import Track
 from mixture._screen.confined import Confined
 from mixture._state.history import History
+from mixture._state.leads.history import LeadHistory
+from mixture._state.leads.track import LeadTrack
 from mixture._state.reader import Reader
 from mixture._state.revision import Revision
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, TrackKey
 from mixture.rules import Rule
 
-Tracks = dict[TrackKey, Track]
+Tracks = dict[TrackKey, Track | LeadTrack]
 Results = dict[TrackKey, ColumnStore]
 
 
@@ -46,8 +51,9 @@ class Tracker(NamedTuple):
                 tracks[key] = self.track(key, revision.new, revision.results(issued), revision.old.size)
         return tracks
 
-    def track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track:
-        return Track(self.rule(key, history), results, stored)
+    def track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track | LeadTrack:
+        kind = LeadTrack if isinstance(history, LeadHistory) else Track
+        return kind(self.rule(key, history), results, stored)
 
     def rule(self, key: TrackKey, history: History) -> Rule:
         return Confined(self.design.rule_for(self.settings, key, history.names), self.limits(history))
@@ -65,5 +71,30 @@ class Tracker(NamedTuple):
                 tracks = self.advance(history, tracks, MAIN)
             issued = tracks[MAIN].results["predictions"]
         track = tracks[key] if key in tracks else self.track(key, history, ColumnStore(), 0)
+        if isinstance(track, LeadTrack):
+            assert isinstance(history, LeadHistory)
+            return {
+                **tracks,
+                key: track.advanced(history, self.settings.loss, self.settings.gradient, issued),
+            }
         stretch = partial(history.stretch, self.settings.loss, self.settings.gradient, issued)
         return {**tracks, key: track.advanced(stretch, history.size, len(history.prior))}
+
+    def final_weights(
+        self, history: History, main: Track | LeadTrack, key: TrackKey
+    ) -> tuple[Floats, pd.Index | None]:
+        """The weights after all that is observed: a row of them for each group, with its lead, if any."""
+        rule = self.rule(key, history)
+        if isinstance(main, Track):
+            return self._next_weights(rule, history, main), None
+        assert isinstance(history, LeadHistory)
+        grouping, groups = history.groups()
+        weights = [self._next_weights(rule, groups[number].history, main.groups[number]) for number in groups]
+        return np.array(weights), grouping.first_leads(list(groups), history.labels.model)
+
+    def _next_weights(self, rule: Rule, history: History, track: Track) -> Floats:
+        draft = history.with_blank_row()
+        rows = draft.stretch(self.settings.loss, self.settings.gradient, None, track.learned, draft.size)
+        weights = Runner(track.kernel_states).forecast(rule, rows).weights
+        assert weights is not None
+        return weights[-1].copy()

@@ -1,0 +1,62 @@
+"""Which leads are learned together.
+
+A group is as wide as the time between issues, up to a day, so that its rows follow one another from issue to
+issue as those of a plain mixture do. Beyond eight such widths, groups widen with the lead.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Ints
+from mixture._base.clock import DAY, wall_clock
+
+# Where the groups start, in widths: 0 to 7, and then 8, 10, 12, 16, 20, 24, 32 and so on.
+_STARTS = np.concatenate([np.arange(8), np.outer(2 ** np.arange(1, 50), [4, 5, 6]).ravel()])
+
+
+class Grouping(NamedTuple):
+    """The first group starts at the lead `origin`. Both are in microseconds, unless times are numbers."""
+
+    origin: int
+    width: int
+
+    @classmethod
+    def of(cls, issued: pd.Index, times: pd.Index) -> "Grouping":
+        """The first two issues settle it. That changes nothing for the first, which has learned nothing."""
+        second = int(issued.searchsorted(issued[0], "right"))
+        clock = _clock(issued[[0, min(second, len(issued) - 1)]])
+        gap, origin = int(clock[1] - clock[0]), int(_clock(times[:1])[0] - clock[0])
+        if isinstance(issued, pd.DatetimeIndex):
+            return cls(origin, gap if 0 < gap < DAY else DAY)
+        return cls(origin, max(gap, 1))
+
+    def numbers(self, leads: Ints) -> Ints:
+        """The group of each of the `wall_leads`."""
+        return _STARTS.searchsorted(np.maximum(leads - self.origin, 0) // self.width, "right") - 1
+
+    def may_teach(self, number: int, leads: Ints, issued: Ints) -> np.ndarray:
+        """Which of a group's rows lie no further than its middle, so that it learns errors typical of it.
+
+        In a group of one width, all do.
+        """
+        widths = _STARTS[number + 1] - _STARTS[number]
+        first_of_issue = leads[issued.searchsorted(issued)]
+        return (widths == 1) | (2 * (leads - first_of_issue) < (widths + 1) * self.width)
+
+    def first_leads(self, numbers: list[int], model: pd.Index) -> pd.Index:
+        """The lead at which each of some groups starts."""
+        leads = self.origin + self.width * _STARTS[numbers]
+        return pd.Index(
+            leads.astype("timedelta64[us]") if isinstance(model, pd.DatetimeIndex) else leads, name="lead"
+        )
+
+
+def wall_leads(issued: pd.Index, times: pd.Index) -> Ints:
+    """Leads on the wall clock, so that a clock change moves no row to another group."""
+    return _clock(times) - _clock(issued)
+
+
+def _clock(index: pd.Index) -> Ints:
+    return wall_clock(index) if isinstance(index, pd.DatetimeIndex) else index.to_numpy()
