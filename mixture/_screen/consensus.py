@@ -9,7 +9,7 @@ from mixture._screen.departures import is_steady
 from mixture._screen.profile import is_young
 from mixture._screen.verdicts import NEW_UNIT, within
 
-AGREE = 1.9  # forecasts within this factor of each other agree
+AGREE, AGREE_CLOSELY = 1.9, 1.24  # forecasts within these factors of each other
 
 
 @out_of_line
@@ -42,7 +42,7 @@ def backers_of(consensus: float, values: Floats, factor: float) -> int:
 
 def is_shared(consensus: float, values: Floats) -> bool:
     """Whether, any one forecast aside, half of them lie close to the consensus."""
-    return 2 * backers_of(consensus, values, 1.24) >= _count_awake(values) - 1
+    return 2 * backers_of(consensus, values, AGREE_CLOSELY) >= _count_awake(values) - 1
 
 
 @out_of_line

@@ -10,6 +10,7 @@ from mixture._screen.profile import is_young, lies_on_an_end, rate_after, take_i
 from mixture._screen.verdicts import (
     CLOSE,
     SENTINEL,
+    SENTINEL_MARGIN,
     SOUND,
     STUCK,
     count_repeat,
@@ -25,6 +26,7 @@ PATIENCE_DAYS, PATIENCE_ROWS = 9.9, 4  # after both, a new level is real
 OPPOSED_ROWS = 99  # but it takes this many rows where no expert goes with it
 EXTREME = 19.0  # a row is damped where its errors are this many times the usual ones
 BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unless they are this far out
+FORESEEN = 0.029  # a sentinel's digits are chance if a forecast is within this share of it
 RECORD = 10  # the scored rows after which an expert's typical error is believed
 TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
 
@@ -90,8 +92,8 @@ def _verdict(profile: Any, records: Floats, given: float, lowest: float, highest
         return SOUND
 
     if is_sentinel(given):
-        outside = max(profile.low - y, y - profile.high) > 0.09 * (profile.high - profile.low)
-        if outside and not (forecast and lowest - 0.029 * abs(y) <= y <= highest + 0.029 * abs(y)):
+        outside = max(profile.low - y, y - profile.high) > SENTINEL_MARGIN * (profile.high - profile.low)
+        if outside and not (forecast and max(lowest - y, y - highest) <= FORESEEN * abs(y)):
             return SENTINEL
     profile.best_error = _best_error(records)
     most = CLOSE if profile.faults > 0 else math.inf  # a run of faults is over only once the values are back

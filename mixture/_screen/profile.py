@@ -29,8 +29,8 @@ END = np.dtype(
 PROFILE = np.dtype(
     [
         ("count", float),  # sound observations since the series began, or last changed level for good
-        ("restarts", float),  # how often it has done so
         ("age", float),  # the days that they span
+        ("restarts", float),  # how often it has changed level
         ("low", float),  # the recent range. Both ends drift towards the values.
         ("high", float),
         ("peak", float),  # the largest recent absolute value, however fast it came
@@ -48,8 +48,8 @@ PROFILE = np.dtype(
         ("repeats", REPEATS),
         ("given", float),  # the last value as it was given, sound or not
         ("faults", float),  # faulty observations since the last sound one
-        ("echoes", float),  # days to go until no expert that copies past values can repeat a fault
         ("lasted", float),  # the days for which they have kept to one level
+        ("echoes", float),  # days to go until no expert that copies past values can repeat a fault
         ("unit", float),  # what the observations are now divided by
         ("misled", bool),  # whether the experts left together, and the observations did not follow
     ],
@@ -83,7 +83,7 @@ def take_in(profile: Any, y: float, days: float) -> None:
     profile.count += 1
     rate, drift = rate_after(days, profile.count), rate_after(days, math.inf)
     if profile.wary > 0:  # a series that comes near zero may rest there for a season, and then return
-        drift /= 12
+        drift *= MEMORY_DAYS / WARY_DAYS
 
     size, held = size_of(profile), y
     if abs(y) > size > 0 and not is_young(profile):

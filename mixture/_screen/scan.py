@@ -12,9 +12,9 @@ from mixture._screen.observations import Issued, observe
 from mixture._screen.profile import resting_value
 from mixture._screen.verdicts import SOUND
 
-UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, LOWEST, HIGHEST, NOTES = range(
-    8
-)  # the columns of `Findings.notes`
+# The columns of `Findings.notes`: the row's unit, the floor and ceiling that it knew, how much it counts, how
+# often the series had changed level for good, and the extent of its sound forecasts.
+UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, LOWEST, HIGHEST, NOTES = range(8)
 ROW, VALUES, BLANK, SCRATCH_ROWS = range(4)  # each has an entry for each expert
 # Which kinds of finding there have been, so that sound data needs no further pass.
 FOUND = np.dtype([(name, bool) for name in ("faulty_y", "faulty_experts", "new_unit", "damped", "resting")])

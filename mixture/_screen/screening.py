@@ -10,7 +10,8 @@ from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.jit import compiled
-from mixture._screen.forecasts import EXPERT, ISSUES
+from mixture._screen.experts import EXPERT
+from mixture._screen.forecasts import ISSUES
 from mixture._screen.observations import RECORD_ROWS
 from mixture._screen.profile import PROFILE
 from mixture._screen.scan import (
@@ -61,18 +62,15 @@ class Screening(NamedTuple):
         """The screening once it has passed all the rows, and the first `observed` observations."""
         size, width = len(rows.known), rows.experts.shape[1]
         columns, found = self.columns if self.issued else ColumnStore(), np.array([self.found])
-        for name, shape, kind in (
-            ("y", (), np.int8),
-            ("experts", (width,), np.int8),
-            ("notes", (NOTES,), float),
-        ):
-            columns.reserve(name, self.issued, size, shape, kind)
+        columns.reserve("y", self.issued, size, (), np.int8)
+        columns.reserve("experts", self.issued, size, (width,), np.int8)
+        columns.reserve("notes", self.issued, size, (NOTES,), float)
         findings = Findings(columns["y"], columns["experts"], columns["notes"], found)
-        state, judged = ScreenState(*[part.copy() for part in self.state]), int(rows.known[-1])
+        state, judged = ScreenState(*map(_copy, self.state)), int(rows.known[-1])
         scratch = np.full((SCRATCH_ROWS, width), np.nan)
         compiled(scan)(rows, state, findings, scratch, self.takes_bounds, self.judged, self.issued, judged)
         if observed > judged:  # on a copy, since the next row issued may know fewer
-            ahead = state._replace(profile=state.profile.copy(), records=state.records.copy())
+            ahead = state._replace(profile=_copy(state.profile), records=state.records.copy())
             compiled(scan)(rows, ahead, findings, scratch, self.takes_bounds, judged, size, observed)
         return Screening(self.takes_bounds, state, columns, judged, size, observed, found[0])
 
@@ -95,6 +93,11 @@ class Screening(NamedTuple):
     def resting(self, rows: slice) -> Floats | None:
         """The floor and ceiling that each row knew, as rows × 2, or None if there has been neither."""
         return self.columns["notes"][rows, FLOOR : CEILING + 1] if self.found["resting"] else None
+
+
+def _copy(records: np.ndarray) -> np.ndarray:
+    """A copy as bytes, since numpy copies records field by field, at ten times the cost."""
+    return records.view(np.uint8).copy().view(records.dtype)
 
 
 def without(values: Floats, verdicts: np.ndarray | None) -> Floats:

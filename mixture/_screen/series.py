@@ -7,10 +7,11 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import days_per_stamp, stamps_of
+from mixture._screen.departures import STEADY_JUMP
 from mixture._screen.observations import PATIENCE_DAYS
 from mixture._screen.scan import CEILING, FLOOR, RESTARTS, UNIT, ScreenedRows
 from mixture._screen.screening import Screening
-from mixture._screen.verdicts import SOUND, WRONG_UNIT, ZERO
+from mixture._screen.verdicts import SOUND, STUCK, WRONG_UNIT, ZERO, within
 
 OPENING_DAYS, OPENING_ROWS = 28, 24  # the first rows are held against this much of the series, if it is known
 _HABITUAL_ZEROS, _LEAP = 0.0099, 1.49  # a share of the rows; a factor on their largest usual step
@@ -28,11 +29,14 @@ class ScreenedSeries(NamedTuple):
     ceiling: Floats
 
 
-def screen_series(values: Floats, index: pd.Index, known_at_start: int = 0) -> ScreenedSeries:
+def screen_series(
+    values: Floats, index: pd.Index, known_at_start: int = 0, still_days: float = 0.0
+) -> ScreenedSeries:
     """Judge each value by the earlier ones.
 
     The first rows have no past, so they are held against the series' opening weeks. Only the first
     `known_at_start` rows serve for that: those that are known before anything is issued.
+    A value may stay the same for `still_days` without being stuck.
     """
     stamps, tick = stamps_of(index), days_per_stamp(index.dtype)
     lead = _lead_in(values[:known_at_start], stamps[:known_at_start], tick)
@@ -43,13 +47,20 @@ def screen_series(values: Floats, index: pd.Index, known_at_start: int = 0) -> S
     rows = ScreenedRows(y, np.empty((len(y), 0)), np.empty((0, 0)), np.arange(len(y)), times, tick)
     columns = Screening.start(0, False).advanced(rows, len(y) - 1).columns
     verdicts, notes = columns["y"][len(lead) : len(y) - 1], columns["notes"][len(lead) : len(y)]
-    fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start) & (
-        verdicts == SOUND
-    )
+    fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start)
+    fallen &= verdicts == SOUND
     verdicts[fallen] = np.where(values[fallen] == 0, ZERO, WRONG_UNIT)
+    verdicts[(verdicts == STUCK) & (_time_unchanged(values, stamps) * tick < still_days)] = SOUND
     restarted = np.diff(notes[:, RESTARTS], prepend=notes[0, RESTARTS]) > 0
     level_start = np.maximum.accumulate(np.where(restarted, np.arange(len(notes)) - 1, 0))
     return ScreenedSeries(verdicts, notes[:, UNIT], level_start, notes[:, FLOOR], notes[:, CEILING])
+
+
+def _time_unchanged(values: Floats, stamps: Ints) -> Ints:
+    """How long each value has stayed the same, in steps of the stamps."""
+    held = pd.Series(values).ffill().to_numpy()
+    runs = np.cumsum(np.diff(held, prepend=np.nan) != 0)
+    return stamps - stamps[runs.searchsorted(runs)]
 
 
 def _sudden_zeros(values: Floats, days: Floats, known_at_start: int) -> np.ndarray:
@@ -86,9 +97,9 @@ def _lead_in(values: Floats, stamps: Ints, tick: float) -> Ints:
     opening = values[rows]
     low, high = np.quantile(opening, _CENTRAL)
     size = max(abs(low), abs(high))
-    kept = (np.abs(opening) <= 4.9 * size) | (size == 0)
-    if low > 0.24 * high > 0 or high < 0.24 * low < 0:  # the bulk is clear of zero
-        kept &= opening * np.sign(high) > min(abs(low), abs(high)) / 4.9
+    kept = (np.abs(opening) <= STEADY_JUMP * size) | (size == 0)
+    if low * high > 0 and within(low, high, STEADY_JUMP):  # the bulk is clear of zero
+        kept &= opening * np.sign(high) > min(abs(low), abs(high)) / STEADY_JUMP
     if low < high:
         kept &= (np.diff(opening, prepend=np.nan) != 0) | ~_in_long_run(opening) | (opening == 0)
     return rows[kept][::-1]

@@ -13,6 +13,7 @@ REASONS = ("sound", "wild value", "wrong unit", "sentinel", "zero", "stuck")
 # Thresholds are not round numbers, with which whole values could tie in one unit and not in another.
 CLOSE = 2.9  # values within this factor of each other back each other up
 NEW_UNIT = 59.0  # a jump by more than this factor is read as a power of ten
+SENTINEL_MARGIN = 0.09  # a value this near the range, as a share of it, may be real whatever its digits
 _LARGEST_INTEGERS = (2.0**15, 2.0**16, 2.0**31, 2.0**32)
 _LEAST_CHANCE = 1e-7  # a run of equal values that is less likely than this is stuck
 

@@ -87,7 +87,7 @@ def _whole_days(values: Floats, grid: TimeGrid) -> Floats:
 
 def _screened(values: Floats, index: pd.Index, history: int) -> tuple[Floats, np.ndarray]:
     """The sound values, in the unit of the first rows, and the verdict on each."""
-    found = screen_series(values, index, history)
+    found = screen_series(values, index, history, still_days=0.49)  # weather may stand still for hours
     past = values[:history][~np.isnan(values[:history])]
     steps = np.diff(past)
     if not is_flag(past) and np.isin(steps, [0, 1]).mean() < _CODED:
