@@ -64,6 +64,8 @@ def test_a_planted_fault_costs_little_more_than_a_hole(model, column):
             rows = slice(start, start + int(random.choice([1, 4, 24, 72])))
             if name == "stuck" and start < 12:
                 continue  # with no habit yet, it cannot be told from a constant expert
+            if name == "negative" and start < 3:
+                continue  # nor this from a series that crosses zero
             if column != "load" and name.endswith("watts") and random.random() < 0.5:
                 rows = slice(start, None)
             bad, holed = (
@@ -292,3 +294,18 @@ def test_rows_fed_one_at_a_time_are_warned_of():
     mix.update(y[101], forecasts[101] * [1, 0, 1])
     with pytest.warns(UserWarning, match="zero"):
         assert mix.weights.iloc[-1, 1] == 0
+
+
+def test_the_one_expert_that_follows_a_lockdown_is_heard():
+    y = Y * np.where(np.arange(len(Y)) < 1800, 1, 0.5)
+    forecasts = FORECASTS.assign(yesterday=y.shift(24))
+    on, off = (Mixture(y, forecasts, schedule=DAY, screen=each) for each in (True, False))
+    assert on.flags.empty and rmse(on.predictions, y) < 1.02 * rmse(off.predictions, y)
+
+
+def test_weekends_at_zero_that_the_experts_foresee_are_real_once_they_recur():
+    working = np.where(Y.index.day_of_week < 5, 1, 0)
+    mix = Mixture(Y * working, FORECASTS.mul(working, axis=0), schedule=DAY)
+    assert (
+        mix.flags["end"].max() < pd.Timestamp("2024-01-14") and mix.predictions["2024-01-14":].notna().all()
+    )

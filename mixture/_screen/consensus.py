@@ -46,6 +46,11 @@ def is_shared(consensus: float, values: Floats) -> bool:
 
 
 @out_of_line
+def is_unanimous(consensus: float, values: Floats) -> bool:
+    """Whether all the forecasts but one lie close to the consensus."""
+    return backers_of(consensus, values, AGREE_CLOSELY) >= _count_awake(values) - 1
+
+
 def scatter_of(experts: Any, values: Floats) -> float:
     """The size of the middle half of the forecasts, or zero if they are too few to have one."""
     awake = _count_awake(values)

@@ -8,8 +8,8 @@ import math
 from typing import Any
 
 from mixture._engine.jit import out_of_line
-from mixture._screen.profile import NEAR_ZERO, is_young
-from mixture._screen.verdicts import CLOSE, within
+from mixture._screen.profile import NEAR_ZERO, YOUNG_ROWS, is_young
+from mixture._screen.verdicts import CLOSE, NEW_UNIT, within
 
 # The factors by which news may move a series at once.
 STEADY_JUMP = 4.9  # the least, for one as smooth as load
@@ -19,6 +19,7 @@ PAST_THE_RANGE = 1.49  # a wild value also lies this factor outside the recent r
 FAR_PAST_THE_RANGE = 49.0  # and one that lies this far outside is wild however it came
 NEWS_SURPRISES = 60  # between those, the logarithm of the jump is this many relative surprises
 STEADY_SURPRISES = 7.9  # in a steady series, zero lies this many surprises away
+ROUGH_SURPRISES = 3.9  # within this many, as with small counts, it is no surprise at all
 YOUNG_TIGHTNESS = 0.49  # a young range is clear of zero if its low end is this share of its high one
 AGREED = 1.69  # experts within this factor of each other stand in for a series that has no past
 
@@ -39,10 +40,13 @@ def is_steady(profile: Any, low: float, high: float) -> bool:
 
 def largest_jump(profile: Any, clear: bool) -> float:
     """The factor by which news may move the series at once. `clear` says that it is clear of zero."""
-    if is_young(profile) or profile.level == 0:
+    if is_young(profile) and not clear:
+        return LARGEST_JUMP
+    if profile.count < YOUNG_ROWS or profile.level == 0:
         return YOUNG_JUMP if clear else LARGEST_JUMP
     surprise = min(profile.roughness, profile.best_error) if profile.best_error > 0 else profile.roughness
-    return max(math.exp(min(NEWS_SURPRISES * surprise / profile.level, math.log(LARGEST_JUMP))), STEADY_JUMP)
+    logarithm = min(NEWS_SURPRISES * surprise / profile.level, math.log(LARGEST_JUMP))
+    return max(math.exp(logarithm), STEADY_JUMP)
 
 
 @out_of_line
@@ -74,12 +78,12 @@ def is_wild(profile: Any, value: float, lowest: float, highest: float, most: flo
         jump = min(jump, most)
 
     size, others = max(abs(low), abs(high)), max(abs(lowest), abs(highest)) if backed else 0.0
-    reverses = steady and value * last < 0
+    reverses = steady and value * last < 0 and profile.count > 2
     if abs(value) > max(PAST_THE_RANGE * size, CLOSE * others) and size > 0 and not reverses:  # a rise
         if young:
             return abs(value) > (min(jump, FAR_PAST_THE_RANGE) if lowest < highest else jump) * size
         return abs(value) > min(jump * max(abs(last), profile.level, others), FAR_PAST_THE_RANGE * size)
-    if not clear:  # then any fall may be real
+    if not clear or abs(last) < ROUGH_SURPRISES * profile.roughness:  # then any fall may be real
         return False
 
     least = min(abs(low), abs(high), abs(last))
@@ -91,5 +95,5 @@ def is_wild(profile: Any, value: float, lowest: float, highest: float, most: flo
     if not steady:
         jump = min(LARGEST_JUMP, most)
     if young:
-        jump *= PAST_THE_RANGE
+        jump = jump * PAST_THE_RANGE if profile.count > 2 else NEW_UNIT
     return PAST_THE_RANGE * abs(value) < least and jump * abs(value) < min(abs(last), CLOSE * least)

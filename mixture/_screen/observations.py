@@ -27,6 +27,8 @@ OPPOSED_ROWS = 99  # but it takes this many rows where no expert goes with it
 EXTREME = 19.0  # a row is damped where its errors are this many times the usual ones
 BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unless they are this far out
 FORESEEN = 0.029  # a sentinel's digits are chance if a forecast is within this share of it
+QUICK_RATE = 0.2  # of the consensus's recent error
+BLANK_DAYS = 35.0  # rows of nothing but zeros are real if they recur this soon, as a plant's weekends do
 RECORD = 10  # the scored rows after which an expert's typical error is believed
 TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
 
@@ -36,6 +38,7 @@ class Issued(NamedTuple):
 
     lowest: float
     highest: float
+    consensus: float
     unit: float  # the one that they were given in
 
 
@@ -46,7 +49,7 @@ def observe(
 
     `verdicts` are those on the row's `forecasts`. The row comes `days` after the one before.
     """
-    lowest, highest, unit = issued
+    lowest, highest, consensus, unit = issued
     if unit != profile.unit:  # the experts changed unit together, and y shows whether they were right to
         if fits(profile, given / unit):
             profile.unit = unit
@@ -54,10 +57,11 @@ def observe(
             profile.misled, lowest, highest = True, math.inf, -math.inf
 
     profile.echoes -= days
+    profile.blank -= days
     verdict = _verdict(profile, records, given, lowest, highest)
     if verdict != SOUND and verdict != STUCK and _is_news(profile, given, forecasts, verdicts, days):
         verdict = SOUND
-        if lowest > highest or profile.faults > 0:
+        if given != 0 and (lowest > highest or profile.faults > 0):
             _follow(profile, given / profile.unit)
     profile.given = given
     if verdict != SOUND:
@@ -71,6 +75,7 @@ def observe(
         nearest = min(max(y, lowest), highest)
         if profile.misled or abs(y - nearest) > STEADY_JUMP * profile.error > 0:
             profile.misled = fits(profile, y) and not fits(profile, nearest, STEADY_JUMP)
+        profile.consensus_error += QUICK_RATE * (abs(y - consensus) - profile.consensus_error)
         importance = _importance(profile, max(highest - y, y - lowest), days)
         _score(records, y, forecasts, verdicts, unit, days, importance)
     take_in(profile, y, days)
@@ -125,8 +130,12 @@ def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days:
             foreseen = True
     if is_sentinel(given):
         return False
-    if given == 0 and not (foreseen and opposed):  # a whole row of zeros is a hole in the export
+    if given == 0 and not foreseen:
         return False
+    if given == 0 and not opposed:  # a whole row of zeros is a hole in the export, unless it recurs or lasts
+        recurs = profile.faults == 0 and profile.blank > 0
+        profile.lasted, profile.blank = profile.lasted + days, BLANK_DAYS
+        return recurs or profile.lasted > PATIENCE_DAYS
     if profile.unit != 1 and fits(profile, given) and not opposed:  # back in the first unit
         return True
     if profile.faults == 0 and profile.echoes <= 0:

@@ -41,6 +41,7 @@ PROFILE = np.dtype(
         ("roughness", float),  # the mean surprise, after the last value and its step
         ("error", float),  # the mean error of each row's worst expert
         ("errors", float),  # how many rows that mean has seen
+        ("consensus_error", float),  # the mean error of the experts' consensus, over the last few rows
         ("spell", float),  # the recent days of extreme errors
         ("best_error", float),  # the best expert's typical error, when it was last needed
         ("floor", END),
@@ -50,6 +51,7 @@ PROFILE = np.dtype(
         ("faults", float),  # faulty observations since the last sound one
         ("lasted", float),  # the days for which they have kept to one level
         ("echoes", float),  # days to go until no expert that copies past values can repeat a fault
+        ("blank", float),  # days to go until the last row of nothing but zeros is forgotten
         ("unit", float),  # what the observations are now divided by
         ("misled", bool),  # whether the experts left together, and the observations did not follow
     ],

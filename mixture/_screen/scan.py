@@ -13,8 +13,8 @@ from mixture._screen.profile import resting_value
 from mixture._screen.verdicts import SOUND
 
 # The columns of `Findings.notes`: the row's unit, the floor and ceiling that it knew, how much it counts, how
-# often the series had changed level for good, and the extent of its sound forecasts.
-UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, LOWEST, HIGHEST, NOTES = range(8)
+# often the series had changed level for good, and the extent and consensus of its sound forecasts.
+UNIT, FLOOR, CEILING, IMPORTANCE, RESTARTS, LOWEST, HIGHEST, CONSENSUS, NOTES = range(9)
 ROW, VALUES, BLANK, SCRATCH_ROWS = range(4)  # each has an entry for each expert
 # Which kinds of finding there have been, so that sound data needs no further pass.
 FOUND = np.dtype([(name, bool) for name in ("faulty_y", "faulty_experts", "new_unit", "damped", "resting")])
@@ -75,7 +75,7 @@ def scan(
             if not math.isnan(y[s]):
                 days = _days_before(rows, s)
                 row = _awake(experts[s], awake, s, scratch[ROW])
-                sound = Issued(notes[s, LOWEST], notes[s, HIGHEST], notes[s, UNIT])
+                sound = Issued(notes[s, LOWEST], notes[s, HIGHEST], notes[s, CONSENSUS], notes[s, UNIT])
                 verdict, importance = observe(profile, records, y[s], row, verdicts[s], sound, days)
                 found.faulty_y |= verdict != SOUND
                 found.damped |= importance < 1
@@ -109,7 +109,7 @@ def scan(
         floor, ceiling = resting_value(profile.floor), -resting_value(profile.ceiling)
         found.resting |= floor > -math.inf or ceiling < math.inf
         findings.y[t], notes[t, IMPORTANCE], notes[t, UNIT] = SOUND, 1.0, issues.unit
-        notes[t, RESTARTS] = profile.restarts
+        notes[t, RESTARTS], notes[t, CONSENSUS] = profile.restarts, issues.consensus
         notes[t, FLOOR], notes[t, CEILING] = floor * issues.unit, ceiling * issues.unit
 
 
