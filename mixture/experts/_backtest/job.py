@@ -1,6 +1,7 @@
 """From the screened target to each builder's finished forecasts."""
 
 from collections.abc import Hashable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.schedule import Schedule
 from mixture.experts._backtest.correction import corrected
 from mixture.experts._backtest.fitting import Fitter
+from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.refits import Split, plan_splits
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import Covariates
@@ -54,6 +56,7 @@ class BuildJob(NamedTuple):
     screen: bool
     threads: int | None
     progress: bool
+    ledger: Ledger
 
     def run(self, y: Target, first: int) -> Built:
         """The forecasts from row `first` on. They start afresh once a step in the level is known."""
@@ -62,26 +65,31 @@ class BuildJob(NamedTuple):
             start = max(first, int(self.known.searchsorted(seen)))
             if start < len(self.times):
                 eras[start] = restated
-        built = self._run_from(eras.pop(first), first)
-        for start, restated in eras.items():
-            built = built.until(self.times[start], self._run_from(restated, start))
+        built = None
+        for era, (start, stop) in enumerate(pairwise([*eras, len(self.times)])):
+            wanted = self.ledger.wanted(self.times, start, stop)
+            if wanted.start < wanted.stop:
+                later = self._run_from(eras[start], start, era, wanted)
+                built = later if built is None else built.until(self.times[start], later)
+        assert built is not None
         return built
 
-    def _run_from(self, y: Target, first: int) -> Built:
+    def _run_from(self, y: Target, first: int, era: int, wanted: slice) -> Built:
         times, grid, origins = self.times, self.grid, self.grid.origins(self.schedule, self.known)
         fences = Fences.around(y.values, grid, self.history) if self.screen else Fences.absent(len(times))
         calm = fences.without_spikes(y.values)
         plan = plan_splits(grid, self.known, first, self.refit, self.window)
         plan = _with_enough_history(plan, self.named, calm, grid, times)
+        plan = [each for each in plan if each.test.stop > wanted.start and each.test.start < wanted.stop]
         source = Source(times, calm, y.values, grid, origins, self.history)
         features = Features.make(source, self.covariates)
-        fitter = Fitter(self.named, source, self.threads, self.progress)
+        fitter = Fitter(self.named, source, self.threads, self.progress, self.ledger, era, wanted)
         fits, tables = fitter.run(plan, features, self.covariates)
 
         later, known = features.between(first, len(times)), self.known[first:]
         excess = lasting_excess(y.values, calm, grid, origins)[first:]
         for name, builder in self.named.items():
-            table = tables[name].set_axis(times[first:])
+            table = self.ledger.completed(era, name, tables[name].set_axis(times[wanted]), times[first:])
             if builder.correct:
                 table = corrected(fences.hold(table, known), calm[first:], later, self.schedule)
             if builder.correct or builder.fenced:

@@ -18,6 +18,7 @@ from mixture._screen.flags import runs_of, warn_of
 from mixture.experts._backtest.inputs import read_data
 from mixture.experts._backtest.job import BuildJob
 from mixture.experts._backtest.leaks import refuse_leaks
+from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.refits import first_row, known_rows
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
@@ -127,7 +128,43 @@ def backtest(
         data, target, start, schedule, builders, refit, window, screen, limits: as for `build`.
         threads, progress: likewise.
     """
-    schedule, named, limits = schedule_for(None, schedule), _named(builders), read_limits(limits)
+    return resume(
+        Ledger(),
+        data,
+        target,
+        start,
+        schedule=schedule,
+        builders=builders,
+        refit=refit,
+        window=window,
+        screen=screen,
+        limits=limits,
+        threads=threads,
+        progress=progress,
+    )
+
+
+def resume(
+    ledger: Ledger,
+    data: pd.DataFrame | pd.Series,
+    target: Hashable,
+    start: Any,
+    *,
+    schedule: Schedule | str | None,
+    builders: Any,
+    refit: Any,
+    window: Any,
+    screen: bool,
+    limits: Any,
+    threads: int | None,
+    progress: bool,
+) -> Backtest:
+    """A backtest that adds to a ledger. Only the rows that the ledger wants are sure to be forecast.
+
+    What concerns the history as a whole is checked and warned of on the first run alone.
+    """
+    afresh = ledger.after is None
+    schedule, named, limits = schedule_for(None, schedule), named_builders(builders), read_limits(limits)
     readings, frame = read_data(data, target)
     index, grid = frame.index, TimeGrid.from_index(frame.index)
     first = first_row(index, start)
@@ -136,28 +173,42 @@ def backtest(
 
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
     covariates = Covariates.read(frame, grid, history, screen)
-    refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
+    if afresh:
+        refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
     job = BuildJob(
-        named, index, grid, schedule, known, history, covariates, refit, window, screen, threads, progress
+        named,
+        index,
+        grid,
+        schedule,
+        known,
+        history,
+        covariates,
+        refit,
+        window,
+        screen,
+        threads,
+        progress,
+        ledger,
     )
     tables, fits, features, dead = job.run(y, first)
     tables = {name: named[name].select(table.clip(*limits)) for name, table in tables.items()}
 
-    if change := change_of_step(index):
+    if afresh and (change := change_of_step(index)):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
-    if screen:
+    if afresh and screen:
         warn_of(flags, "experts.backtest(...).flags")
     forecasts = _side_by_side(tables, index[first:])
     names, runs = tuple(map(str, covariates.columns)), flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
-    remember(forecasts.to_numpy(), readings, schedule)
+    if afresh:
+        remember(forecasts.to_numpy(), readings, schedule)
     return Backtest(forecasts, fits, features, flags)
 
 
-def _named(builders: Any) -> dict[Hashable, Builder]:
+def named_builders(builders: Any) -> dict[Hashable, Builder]:
     if builders is None:
         builders = [GAM, AR, LightGBM]
     if isinstance(builders, Mapping):
