@@ -37,10 +37,10 @@ def quantiles_of(forecasts):
 
 
 @pytest.mark.parametrize("model", ["MLpol", "EWA", "Kalman", "auto"])
-def test_each_day_of_lead_is_the_mixture_of_that_day_alone(model):
+def test_each_later_day_of_lead_is_the_mixture_of_that_day_alone(model):
     y, forecasts = horizons(40, Schedule.every("1D", horizon="3D"))
     mix = Mixture(y, forecasts, model)
-    for day in range(3):
+    for day in (1, 2):
         rows = day_of_lead(forecasts.index) == day
         alone = Mixture(y, forecasts[rows].droplevel("issued"), model, schedule=Schedule("1D", f"{day}D"))
         assert_allclose(mix.predictions[rows], alone.predictions, 1e-9)
@@ -57,6 +57,17 @@ def test_weights_follow_the_lead_and_results_keep_the_index():
     assert_allclose((mix.weights * mix.experts).sum(axis=1), mix.predictions)
     assert_series_equal(mix.rerun().predictions, mix.predictions)
     assert compare(Y, FORECASTS, ["MLpol"]).loc["MLpol", "loss"] == pytest.approx(mix.loss)
+
+
+@pytest.mark.parametrize("model", ["MLpol", "BOA", "Ridge", "auto"])
+def test_weights_follow_the_lead_within_the_first_day(model):
+    y, forecasts = horizons(120, Schedule.every("1D", at="08:00", horizon="1D"))
+    hours = (forecasts.index.get_level_values("time").hour - 8) % 24
+    truth, noise = y[forecasts.index.get_level_values("time")].to_numpy(), np.random.default_rng(0).normal
+    mix = Mixture(y, forecasts.assign(sharp=noise(truth, 10 + 2 * hours**2)), model)
+    late = mix.weights["sharp"][-1200:].groupby(hours[-1200:]).mean()
+    assert late[1] > 0.8 and late[20] < 0.2
+    assert_allclose((mix.weights * mix.experts).sum(axis=1) + mix.correction, mix.predictions)
 
 
 def test_neighbouring_leads_share_what_they_learn():

@@ -35,6 +35,7 @@ class Stretch(NamedTuple):
     # For a group of leads, in which not every row teaches.
     positions: Floats | None = None  # how many teaching rows there are up to each
     issue_sizes: Floats | None = None  # about how many of them an issue has
+    parts: Floats | None = None  # in the first group: which part of its leads each row lies in
     # What the screen has found. None stands for nothing unusual.
     importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
     units: Floats | None = None  # each row's unit, in that of the first rows

@@ -136,6 +136,7 @@ class History:
             None if issued is None else issued[span],
             due=partial(self.due, self.schedule, start, stop),
             positions=table["position"][span] if "position" in table else None,
+            parts=table["part"][span] if "part" in table else None,
             issue_sizes=table["issue_size"][span] if "issue_size" in table else None,
         )
         if self.screening is None:
@@ -201,6 +202,8 @@ class History:
         context = self.table["context"][last].copy() if "context" in self.table else None
         draft.store(Data(self.names, self.names, np.full(1, np.nan), forecasts, None, context))
         draft.table.write("known", self.size, np.array([self.observed_until]))
+        if "part" in self.table:
+            draft.table.write("part", self.size, np.array([self.table["part"][: self.size].max()]))
         draft.verdicts(last)
         if draft.screening is not None:
             draft.screening.columns["experts"][self.size] = SOUND  # they only stand in for forecasts

@@ -1,6 +1,7 @@
 """The tracks of a mixture: which rule each runs, and how they follow a history."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from mixture._engine.track import Track
 from mixture._screen.confined import Confined
 from mixture._state.history import History
 from mixture._state.leads.history import LeadHistory
+from mixture._state.leads.near import NearLeads
 from mixture._state.leads.track import LeadTrack
 from mixture._state.reader import Reader
 from mixture._state.revision import Revision
@@ -52,11 +54,16 @@ class Tracker(NamedTuple):
         return tracks
 
     def track(self, key: TrackKey, history: History, results: ColumnStore, stored: int) -> Track | LeadTrack:
-        kind = LeadTrack if isinstance(history, LeadHistory) else Track
-        return kind(self.rule(key, history), results, stored)
+        if isinstance(history, LeadHistory):
+            return LeadTrack(partial(self.rule, key, history.names, self.limits(history)), results, stored)
+        return Track(self.rule(key, history.names, self.limits(history)), results, stored)
 
-    def rule(self, key: TrackKey, history: History) -> Rule:
-        return Confined(self.design.rule_for(self.settings, key, history.names), self.limits(history))
+    def rule(self, key: TrackKey, names: pd.Index, limits: Limits, group: int | None = None) -> Rule:
+        """The rule of a track, or of one group of its leads."""
+        settings = (
+            replace(self.settings, model=NearLeads(self.settings.model)) if group == 0 else self.settings
+        )
+        return Confined(self.design.rule_for(settings, key, names), limits)
 
     def limits(self, history: History | None) -> Limits:
         """The limits that the experts carry, or else the stated ones."""
@@ -84,12 +91,15 @@ class Tracker(NamedTuple):
         self, history: History, main: Track | LeadTrack, key: TrackKey
     ) -> tuple[Floats, pd.Index | None]:
         """The weights after all that is observed: a row of them for each group, with its lead, if any."""
-        rule = self.rule(key, history)
+        rule_for = partial(self.rule, key, history.names, self.limits(history))
         if isinstance(main, Track):
-            return self._next_weights(rule, history, main), None
+            return self._next_weights(rule_for(), history, main), None
         assert isinstance(history, LeadHistory)
         grouping, groups = history.groups()
-        weights = [self._next_weights(rule, groups[number].history, main.groups[number]) for number in groups]
+        weights = [
+            self._next_weights(rule_for(number), groups[number].history, main.groups[number])
+            for number in groups
+        ]
         return np.array(weights), grouping.first_leads(list(groups), history.labels.model)
 
     def _next_weights(self, rule: Rule, history: History, track: Track) -> Floats:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Ints
+from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, wall_clock
+from mixture._state.leads.near import PART_ENDS
 
 # Where the groups start, in widths: 0 to 7, and then 8, 10, 12, 16, 20, 24, 32 and so on.
 _STARTS = np.concatenate([np.arange(8), np.outer(2 ** np.arange(1, 50), [4, 5, 6]).ravel()])
@@ -35,6 +36,10 @@ class Grouping(NamedTuple):
     def numbers(self, leads: Ints) -> Ints:
         """The group of each of the `wall_leads`."""
         return _STARTS.searchsorted(np.maximum(leads - self.origin, 0) // self.width, "right") - 1
+
+    def parts(self, leads: Ints) -> Floats:
+        """Which part of the first group each of its leads lies in."""
+        return np.searchsorted(PART_ENDS, (leads - self.origin) / self.width, "right").astype(float)
 
     def may_teach(self, number: int, leads: Ints, issued: Ints) -> np.ndarray:
         """Which of a group's rows lie no further than its middle, so that it learns errors typical of it.

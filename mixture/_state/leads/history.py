@@ -81,6 +81,7 @@ class LeadHistory(History):
                 by_number[number] = Group(
                     rows, self._plain(rows, times[rows], may_teach, due[rows], screening)
                 )
+            by_number[0].history.table["part"] = grouping.parts(leads[by_number[0].rows])
             self._groups, self._current = Groups(grouping, by_number), True
         return self._groups
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from mixture.rules import Rule
 class LeadTrack(NamedTuple):
     """The groups' tracks, and what they have issued, in the order of the history's rows."""
 
-    rule: Rule
+    rule_for: Callable[[int], Rule]  # given a group's number
     results: ColumnStore
     stored: int = 0  # rows of `results` that are issued, and never change
     grouping: Grouping | None = None
@@ -34,7 +34,7 @@ class LeadTrack(NamedTuple):
         before = self.groups if grouping == self.grouping else {}
         results, tracks = self.results if self.stored else ColumnStore(), {}
         for number, (rows, own) in groups.items():
-            track = before.get(number) or Track(self.rule, ColumnStore())
+            track = before.get(number) or Track(self.rule_for(number), ColumnStore())
             stretch = partial(own.stretch, loss, gradient, None if issued is None else issued[rows])
             tracks[number] = track.advanced(stretch, own.size, len(own.prior))
 
@@ -47,4 +47,4 @@ class LeadTrack(NamedTuple):
             first = int(rows.searchsorted(self.stored))
             for name, column in tracks[number].results.items():
                 results[name][rows[first:]] = column[first : len(rows)]
-        return LeadTrack(self.rule, results, history.size, grouping, tracks)
+        return LeadTrack(self.rule_for, results, history.size, grouping, tracks)

@@ -3,6 +3,8 @@
 Errors within a block go together. A rule that takes them as separate evidence chases the last block's luck.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mixture._base.arrays import Floats
@@ -20,13 +22,15 @@ VECTORS = PRIOR + 1
 SIZE = 0  # how many members there are, likewise
 
 
-def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = None) -> Lanes:
-    """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight."""
+def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = None, **slots: Any) -> Lanes:
+    """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight.
+
+    `slots` are the `slots` and `slot_count` of `Run`.
+    """
     others = members.shape[1] - 1
     prior = None if first is None else np.array([first] + others * [(1 - first) / others])
-    return run(
-        Kernel(play_exponential, learn, settle), start, rows.over(members, prior)._replace(gradient=True)
-    )
+    rows = rows.over(members, prior)._replace(gradient=True)
+    return run(Kernel(play_exponential, learn, settle), start, rows, **slots)
 
 
 def start(prior: Floats) -> Floats:
