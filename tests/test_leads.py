@@ -180,7 +180,7 @@ def test_bands_hold_their_level_at_each_lead_and_widen_with_it(name, days):
         day_of_lead(forecasts.index) if name == "daily" else np.asarray((times - issued).seconds // 18_000)
     )
     table = band.summary(np.minimum(parts, 6))
-    assert_allclose(table["coverage"], 0.9, atol=0.03)
+    assert_allclose(table["coverage"], 0.9, atol=0.025)
     assert table["width"].is_monotonic_increasing
     assert band.reliable[issued > issued[0] + pd.Timedelta("15D")].all()
 

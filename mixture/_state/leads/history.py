@@ -193,9 +193,10 @@ class LeadHistory(History):
         # Rows that teach nothing take no time: neither for the screen, nor in a band's horizon.
         table["position"] = taught.astype(float)
         table["issue_size"] = _taught_by_issue_before(issued, taught)
+        past_last_teacher = np.append(0, reached.searchsorted(reached) + 1)
         labels = RowIndex(times, ColumnStore(time=reached) if isinstance(times, TIME_INDEXES) else None)
         return History(
-            Cutoffs(reached.searchsorted(due)),
+            Cutoffs(past_last_teacher[reached.searchsorted(due)]),
             self.names,
             self.prior,
             labels,
