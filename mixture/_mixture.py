@@ -269,7 +269,7 @@ class Mixture(OnlineModel):
         forecasts = pd.DataFrame(data.experts[:, columns], data.index, data.names[columns])
         forecasts.attrs = self._learner.provenance.attrs()
         forecasts.attrs[VOUCHED] = forecasts.columns.tolist()
-        built_with = self._learner.scheduling.built_with
+        built_with = self._learner.built_with
         if len(built_with) == 1:
             carrying(forecasts, built_with[0])
         if "tau" in changes and self.loss_function.function is None:

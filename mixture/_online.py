@@ -9,6 +9,7 @@ import pandas as pd
 
 from mixture._base.arguments import Limits
 from mixture._base.timing import Timing, carrying
+from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._state import storage
 from mixture._state.history import History
 from mixture._state.learner import Learner
@@ -54,7 +55,9 @@ class OnlineModel:
         data = self._learner.screened().given
         frame = pd.DataFrame(data.experts, data.index, data.names, copy=True)
         frame.attrs = self._learner.provenance.attrs()
-        return frame if self._learner.scheduling.assumed else carrying(frame, self.schedule)
+        if kept := Vetting().questioned(data.names.tolist(), data.experts, data.y):
+            frame.attrs[VOUCHED] = kept
+        return frame if self._learner.schedule_is_assumed else carrying(frame, self.schedule)
 
     @property
     def flags(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -26,7 +27,9 @@ def check_rule(rule: Rule) -> None:
     """
     for check in CHECKS:
         try:
-            check(rule)
+            with warnings.catch_warnings():  # some checks plant faults, which are not the user's
+                warnings.filterwarnings("ignore", "Set aside or filled")
+                check(rule)
         except AssertionError as failure:
             raise AssertionError(f"{rule!r} fails the check {check.__name__}: {failure}") from failure
 

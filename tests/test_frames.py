@@ -274,3 +274,18 @@ def test_half_swapped_days_and_months():
     ):
         with pytest.raises(ValueError, match="day and month swapped"):
             call()
+
+
+def test_a_mixtures_experts_vouch_for_the_columns_that_it_kept():
+    y, forecasts = vendors()
+    frame = forecasts.assign(temperature=y / 100, fold=1.0)
+    frame.attrs["experts"] = ["temperature", "fold"]
+    again = Mixture(y, Mixture(y, frame, schedule=DAY).experts)
+    assert again.experts.columns.tolist() == frame.columns.tolist()
+
+
+def test_groups_may_come_from_polars():
+    series = pytest.importorskip("polars").Series
+    y, forecasts = vendors()
+    mix, labels = Mixture(y, forecasts, schedule=DAY), y.index.hour.to_numpy() // 12
+    assert mix.summary(by=series(labels))["RMSE"].tolist() == mix.summary(by=labels)["RMSE"].tolist()

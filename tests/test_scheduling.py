@@ -92,6 +92,45 @@ def test_built_experts_are_recognised_after_a_join():
     assert Mixture(load, joined, schedule="one step").schedule == Schedule()
 
 
+def test_one_step_experts_are_recognised_after_a_join():
+    data = town()
+    load, built = data["load"], build(data, schedule="one step", builders=experts.AR())
+    joined = built.join(load.shift(168).rename("last week"))
+    long = joined.assign(y=load, unique_id="town").reset_index(names="ds")
+    honest = Mixture(load, joined.shift(24)[:48], schedule=DAY)  # a day later, the same values are fair
+    for call in (
+        lambda: Mixture(load, joined, schedule=DAY),
+        lambda: compare(load, joined, "MLpol", schedule=DAY),
+        lambda: panel(long, schedule=DAY, progress=False),
+        lambda: honest.predict(joined[48:72]),
+        lambda: honest.update(experts=joined[48:72]),
+    ):
+        with pytest.raises(ValueError, match=TOO_LITTLE):
+            call()
+
+
+def test_values_that_no_schedule_changes_are_not_held_against_one():
+    data, builder = town(), experts.GAM(lags=False, correct=False)
+    built = build(data, builders=builder, refit=None)
+    build(data, schedule="one step", builders=builder, refit=None)
+    built.attrs.clear()
+    assert Mixture(data["load"], built, schedule=DAY).schedule == DAY
+
+
+def test_a_file_keeps_what_its_experts_were_built_with(tmp_path):
+    Mixture(Y, marked(FORECASTS, Schedule())).save(tmp_path / "built")
+    with pytest.raises(ValueError, match=TOO_LITTLE):
+        Mixture.load(tmp_path / "built").rerun(schedule=DAY)
+    Mixture(Y[:24], FORECASTS[:24]).save(tmp_path / "assumed")
+    assert Mixture(Y[:24], Mixture.load(tmp_path / "assumed").experts, schedule=DAY).schedule == DAY
+
+
+@pytest.mark.parametrize("spell", [lambda times: times.astype(str), lambda times: times.astype(object)])
+def test_dates_left_as_text_hide_nothing(spell):
+    with pytest.raises(ValueError, match=BOTH_MENDS):
+        Mixture(Y.set_axis(spell(Y.index)), FORECASTS.set_axis(spell(Y.index)))
+
+
 def test_faults_and_holes_hide_nothing():
     random = np.random.default_rng(0)
     y = Y.mask(random.random(len(Y)) < 0.2).mask(random.random(len(Y)) < 0.02, 1e7)

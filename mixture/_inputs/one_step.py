@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
+from mixture._base.clock import DAY, wall_clock
 from mixture._inputs.frames import Data
+from mixture._inputs.times import as_times
 
 RUNS_ON = 0.4  # on load and prices, good one-step errors correlate below 0.3, and day-ahead ones above 0.7
 CHASES = 0.85  # the last value's moves correlate with its errors at 1
@@ -71,7 +72,8 @@ def evidence(data: Data) -> Evidence | None:
 
 def _telling_rows(data: Data) -> Ints:
     """A sample of the rows whose observation differs from the one a step before, if that is under a day."""
-    if not isinstance(data.index, TIME_INDEXES):
+    times = as_times(data.index)
+    if times is None:
         return np.empty(0, int)
     # Nights of no sun, and stuck meters, would show any steady bias as an error that runs on.
     rows = np.flatnonzero(np.abs(np.diff(data.y)) > 0) + 1
@@ -79,7 +81,7 @@ def _telling_rows(data: Data) -> Ints:
         rows = rows[(np.arange(MOST_PAIRS) * _GOLDEN % 1 * len(rows)).astype(int)]
     if not len(rows):
         return rows
-    steps = np.diff(wall_clock(data.index[np.column_stack([rows - 1, rows]).ravel()]))[::2]
+    steps = np.diff(wall_clock(times[np.column_stack([rows - 1, rows]).ravel()]))[::2]
     usual = np.median(steps)
     return rows[(steps > 0) & (steps < 1.5 * usual) & (usual < DAY)]
 

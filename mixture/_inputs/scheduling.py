@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from mixture._base.arrays import Ints
+from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.leads import AS_ISSUED, has_leads
-from mixture._base.schedule import Schedule
+from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import Timing, carried, carried_by_all, has_horizon, read_schedule, schedule_for
 from mixture._inputs.frames import Data
 from mixture._inputs.one_step import refuse_if_further_ahead
-from mixture._inputs.recognition import refuse_if_built_further_ahead
+from mixture._inputs.recognition import recognised_schedules, refuse_if_built_further_ahead
 
 
 class Scheduling(NamedTuple):
@@ -38,10 +38,16 @@ class Scheduling(NamedTuple):
         """The schedules that experts were built with, apart from the one that applies."""
         return [each for each in self.built_with if each != self.schedule]
 
+    def recognising(self, forecasts: Floats, index: pd.Index) -> Scheduling:
+        """The same, with the schedules of built columns that have lost their mark."""
+        if self.built_with or self.schedule == ONE_STEP:  # no expert knows more than one step ahead
+            return self
+        return self._replace(built_with=tuple(dict.fromkeys(recognised_schedules(forecasts, index))))
+
     def check(self, series: Sequence[Data]) -> None:
         """Refuse a schedule that is plainly untrue of the forecasts of one series, or of several."""
         for data in series:
-            self.check_knowledge(data.index)
+            self.recognising(data.experts, data.index).check_knowledge(data.index)
         if self.assumed:
             refuse_if_further_ahead(series)
             for data in series:
@@ -64,7 +70,7 @@ class Scheduling(NamedTuple):
                     f"The schedule ({self.schedule}) claims less knowledge than the experts were built with "
                     f"({built}): at row {index[unseen.argmax()]} they used observations that it says were "
                     f"unknown. Build them again under this schedule, or mix them with schedule={built!r}. "
-                    'If their mark is wrong, delete their attrs["schedule"].'
+                    'If you have moved them to later rows since, delete their attrs["schedule"].'
                 )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from mixture._base.arrays import Ints
 from mixture._base.clock import TIME_INDEXES, wall_clock
 from mixture._base.recurrence import WEEKDAYS
+from mixture._inputs.containers import to_pandas
 
 CALENDAR = ("hour", "time of day", "weekday", "month", "year")
 
@@ -65,6 +66,8 @@ def groups(index: pd.Index, by: Any) -> Any:
     >>> days.groupby(groups(days.index, "weekday"), observed=True).sum().to_dict()
     {'Monday': 3, 'Saturday': 1, 'Sunday': 2}
     """
+    if (labels := to_pandas(by, "by")) is not by:  # another library's series, which goes by position
+        by = pd.Index(labels)
     if isinstance(by, list | np.ndarray | pd.Index) and len(by) != len(index):
         if not isinstance(by, list) or any(pd.api.types.is_number(part) for part in by):
             raise ValueError(f"by has {len(by)} labels for {len(index)} rows. Give one for each row.")

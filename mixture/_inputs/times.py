@@ -56,6 +56,15 @@ def time_faults(index: pd.Index, role: str) -> list[Fault]:
     return faults
 
 
+def as_times(index: pd.Index) -> pd.Index | None:
+    """The times of rows that are in order, even if their dates were left as text. None if they have none."""
+    if isinstance(index, TIME_INDEXES):
+        return index
+    if isinstance(index, pd.MultiIndex) or len(index) < 2 or not _spelt_as_dates(index):
+        return None
+    return read_text(index.astype(str)).times
+
+
 def duplicate_time(times: pd.Index, role: str, mend: str) -> ValueError:
     """The refusal of times that repeat, with `mend` unless a clock change explains them."""
     first = times[times.duplicated()][0]

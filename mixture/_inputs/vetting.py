@@ -82,6 +82,10 @@ class Vetting(NamedTuple):
                 reasons[name] = reason
         return reasons
 
+    def questioned(self, names: list[Hashable], experts: Floats, y: Floats) -> list[Hashable]:
+        """The columns that a frame must vouch for, if they are all to be experts."""
+        return list(dict.fromkeys([*self.left_out(names, experts), *self.doubtful(names, experts, y)]))
+
     def _is_spread(self, name: Hashable, names: list[Hashable]) -> bool:
         """Whether a column gives the spread around a forecast that is there too."""
         parts = quantile_name(name)

@@ -15,6 +15,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import STEPS_SEEN
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
+from mixture._base.schedule import Schedule
 from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
@@ -50,6 +51,7 @@ class History:
     revision: int = 0  # goes up when what was learned no longer holds
     screening: Screening | None = None  # None where nothing is set aside
     provenance: Provenance = UNKNOWN
+    built_with: tuple[Schedule, ...] = ()  # the schedules that the first experts carried
     superseded: Superseded = field(default_factory=Superseded)
     origins: Ints | None = None  # in a draft whose rows have moved, the number that each had before
 

@@ -14,6 +14,7 @@ from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.leads import has_leads
 from mixture._base.provenance import UNKNOWN, Provenance
+from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import Timing, carried, schedule_for
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import PARAMETER
@@ -47,7 +48,7 @@ class Learner:
         self._history: History | None = None
         self._tracker = Tracker(design, settings)
         self._tracks: Tracks = {}
-        self.scheduling = Scheduling(self.schedule)  # where the schedule came from
+        self._on_trial = False  # whether the schedule was only assumed, here: a loaded one is never judged
         self._unscreened: int | None = None  # the first row that came the quick way, until it is screened
         self.lock = threading.RLock()  # hold it to make several calls on one state
 
@@ -77,6 +78,16 @@ class Learner:
         return self._history.schedule if self._history else schedule_for(None, self.settings.schedule)
 
     @property
+    def built_with(self) -> tuple[Schedule, ...]:
+        """The schedules that the first experts carried."""
+        return self._history.built_with if self._history else ()
+
+    @property
+    def schedule_is_assumed(self) -> bool:
+        """Whether it is one step ahead only because nobody said otherwise."""
+        return self.settings.schedule is None and self.schedule == ONE_STEP and self.built_with != (ONE_STEP,)
+
+    @property
     def limits(self) -> Limits:
         """The limits that were given, or else those that the experts were built with."""
         return self._tracker.limits(self._history)
@@ -94,7 +105,7 @@ class Learner:
         """Take the first rows, as a table."""
         with self.lock:
             self._commit(self._first_history(y, experts, awake, context))
-            self.scheduling = Scheduling.of(as_table(experts, "experts"), self.settings.schedule)
+            self._on_trial = self.schedule_is_assumed
             self._warn(0, 0)
 
     def update(self, y: Any, experts: Any, awake: Any, context: Any, revise: bool) -> None:
@@ -199,9 +210,8 @@ class Learner:
             self._tracks = {
                 key: self._tracker.track(key, history, results[key], history.size) for key in results
             }
-            self._history = history
+            self._history, self._on_trial = history, False
             self._attach_screen(history)
-            self.scheduling = Scheduling(history.schedule)  # a loaded schedule is never questioned
 
     def _require_history(self) -> History:
         if self._history is None:
@@ -218,7 +228,10 @@ class Learner:
         stops_short = y is None or (isinstance(y, pd.Series) and len(y) < len(data.y))
         scheduling = Scheduling.of(experts, self.settings.schedule)
         scheduling.check([data])
-        return self._history_of(data, scheduling.schedule, not stops_short, Provenance.of(experts))
+        history = self._history_of(data, scheduling.schedule, not stops_short, Provenance.of(experts))
+        if history is not None:
+            history.built_with = scheduling.built_with
+        return history
 
     def _history_of(
         self, data: Data, schedule: Timing, y_given: bool, provenance: Provenance
@@ -257,7 +270,7 @@ class Learner:
         revised = draft.revision != self._require_history().revision
         self._check_knowledge(draft, 0 if revised else start, experts)
         if self._is_time_to_judge(draft.observed_until):
-            self.scheduling.check([draft.data()])
+            Scheduling(draft.schedule, assumed=True).check([draft.data()])
 
     def _may_be_untrue(self, experts: Any) -> bool:
         """Whether one more row, with its observation, calls for a check of the schedule."""
@@ -268,14 +281,15 @@ class Learner:
     def _is_time_to_judge(self, observed: int) -> bool:
         """An assumed schedule is judged whenever the observations pass a power of two, to keep it cheap."""
         held = self._require_history().observed_until
-        return self.scheduling.assumed and observed.bit_length() > held.bit_length()
+        return self._on_trial and observed.bit_length() > held.bit_length()
 
     def _check_knowledge(self, draft: History, start: int, experts: Any) -> None:
         """Refuse experts that knew more, on the rows from `start` on, than the schedule allows."""
-        scheduling = Scheduling.of(experts, draft.schedule)
-        if scheduling.others and start < draft.size:
-            due = partial(draft.due, start=start, stop=draft.size)
-            scheduling.check_knowledge(draft.labels.between(start, draft.size), due)
+        if start == draft.size or draft.schedule == ONE_STEP:  # no expert knows more than one step ahead
+            return
+        index, forecasts = draft.labels.between(start, draft.size), draft.table["experts"][start : draft.size]
+        scheduling = Scheduling.of(experts, draft.schedule).recognising(forecasts, index)
+        scheduling.check_knowledge(index, partial(draft.due, start=start, stop=draft.size))
 
     def _commit(self, history: History | None, tracks: Tracks | None = None) -> None:
         """Make a draft the history, in one assignment. The tracks carry on, unless others are given."""

@@ -59,6 +59,7 @@ def write(
         times = {} if stamps is None else stamps.view(history.size)
         fields = {key: getattr(history, field) for key, field in _FIELDS.items()}
         fields["provenance"] = history.provenance.attrs()
+        fields["built_with"] = history.built_with
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
         if len(history.superseded.rows):
@@ -178,7 +179,9 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
         superseded=superseded,
         **{_FIELDS[key]: fields[key] for key in _FIELDS},
     )
-    history.provenance = Provenance.from_attrs(fields.get("provenance", {}))  # version 1 has none
+    # Version 1 has neither of these.
+    history.provenance = Provenance.from_attrs(fields.get("provenance", {}))
+    history.built_with = fields.get("built_with", ())
     if len(index) != size or not _is_sound(history) or "predictions" not in results[MAIN]:
         raise ValueError("its parts do not fit together")
     return history, results

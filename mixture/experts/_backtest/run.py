@@ -204,7 +204,7 @@ def resume(
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
     if afresh:
-        remember(forecasts.to_numpy(), readings, schedule)
+        remember(forecasts, readings, schedule)
     return Backtest(forecasts, fits, features, flags)
 
 
