@@ -62,6 +62,12 @@ def runs_of(
     return pd.DataFrame(table).iloc[np.argsort(first, kind="stable")].reset_index(drop=True)
 
 
+def joined_flags(*tables: pd.DataFrame | None) -> pd.DataFrame | None:
+    """Several tables of runs as one, in time order. None if there is none."""
+    present = [table for table in tables if table is not None and len(table)]
+    return pd.concat(present).sort_values("start", kind="stable", ignore_index=True) if present else None
+
+
 def warn_of(flags: pd.DataFrame, where: str = ".flags") -> None:
     """One warning that sums the flags up, if there are any. `where` says how to see them all."""
     if flags.empty:

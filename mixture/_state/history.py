@@ -13,6 +13,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import STEPS_SEEN
+from mixture._base.leads import has_leads
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.schedule import Schedule
@@ -20,7 +21,8 @@ from mixture._base.timing import Timing
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
 from mixture._kernel.stretch import Stretch
-from mixture._screen.flags import flags_of
+from mixture._screen.context import ContextScreening
+from mixture._screen.flags import flags_of, runs_of
 from mixture._screen.scan import ScreenedRows
 from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
@@ -50,6 +52,7 @@ class History:
     y_given_until: int = 0  # rows that came with a y, even a missing one
     revision: int = 0  # goes up when what was learned no longer holds
     screening: Screening | None = None  # None where nothing is set aside
+    context_screening: ContextScreening | None = None  # None until it is first needed
     provenance: Provenance = UNKNOWN
     built_with: tuple[Schedule, ...] = ()  # the schedules that the first experts carried
     superseded: Superseded = field(default_factory=Superseded)
@@ -129,7 +132,7 @@ class History:
             table["known"][span],
             without(table["experts"][span], verdicts.experts),
             table["awake"][span] if "awake" in table else None,
-            table["context"][span] if "context" in table else None,
+            without(table["context"][span], self._context_verdicts(span)) if "context" in table else None,
             self.prior,
             loss,
             gradient,
@@ -161,6 +164,25 @@ class History:
             screening = self.screening = screening.advanced(given, self.observed_until)
         return screening.verdicts(rows)
 
+    def _context_verdicts(self, rows: slice) -> np.ndarray | None:
+        if self.screening is None or "context" not in self.table:
+            return None
+        context = self.table["context"][: self.size]
+        before = self.context_screening or ContextScreening.start(context.shape[1])
+        self.context_screening = before.advanced(context, *self.labels.ticks())
+        return self.context_screening.verdicts[rows]
+
+    def context_faults(self, start: int) -> pd.DataFrame | None:
+        """The flags of the context, from row `start` on. None if there are none."""
+        if has_leads(self.labels.between(0, 1)):  # only the groups of leads have rows in time order
+            return None
+        verdicts = self._context_verdicts(slice(start, self.size))
+        if verdicts is None or self.context_names is None or not verdicts.any():
+            return None
+        return runs_of(
+            self.labels.between(start, self.size), zip(self.context_names, verdicts.T, strict=True)
+        )
+
     @property
     def frontier(self) -> int:
         """How far the observations reach, as `faults_since` takes it."""
@@ -190,7 +212,8 @@ class History:
         """A copy with no room to spare, whose growth cannot touch this one."""
         table = self.table.view(self.size)
         table["y"] = self.observations()
-        return replace(self, table=table, labels=self.labels_of(self.index), screening=None)
+        labels = self.labels_of(self.index)
+        return replace(self, table=table, labels=labels, screening=None, context_screening=None)
 
     def with_blank_row(self) -> History:
         """A draft with one more row that knows everything, on which the experts are awake and agree.
@@ -323,7 +346,7 @@ class History:
 
     def _detach(self) -> None:
         self.table, self.revision = self.table.first(self.size), self.revision + 1
-        self.screening = None  # the learner starts a new one
+        self.screening = self.context_screening = None  # the learner starts a new one
 
     def _keep_rows(self, origins: Ints, index: pd.Index) -> None:
         """Keep some rows, in a new order and under the labels given."""

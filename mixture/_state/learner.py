@@ -22,7 +22,7 @@ from mixture._inputs.containers import as_table
 from mixture._inputs.frames import Data, as_labelled, check_observations
 from mixture._inputs.scheduling import Scheduling, fitting
 from mixture._kernel.stretch import Forecast
-from mixture._screen.flags import flags_of, warn_of
+from mixture._screen.flags import flags_of, joined_flags, warn_of
 from mixture._state import matching
 from mixture._state.history import Conflict, History
 from mixture._state.leads.history import LeadHistory
@@ -153,7 +153,10 @@ class Learner:
         """The runs of faulty values among those that rules learn from."""
         with self.lock:
             history = self._require_history()
-            return history.provenance.added_to(history.screened().flags(), history.index)
+            flags = history.screened().flags()
+            if (of_context := self._context_faults(0)) is not None:
+                flags = joined_flags(flags, of_context)
+            return history.provenance.added_to(flags, history.index)
 
     def snapshot(self, *keys: TrackKey) -> Snapshot:
         """Every row, with what the main track and those named have issued."""
@@ -328,9 +331,14 @@ class Learner:
 
     def _warn(self, frontier: int, size: int) -> None:
         """Warn of faults among what has come since the history had that frontier and size."""
-        flags = None if self._history is None else self._history.faults_since(frontier, size)
+        if self._history is None:
+            return
+        flags = joined_flags(self._history.faults_since(frontier, size), self._context_faults(size))
         if flags is not None:
             warn_of(flags)
+
+    def _context_faults(self, start: int) -> pd.DataFrame | None:
+        return self._require_history().context_faults(start) if self.settings.model.uses_context else None
 
     def _catch_up(self, *keys: TrackKey) -> None:
         """Bring the states up to the last real row, so that drafts start from there and never repeat it."""
