@@ -12,6 +12,7 @@ from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles, band_tra
 from mixture._bands.result import Band
 from mixture._base.arguments import read_level, read_levels, read_limits
 from mixture._base.arrays import require_memory
+from mixture._base.leads import has_leads, times_of
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying
@@ -201,7 +202,7 @@ class Mixture(OnlineModel):
         best = oracle_of(snapshot.data, against, snapshot.loss) if isinstance(against, str) else against
         index, rival = snapshot.data.index, best.predictions
         if not rival.index.equals(index):
-            rival = rival.reindex(index)
+            rival = rival.reindex(index if has_leads(rival.index) else times_of(index))
         totals = pd.Series(regret(snapshot, rival.to_numpy()), index)
         return totals.ffill().fillna(0).rename(f"regret against the {best.model} oracle")
 
@@ -214,8 +215,8 @@ class Mixture(OnlineModel):
         forecasts, and `raw_RMSE` is the error with them.
 
         Args:
-            by: a grouping such as "month", "weekday" or "hour".
-            period: a label such as "2014-03", or a pair (first, last).
+            by: a grouping such as "month", "weekday", "hour", "lead" or "day of lead", or a list of them.
+            period: a label such as "2014-03", or a pair (first, last). With leads, of the times forecast.
         """
         snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
@@ -284,8 +285,8 @@ class Mixture(OnlineModel):
         Args:
             kind: "overview", "forecast", "fan", "coverage", "weights", "distribution", "contribution",
                 "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches",
-                "errors", "calendar" or "learned".
-            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+                "errors", "calendar" or "learned"; and on (issued, time), "leads" or "issue".
+            options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views
 

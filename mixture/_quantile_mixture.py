@@ -126,13 +126,16 @@ class QuantileMixture(OnlineModel):
         shares = reliability(snapshot.data.y, snapshot.predictions)
         return pd.Series(shares, levels_of(snapshot.data.names), name="observed")
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
 
         It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`. Where an
         expert sleeps or leaves a level out it is charged the average, so that all are scored alike.
+
+        Args:
+            by, period: as for `Mixture.summary`.
         """
-        return quantile_table(self.snapshot())
+        return quantile_table(self.snapshot(), by, period)
 
     def band(self, level: float = 0.9, *, limits: Any = None) -> Band:
         """The central band between two of the issued quantiles, or between points interpolated from them.
@@ -147,8 +150,8 @@ class QuantileMixture(OnlineModel):
         """A matplotlib figure, or the `ax` that was passed.
 
         Args:
-            kind: "reliability" (the default), "fan" or "weights".
-            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+            kind: "reliability" (the default), "fan" or "weights"; and on (issued, time), "leads" or "issue".
+            options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views
 

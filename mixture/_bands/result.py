@@ -12,8 +12,9 @@ from mixture._bands.coverage import band_scores
 from mixture._base.arguments import is_whole
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import TIME, has_leads, time_numbers
 from mixture._base.timing import Timing, carrying
-from mixture._inputs.selection import groups
+from mixture._inputs.selection import groups, rows_in
 from mixture._state.snapshot import Snapshot
 
 _CLOCKS = (*TIME_INDEXES, pd.TimedeltaIndex)
@@ -69,7 +70,7 @@ class Band:
         given = self.y if self.given is None else self.given
         return (given.notna() & self.y.isna()).rename("left_out")
 
-    def summary(self, by: Any = None) -> pd.DataFrame:
+    def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
         """The rows counted, coverage, the shares that fell below and above, mean width and interval score.
 
         Where observations were set aside, `left_out` counts them, and `raw_coverage` and `raw_score` are
@@ -77,40 +78,42 @@ class Band:
 
         Args:
             by: gives a line to each "hour", "time of day", "weekday", "month" or "year", to each period of a
-                pandas frequency, or to each group of anything else that `groupby` takes.
+                pandas frequency, or to each group of anything else that `groupby` takes. With leads, also to
+                each "lead" or "day of lead".
+            period: as for `Mixture.summary`.
         """
-        scores = self._row_scores()
-        keys = pd.Index(["all"]).repeat(len(scores)) if by is None else groups(scores.index, by)
-        grouped = scores.groupby(keys, observed=True)
-        table = grouped.mean()
-        table.insert(0, "rows", grouped["coverage"].count())
+        index = self.y.index
+        keys = pd.Index(["all"]).repeat(len(index)) if by is None else groups(index, by)
+        chosen = pd.Series(False, index)
+        chosen.iloc[rows_in(index, period)] = True
+
+        def grouped(values: Any) -> Any:
+            return values.where(chosen, axis=0).groupby(keys, observed=True)
+
+        scores = grouped(self._row_scores())
+        table = scores.mean()
+        table.insert(0, "rows", scores["coverage"].count())
         if self.given is not None:
-            raw = self._row_scores(self.given).groupby(keys, observed=True).mean()
-            table["left_out"] = self.left_out.groupby(keys, observed=True).sum()
+            raw = grouped(self._row_scores(self.given)).mean()
+            table["left_out"] = grouped(pd.Series(time_numbers(index), index).where(self.left_out)).nunique()
             table["raw_coverage"], table["raw_score"] = raw["coverage"], raw["score"]
-        return table
+        return table if period is None else table[chosen.groupby(keys, observed=True).any()]
 
     def rolling(self, window: Any = None) -> pd.DataFrame:
         """The summary's means over a trailing window.
+
+        With leads, it has a row for each time, and a window holds every forecast of its times.
 
         Args:
             window: a number of rows, or a duration such as "30D". By default a tenth of the rows, and at
                 least 20.
         """
         scores = self._row_scores()
-        if window is None:
-            window = max(len(scores) // 10, 20)
-        if is_whole(window):
-            if window < 1:
-                raise ValueError(
-                    f"window must be at least one row, or a duration such as '30D', not {window}."
-                )
-            return scores.rolling(window, min_periods=(window + 1) // 2).mean()
-        if not isinstance(scores.index, _CLOCKS):
-            raise ValueError(
-                f"window={window!r} needs a time index, and the rows have none. Give a number of rows."
-            )
-        return scores.rolling(window, min_periods=1).mean()
+        if not has_leads(scores.index):
+            return _rolling_means(scores, window)
+        by_time = scores.groupby(level=TIME)
+        totals, counts = by_time.sum(min_count=1), by_time.count().replace(0, np.nan)
+        return _rolling_means(totals, window) / _rolling_means(counts, window)
 
     def to_frame(self) -> pd.DataFrame:
         """The columns y, forecast, lower, upper and reliable."""
@@ -123,8 +126,8 @@ class Band:
         """A matplotlib figure, or the `ax` that was passed.
 
         Args:
-            kind: "forecast" (the default), "coverage" or "width".
-            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+            kind: "forecast" (the default), "coverage" or "width"; and on (issued, time), "leads" or "issue".
+            options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views
 
@@ -144,6 +147,20 @@ class Band:
         y = self.y if y is None else y
         scores = band_scores(y.to_numpy(), self.lower.to_numpy(), self.upper.to_numpy(), self.level)
         return pd.DataFrame(scores, self.y.index)
+
+
+def _rolling_means(scores: pd.DataFrame, window: Any) -> pd.DataFrame:
+    if window is None:
+        window = max(len(scores) // 10, 20)
+    if is_whole(window):
+        if window < 1:
+            raise ValueError(f"window must be at least one row, or a duration such as '30D', not {window}.")
+        return scores.rolling(window, min_periods=(window + 1) // 2).mean()
+    if not isinstance(scores.index, _CLOCKS):
+        raise ValueError(
+            f"window={window!r} needs a time index, and the rows have none. Give a number of rows."
+        )
+    return scores.rolling(window, min_periods=1).mean()
 
 
 def band_of(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import ended_by, stamps_of
+from mixture._base.clock import ended_by, stamps_of, wall_clock
 
 ISSUED, TIME = "issued", "time"
 
@@ -24,6 +24,28 @@ def times_of(index: pd.Index) -> pd.Index:
 def leads_of(index: pd.MultiIndex) -> pd.Index:
     """Each row's time less its time of issue."""
     return (index.get_level_values(TIME) - index.get_level_values(ISSUED)).rename("lead")
+
+
+def wall_leads(issued: pd.Index, times: pd.Index) -> Ints:
+    """Leads on the wall clock, in microseconds unless times are numbers. A clock change moves none."""
+    if isinstance(times, pd.DatetimeIndex):
+        return wall_clock(times) - wall_clock(issued)
+    return times.to_numpy() - issued.to_numpy()
+
+
+def distinct_times(index: pd.Index) -> pd.Index:
+    """Each time that is forecast, once and in order. Any index without leads is its own."""
+    return times_of(index).unique().sort_values() if has_leads(index) else index
+
+
+def time_numbers(index: pd.Index) -> Ints:
+    """Each row's place among the `distinct_times`."""
+    return pd.factorize(times_of(index), sort=True)[0] if has_leads(index) else np.arange(len(index))
+
+
+def count_times(index: pd.Index, marked: np.ndarray) -> int:
+    """How many times have a marked row. So an observation counts once, however often it was forecast."""
+    return len(distinct_times(index[marked]))
 
 
 def lead_index(issued: pd.Index, times: pd.Index) -> pd.MultiIndex:

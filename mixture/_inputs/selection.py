@@ -6,11 +6,23 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
-from mixture._base.clock import TIME_INDEXES, wall_clock
+from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
+from mixture._base.leads import (
+    ISSUED,
+    TIME,
+    distinct_times,
+    has_leads,
+    leads_of,
+    time_numbers,
+    times_of,
+    wall_leads,
+)
 from mixture._base.recurrence import WEEKDAYS
 from mixture._inputs.containers import to_pandas
 
 CALENDAR = ("hour", "time of day", "weekday", "month", "year")
+LEAD, DAY_OF_LEAD = "lead", "day of lead"
+BY_LEAD = (LEAD, DAY_OF_LEAD, ISSUED)
 
 
 class RowRange(NamedTuple):
@@ -46,6 +58,14 @@ def rows_of(index: pd.Index, period: Any) -> slice:
     return slice(int(start), int(stop))
 
 
+def rows_in(index: pd.Index, period: Any) -> slice | Ints:
+    """`rows_of` for any index. With leads, they are the rows that forecast a time in the period."""
+    if period is None or not has_leads(index):
+        return rows_of(index, period)
+    times, numbers = rows_of(distinct_times(index), period), time_numbers(index)
+    return np.flatnonzero((numbers >= times.start) & (numbers < times.stop))
+
+
 def _extent(index: pd.Index, label: Any) -> tuple[int, int]:
     """The rows that a label spans. A year or a date means all of it."""
     if label is not None and isinstance(index, TIME_INDEXES) and not getattr(label, "tzinfo", None):
@@ -61,6 +81,7 @@ def groups(index: pd.Index, by: Any) -> Any:
 
     `by` is "hour", "time of day", "weekday", "month" (1 to 12) or "year", all on the index's own wall clock;
     a pandas frequency such as "W" or "MS"; or anything else that `groupby` takes, such as a Series.
+    With leads, those go by the time that is forecast, and `by` may also be "lead", "day of lead" or "issued".
 
     >>> days = pd.Series([1, 2, 3], pd.date_range("2024-01-06", periods=3))
     >>> days.groupby(groups(days.index, "weekday"), observed=True).sum().to_dict()
@@ -72,6 +93,13 @@ def groups(index: pd.Index, by: Any) -> Any:
         if not isinstance(by, list) or any(pd.api.types.is_number(part) for part in by):
             raise ValueError(f"by has {len(by)} labels for {len(index)} rows. Give one for each row.")
         return [groups(index, part) for part in by]  # several groupings
+    if isinstance(by, str) and by.lower() in BY_LEAD:
+        return _lead_groups(index, by.lower())
+    if has_leads(index) and isinstance(by, pd.Series) and not has_leads(by.index):
+        return pd.Index(groups(times_of(index), by).reindex(times_of(index)))
+    if has_leads(index) and isinstance(by, str):
+        keys = groups(times_of(index), by)
+        return pd.Grouper(level=TIME, freq=by) if isinstance(keys, pd.Grouper) else keys
     if isinstance(by, pd.Series) and not index.isin(by.index).any():
         raise ValueError(
             "by has no row in common with the results. Give it their index, or pass by.to_numpy()."
@@ -92,6 +120,20 @@ def groups(index: pd.Index, by: Any) -> Any:
         codes, minutes = pd.factorize(times.hour * 60 + times.minute, sort=True)
         return pd.Index([f"{minute // 60:02}:{minute % 60:02}" for minute in minutes], name=name)[codes]
     return getattr(times, name).rename(name)
+
+
+def _lead_groups(index: pd.Index, name: str) -> pd.Index:
+    if not has_leads(index):
+        raise ValueError(
+            f"by={name!r} needs forecasts on an index named (issued, time), and these rows have one forecast "
+            "for each time. Group by 'time of day' instead, or build the experts with a horizon."
+        )
+    issued, times = index.get_level_values(ISSUED), times_of(index)
+    if name != DAY_OF_LEAD:
+        return leads_of(index) if name == LEAD else issued
+    if not isinstance(times, pd.DatetimeIndex):
+        raise ValueError(f"by={name!r} needs times, and the rows are numbered. Use by={LEAD!r}.")
+    return pd.Index(wall_leads(issued, times) // DAY, name=name)
 
 
 def _periods(index: pd.Index, frequency: str) -> Any:

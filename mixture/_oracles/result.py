@@ -11,6 +11,7 @@ import pandas as pd
 
 from mixture._base.arguments import is_number, whole
 from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import has_leads, time_numbers
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import schedule_for
@@ -77,7 +78,10 @@ class Oracle:
 
     @cached_property
     def path(self) -> pd.Series | None:
-        """The shifting oracle's expert on each row. It stays as it was over rows that are not scored."""
+        """The shifting oracle's expert on each row. It stays as it was over rows that are not scored.
+
+        With leads, all the rows of one time have one expert, and switches are counted along the times.
+        """
         if self._path is None:
             return None
         return pd.Series(self._data.names.to_flat_index()[self._path], self._data.index, name="expert")
@@ -110,7 +114,7 @@ class Oracle:
         Args:
             kind: "ranking", "weights", "forecast", "switches" or "path". By default it is "switches" for
                 the shifting oracle, and "ranking" for the others.
-            options: `ax`, `period`, `title`, `unit`, and those of the kind.
+            options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views
 
@@ -197,8 +201,10 @@ def oracle_of(
 
     weights, constant, path, losses = np.zeros(len(present)), 0.0, None, None
     if model == "shifting":
-        steps, losses = best_path(y, forecasts, loss, None if switches is None else int(switches))
-        path = np.flatnonzero(present)[steps][np.maximum(scored.cumsum() - 1, 0)]
+        places = _places_on_path(data.index, scored)
+        times = places[rows] if has_leads(data.index) else None
+        steps, losses = best_path(y, forecasts, loss, None if switches is None else int(switches), times)
+        path = np.flatnonzero(present)[steps][places]
         weights = np.bincount(path[rows], minlength=len(present)) / len(y)
         predictions = _along(data, path)
     else:
@@ -240,6 +246,12 @@ def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, AwakeForecasts]:
     if not scored.any():
         raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
     return scored, present, forecasts if forecasts.awake is None else forecasts.select(attended, present)
+
+
+def _places_on_path(index: pd.Index, scored: np.ndarray) -> Ints:
+    """Each row's place among the times that are scored. Any other time takes that of the one before."""
+    times = time_numbers(index)
+    return np.maximum(np.cumsum(np.bincount(times, scored) > 0) - 1, 0)[times]
 
 
 def _along(data: Data, path: Ints) -> Floats:

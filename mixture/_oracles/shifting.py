@@ -19,10 +19,19 @@ SHORT, SPARE = 1000, 100  # by default: every count up to SHORT rows, and else S
 WORK_LIMIT = 1e11  # rows × experts × switches
 
 
-def best_path(y: Floats, forecasts: AwakeForecasts, loss: Loss, switches: int | None) -> tuple[Ints, Floats]:
-    """The expert on each row, and the lowest mean loss with at most 0, 1, … switches (NaN if infeasible)."""
-    rows, size = forecasts.values.shape
-    forced = np.zeros(rows, np.int64) if forecasts.awake is None else _forced_switches(forecasts.awake > 0)
+def best_path(
+    y: Floats, forecasts: AwakeForecasts, loss: Loss, switches: int | None, times: Ints | None = None
+) -> tuple[Ints, Floats]:
+    """The expert on each row, and the lowest mean loss with at most 0, 1, … switches (NaN if infeasible).
+
+    Where several rows forecast one time, `times` numbers them from 0, and the path has an expert for each
+    time. One that is awake on only some of a time's rows is charged the mean of the others on the rest.
+    """
+    awake = None if forecasts.awake is None else forecasts.awake > 0
+    if awake is not None and times is not None:
+        awake = _summed(awake, times) > 0
+    rows, size = len(y) if times is None else int(times.max()) + 1, forecasts.values.shape[1]
+    forced = np.zeros(rows, np.int64) if awake is None else _forced_switches(awake)
     least = int(forced.sum())
     if switches is None:
         switches = rows if rows <= SHORT else least + SPARE
@@ -41,11 +50,21 @@ def best_path(y: Floats, forecasts: AwakeForecasts, loss: Loss, switches: int | 
             f"Allow at most {least + int(WORK_LIMIT / rows / size):,} switches."
         )
 
-    losses = np.empty((rows, size))
-    for run, block in forecasts.blocks():
-        np.fmin(losses_of(block.own(), y[run], loss), np.inf, out=losses[run])  # infinite where asleep
+    if times is None:
+        losses = np.empty((rows, size))
+        for run, block in forecasts.blocks():
+            np.fmin(losses_of(block.own(), y[run], loss), np.inf, out=losses[run])  # infinite where asleep
+    else:
+        losses = _summed(losses_of(forecasts.filled(), y, loss), times)
+        if awake is not None:
+            losses[~awake] = np.inf
     path, totals = _solve(losses, forced, spare, stride)
-    return path, np.concatenate([np.full(least, np.nan), totals / rows])
+    return path, np.concatenate([np.full(least, np.nan), totals / len(y)])
+
+
+def _summed(table: np.ndarray, times: Ints) -> Floats:
+    """The total of each column at each time."""
+    return np.column_stack([np.bincount(times, column) for column in table.T])
 
 
 def _forced_switches(awake: np.ndarray) -> Ints:

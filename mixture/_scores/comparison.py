@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._inputs.frames import Data
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.result import oracle_of
-from mixture._scores.diebold_mariano import diebold_mariano
+from mixture._scores.diebold_mariano import Dependence
 from mixture._scores.errors import error_scores, gain, in_unit
 from mixture._scores.means import group_means, mean, running_mean, running_total
 from mixture._state.snapshot import Screened
@@ -76,7 +76,7 @@ class Comparison(NamedTuple):
         entries = [
             entry._replace(faulty=next(counts)) if entry.kind == "expert" else entry for entry in self.entries
         ]
-        return self._replace(entries=entries, left_out=int(screened.faulty_y().sum()))
+        return self._replace(entries=entries, left_out=screened.left_out())
 
     def losses(self, entry: Entry) -> Floats:
         """The loss on each row."""
@@ -98,12 +98,12 @@ class Comparison(NamedTuple):
         """The `error` of each expert, in the order of their columns."""
         return np.array([self.error(entry) for entry in self.entries if entry.kind == "expert"])
 
-    def errors_by_group(self, index: pd.Index, by: Any, rows: slice) -> pd.DataFrame:
+    def errors_by_group(self, index: pd.Index, by: Any, rows: slice | Ints) -> pd.DataFrame:
         """The `error` of each entry in each group of `by`. The comparison covers those `rows` of `index`."""
         means = group_means(index, by, rows, [self.losses(entry) for entry in self.entries])
         return in_unit(self.loss, means)
 
-    def scores(self, horizon: int = 1) -> pd.DataFrame:
+    def scores(self, dependence: Dependence) -> pd.DataFrame:
         """A row for each entry: the given forecasts, the average, the experts from the best, the oracles."""
         scored = ~np.isnan(self.y)
         rows: Any = slice(None) if scored.all() else scored
@@ -120,7 +120,7 @@ class Comparison(NamedTuple):
             entry = self.entries[place]
             values = entry.values[rows]
             tested = entry.kind != "oracle" and place != best  # an oracle was fitted to these very rows
-            p_value = diebold_mariano(benchmark - self.loss(values, y), horizon) if tested else np.nan
+            p_value = dependence.p_value(benchmark - self.loss(values, y), rows) if tested else np.nan
             records.append(
                 {
                     "kind": entry.kind,

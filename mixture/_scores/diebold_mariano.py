@@ -1,10 +1,39 @@
 """Whether a gain is real: Diebold and Mariano's test."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import ISSUED, distinct_times, time_numbers
+
+
+class Dependence(NamedTuple):
+    """What ties the errors of some rows together: a shared horizon, and with leads a shared time."""
+
+    horizon: int  # how many times ahead they were forecast
+    times: Ints | None = None  # the number of each row's time, where several rows may have one
+
+    @classmethod
+    def of_steps(cls, ahead: Ints, times: Ints | None = None) -> "Dependence":
+        """From how far ahead each row was forecast. A few that went further do not count."""
+        return cls(int(np.quantile(ahead, 0.99)), times)
+
+    @classmethod
+    def of_leads(cls, index: pd.MultiIndex) -> "Dependence":
+        """For rows on (issued, time). The horizon counts their own times, which may be one a day."""
+        times = time_numbers(index)
+        begun = distinct_times(index).searchsorted(index.get_level_values(ISSUED))
+        return cls.of_steps(times + 1 - begun, times)
+
+    def p_value(self, differences: Floats, rows: slice | np.ndarray) -> float:
+        """The test on the loss differences of some of the rows. Those of one time are summed to one."""
+        if self.times is not None:
+            times = self.times[rows]
+            differences = np.bincount(times, differences).astype(float)[np.bincount(times) > 0]
+        return diebold_mariano(differences, self.horizon)
 
 
 def diebold_mariano(differences: Floats, horizon: int = 1) -> float:

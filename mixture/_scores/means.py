@@ -1,13 +1,13 @@
 """Means and totals that skip missing values: overall, running, and by group."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._inputs.selection import groups
 
 
@@ -33,16 +33,29 @@ def running_mean(values: Floats, window: int | None = None) -> Floats:
     return np.where(np.isnan(values), np.nan, means)
 
 
-def group_rows(index: pd.Index, by: Any, rows: slice) -> tuple[list[Hashable], dict[Any, np.ndarray]]:
+def group_rows(index: pd.Index, by: Any, rows: slice | Ints) -> tuple[list[Hashable], dict[Any, Ints]]:
     """The names of a grouping's levels, and the row numbers of each of its groups within `rows`."""
     grouped = pd.Series(np.arange(len(index)), index).groupby(groups(index, by), observed=True)
-    inside = {key: part[(part >= rows.start) & (part < rows.stop)].to_numpy() for key, part in grouped}
+    chosen = np.zeros(len(index), bool)
+    chosen[rows] = True
+    members = {key: part.to_numpy() for key, part in grouped}
+    inside = {key: part[chosen[part]] for key, part in members.items()}
     return grouped.size().index.names, {key: part for key, part in inside.items() if len(part)}
 
 
-def group_means(index: pd.Index, by: Any, rows: slice, columns: list[Floats]) -> pd.DataFrame:
+def group_tables(
+    index: pd.Index, by: Any, rows: slice | Ints, tabulate: Callable[[slice | Ints], pd.DataFrame]
+) -> pd.DataFrame:
+    """The table of some rows, or that of each group of `by` within them, one under another."""
+    if by is None:
+        return tabulate(rows)
+    names, members = group_rows(index, by, rows)
+    return pd.concat({key: tabulate(part) for key, part in members.items()}, names=names)
+
+
+def group_means(index: pd.Index, by: Any, rows: slice | Ints, columns: list[Floats]) -> pd.DataFrame:
     """The mean of each column, given on `rows`, in each group. The columns are numbered."""
     names, members = group_rows(index, by, rows)
-    table = np.array(columns)
-    means = [[mean(column) for column in table[:, part - rows.start]] for part in members.values()]
+    table, given = np.array(columns), np.arange(len(index))[rows]
+    means = [[mean(column) for column in table[:, given.searchsorted(part)]] for part in members.values()]
     return pd.DataFrame(means, pd.Index(list(members)).set_names(names))

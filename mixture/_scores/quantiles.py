@@ -1,16 +1,19 @@
 """The scores of quantile forecasts. Tables of quantiles have a column for each level."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import read_loss
+from mixture._inputs.selection import rows_in
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._quantiles.columns import expert_names, expert_numbers, layout_of
 from mixture._scores.faults import without_empty_counts
-from mixture._scores.means import mean
+from mixture._scores.means import group_tables, mean
+from mixture._scores.rows import snapshot_on
 from mixture._state.snapshot import Snapshot
 
 
@@ -29,19 +32,26 @@ def reliability(y: Floats, quantiles: Floats) -> Floats:
     return np.array([mean(column) for column in below.T])
 
 
-def quantile_table(snapshot: Snapshot) -> pd.DataFrame:
-    """The scores of a quantile mixture, its experts and their plain average, best first.
+def quantile_table(whole: Snapshot, by: Any = None, period: Any = None) -> pd.DataFrame:
+    """The scores of a quantile mixture, its experts and their plain average, best first in each group.
 
     Where values were set aside, it counts them, and gives the CRPS with every value as it was given.
     """
-    table, screened = _table(snapshot), snapshot.findings()
-    if screened.has_faults():
-        faulty = np.bincount(expert_numbers(snapshot.data.names), screened.faulty_forecasts())
-        table["left_out"] = screened.faulty_y().sum()
-        table["faulty"] = [0, *faulty.astype(int), 0]
-        table["raw_crps"] = _table(replace(snapshot, data=screened.given))["crps"].to_numpy()
-        table = without_empty_counts(table)
-    return table.sort_values("crps", kind="stable")
+    rows = rows_in(whole.data.index, period)
+    has_faults = whole.findings().take(rows).has_faults()
+
+    def scored(rows: slice | Ints) -> pd.DataFrame:
+        snapshot = snapshot_on(whole, rows)
+        table, screened = _table(snapshot), snapshot.findings()
+        if has_faults:
+            faulty = np.bincount(expert_numbers(snapshot.data.names), screened.faulty_forecasts())
+            table["left_out"] = screened.left_out()
+            table["faulty"] = [0, *faulty.astype(int), 0]
+            table["raw_crps"] = _table(replace(snapshot, data=screened.given))["crps"].to_numpy()
+        return table.sort_values("crps", kind="stable")
+
+    table = group_tables(whole.data.index, by, rows, scored)
+    return without_empty_counts(table) if has_faults else table
 
 
 def _table(snapshot: Snapshot) -> pd.DataFrame:

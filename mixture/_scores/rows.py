@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from mixture._bands.result import Band
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import times_of
 from mixture._state.snapshot import Snapshot
 
 
-def snapshot_on(snapshot: Snapshot, rows: slice) -> Snapshot:
+def snapshot_on(snapshot: Snapshot, rows: slice | Ints) -> Snapshot:
     """The same snapshot on some of its rows, without its other tracks."""
     arrays: dict[str, Any] = {
         name: part[rows] for name, part in vars(snapshot).items() if isinstance(part, np.ndarray)
@@ -21,9 +22,14 @@ def snapshot_on(snapshot: Snapshot, rows: slice) -> Snapshot:
     return replace(snapshot, data=data, screened=screened, parameters=parameters, tracks={}, **arrays)
 
 
-def band_on(band: Band, rows: slice) -> Band:
-    """The same band on some of its rows."""
-    series = {name: part.iloc[rows] for name, part in vars(band).items() if isinstance(part, pd.Series)}
+def band_on(band: Band, rows: slice | Ints, index: pd.Index | None = None) -> Band:
+    """The same band on some of its rows, under other labels if an `index` is given."""
+    index = band.y.index[rows] if index is None else index
+    series = {
+        name: part.iloc[rows].set_axis(index)
+        for name, part in vars(band).items()
+        if isinstance(part, pd.Series)
+    }
     return type(band)(**vars(band) | series)
 
 
@@ -41,6 +47,12 @@ class Observed(NamedTuple):
     @classmethod
     def of_band(cls, band: Band) -> "Observed":
         return cls(band.y, band.left_out.to_numpy())
+
+    def on_times(self, times: pd.Index) -> "Observed":
+        """The observation of each of some times, from rows on (issued, time)."""
+        own = times_of(self.y.index)
+        faulty = pd.Series(self.faulty).groupby(own).any().reindex(times).to_numpy()
+        return Observed(self.y.groupby(own).first().reindex(times), faulty)
 
     def first_waiting(self) -> int:
         """The number of the row after the last observation. From there on, they are still to come."""

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
+from mixture._base.leads import has_leads
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
-from mixture._inputs.selection import rows_of
+from mixture._inputs.selection import rows_in
 from mixture._scores.comparison import Comparison
+from mixture._scores.diebold_mariano import Dependence
 from mixture._scores.faults import fault_columns, without_empty_counts
-from mixture._scores.means import group_rows
+from mixture._scores.means import group_tables
 from mixture._state.snapshot import Screened
 
 ORACLES = ("convex", "linear")  # the expert oracle is in every table already, as the best expert
@@ -49,24 +51,22 @@ def score_table(
     are left out, and a period that has some gets the `fault_columns` too.
     """
     data = screened.sound()
-    rows = rows_of(data.index, period)
+    rows = rows_in(data.index, period)
     has_faults = screened.take(rows).has_faults()
     # From the schedule, and not from what was known: rows that still wait would stretch the horizon.
     ahead = np.arange(1, len(data.y) + 1) - schedule.known(data.index)
-    horizon = int(np.quantile(ahead, 0.99))
+    plain = Dependence.of_steps(ahead)
 
     def scored(rows: slice | np.ndarray) -> pd.DataFrame:
         given = {name: values[rows] for name, values in forecasts.items()}
-        scores = Comparison.of(data.take(rows), loss, given, oracles).scores(horizon)
+        part = data.take(rows)
+        dependence = Dependence.of_leads(part.index) if has_leads(part.index) else plain
+        scores = Comparison.of(part, loss, given, oracles).scores(dependence)
         if not has_faults:
             return scores
         return pd.concat([scores, fault_columns(screened.take(rows), given, scores.index)], axis=1)
 
-    if by is None:
-        table = scored(rows)
-    else:
-        names, members = group_rows(data.index, by, rows)
-        table = pd.concat({key: scored(part) for key, part in members.items()}, names=names)
+    table = group_tables(data.index, by, rows, scored)
     if (table["awake"] == 1).all():
         table = table.drop(columns="awake")
     table = Summary(without_empty_counts(table) if has_faults else table)

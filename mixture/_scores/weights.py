@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._scores.comparison import Comparison
 from mixture._scores.means import group_means
 from mixture._scores.rows import snapshot_on
@@ -48,7 +48,7 @@ def corrections(snapshot: Snapshot) -> Floats:
     return where_issued(snapshot, 0.0 if snapshot.correction is None else snapshot.correction)
 
 
-def corrections_by_group(snapshot: Snapshot, by: Any, rows: slice) -> pd.DataFrame:
+def corrections_by_group(snapshot: Snapshot, by: Any, rows: slice | Ints) -> pd.DataFrame:
     """For each group within `rows`, the mean `correction`, and the mean `error` that it should undo."""
     part = snapshot_on(snapshot, rows)
     added = corrections(part)

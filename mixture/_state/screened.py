@@ -3,11 +3,13 @@
 import numpy as np
 
 from mixture._base.arguments import NO_LIMITS, Limits
+from mixture._base.leads import has_leads
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
 from mixture._inputs.frames import Data
 from mixture._screen.screening import Screening
 from mixture._state.history import History
+from mixture._state.leads.history import LeadHistory
 
 
 def screening_for(loss: Loss, experts: int, resting: Limits = NO_LIMITS) -> Screening:
@@ -18,6 +20,7 @@ def screening_for(loss: Loss, experts: int, resting: Limits = NO_LIMITS) -> Scre
 def screened_history(data: Data, schedule: Timing, loss: Loss) -> History:
     """A history of some rows, whose verdicts are those of any mixture with that schedule and loss."""
     experts = len(data.names)
-    history = History.of(data, schedule, np.full(experts, 1 / experts), y_given=True)
+    kind = LeadHistory if has_leads(data.index) else History
+    history = kind.of(data, schedule, np.full(experts, 1 / experts), y_given=True)
     history.screening = screening_for(loss, experts)
     return history

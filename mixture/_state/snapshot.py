@@ -11,6 +11,7 @@ import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import count_times
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.timing import Timing
@@ -56,6 +57,10 @@ class Screened(NamedTuple):
         """Whether each observation was set aside."""
         codes = self.verdicts.y
         return np.zeros(len(self.given.y), bool) if codes is None else codes != SOUND
+
+    def left_out(self) -> int:
+        """How many observations were set aside."""
+        return count_times(self.given.index, self.faulty_y())
 
     def faulty_forecasts(self) -> Ints:
         """How many forecasts of each expert were set aside."""

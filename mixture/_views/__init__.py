@@ -3,7 +3,7 @@
 Only the figures load matplotlib, so each is imported when it is first drawn.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ class Views(NamedTuple):
 
     card: Callable[[Any], Card]  # its repr
     figures: dict[str, str]  # each kind, with the module of `plots` that has a function of that name
+    lead_figures: Mapping[str, str] = {}  # the same, for those that are made for rows on (issued, time)
 
 
 VIEWS = {
@@ -41,23 +42,41 @@ VIEWS = {
             "calendar": "seasons",
             "learned": "learned",
         },
+        dict.fromkeys(["overview", "leads", "issue"], "leads"),
     ),
     "oracle": Views(
         reprs.oracle_card, dict.fromkeys(["ranking", "weights", "forecast", "switches", "path"], "oracles")
     ),
-    "band": Views(reprs.band_card, dict.fromkeys(["forecast", "coverage", "width"], "bands")),
-    "quantiles": Views(reprs.quantiles_card, dict.fromkeys(["reliability", "fan", "weights"], "quantiles")),
+    "band": Views(
+        reprs.band_card,
+        dict.fromkeys(["forecast", "coverage", "width"], "bands"),
+        dict.fromkeys(["leads", "issue"], "band_leads"),
+    ),
+    "quantiles": Views(
+        reprs.quantiles_card,
+        dict.fromkeys(["reliability", "fan", "weights"], "quantiles"),
+        dict.fromkeys(["leads", "issue"], "quantiles"),
+    ),
     "summary": Views(reprs.summary_card, {}),
 }
 
 
 def view_of(subject_type: str, kind: str | None = None) -> Callable[..., Any]:
     """The function that draws a kind of figure. By default, the first kind that `VIEWS` lists."""
-    figures = VIEWS[subject_type].figures
-    name = str(kind).lower() if kind else next(iter(figures))
-    if name not in figures:
-        raise ValueError(f"Unknown figure {kind!r}. Use one of {', '.join(figures)}.")
-    return getattr(import_module(f"mixture._views.plots.{figures[name]}"), name)
+    from mixture._views.drawing.leads import taking_leads
+
+    _, figures, lead_figures = VIEWS[subject_type]
+    kinds = list({**figures, **lead_figures})
+    name = str(kind).lower() if kind else kinds[0]
+    if name not in kinds:
+        raise ValueError(f"Unknown figure {kind!r}. Use one of {', '.join(kinds)}.")
+
+    def among(modules: Mapping[str, str]) -> Callable[..., Any] | None:
+        return (
+            getattr(import_module(f"mixture._views.plots.{modules[name]}"), name) if name in modules else None
+        )
+
+    return taking_leads(among(figures), among(lead_figures))
 
 
 def card(subject_type: str, subject: Any) -> Card:

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import ISSUED, distinct_times, has_leads
 from mixture._base.losses import NAMES
 from mixture._views import VIEWS, view_of
 from mixture._views.drawing.colours import palette_of
 from mixture._views.drawing.figure import DPI, png
 from mixture._views.text import reprs
 from mixture._views.text.cards import inert
-from mixture._views.text.formats import name_of
+from mixture._views.text.formats import labels_of, name_of
 from mixture.rules import RULES
 
 if TYPE_CHECKING:
@@ -40,11 +41,11 @@ class Explorer(widgets.VBox):
     """
 
     def __init__(self, mix: Mixture) -> None:
-        index = mix.y.index
+        index, pairs = distinct_times(mix.y.index), mix.y.index
         self._mix = mix = copy.copy(mix)
         self._colours = palette_of(mix.snapshot()).by_name()
         self._variant = lru_cache(maxsize=4)(self._rerun)
-        self._names = mix.coefficients.index.tolist()
+        self._names = mix.snapshot().data.names.tolist()
         self._stops = _stops(index)
         loss, rule = mix.loss_function, repr(mix.model).removesuffix("()")
         self._own = {
@@ -57,6 +58,8 @@ class Explorer(widgets.VBox):
             for kind in VIEWS["mixture"].figures
             if isinstance(index, TIME_INDEXES) or kind not in _CALENDAR
         ]
+        if has_leads(pairs):
+            kinds = list(dict.fromkeys([kinds[0], *VIEWS["mixture"].lead_figures, *kinds]))
         columns = tuple(range(len(self._names)))
         self.controls = {
             "rule": widgets.Dropdown(options=list(dict.fromkeys([rule, *RULES]))),
@@ -74,6 +77,8 @@ class Explorer(widgets.VBox):
                 readout=False,
             ),
         }
+        lead_controls = _lead_controls(mix) if has_leads(pairs) else {}
+        self.controls |= lead_controls
         for name, control in self.controls.items():
             control.description, control.style.description_width = name, "4.5em"
             control.layout.width = "32em" if name == "period" else "17em"
@@ -81,7 +86,7 @@ class Explorer(widgets.VBox):
         self.code, self.image = "", widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
         self.status, self._line = widgets.HTML(), widgets.HTML()
         self._span = widgets.Label(layout={"margin": "0 1em"})
-        groups = (("rule", "loss", "tau"), ("view", "level"), ("experts",))
+        groups = (("rule", "loss", "tau"), ("view", "level", *lead_controls), ("experts",))
         boxes = [widgets.VBox([self.controls[name] for name in group]) for group in groups]
         rows = [
             widgets.HBox(row, layout={"flex_flow": "row wrap"})
@@ -106,6 +111,14 @@ class Explorer(widgets.VBox):
             warnings.filterwarnings("ignore", "Set aside")  # the status line says it
             return self._mix.rerun(**changes), f"mix.rerun({_arguments(changes)})"
 
+    def _lead_options(self, chosen: dict[str, Any]) -> dict[str, Any]:
+        """The issue or the lead that is chosen, if the view takes it. An issue goes before a lead."""
+        takes_issue = chosen["view"] != "leads"
+        takes_lead = takes_issue and chosen["view"] != "issue" and chosen["issued"] is None
+        self.controls["issued"].disabled, self.controls["lead"].disabled = not takes_issue, not takes_lead
+        taken = [name for name in ("lead", "issued") if not self.controls[name].disabled]
+        return {name: chosen[name] for name in taken if chosen[name] is not None}
+
     def _refresh(self, _: Any = None) -> None:
         chosen = {name: control.value for name, control in self.controls.items()}
         draw, pinball = view_of("mixture", chosen["view"]), chosen["loss"] == "pinball"
@@ -117,6 +130,8 @@ class Explorer(widgets.VBox):
         options: dict[str, Any] = {"period": period} if last - first < len(self._stops) - 1 else {}
         if "level" in takes and chosen["level"] != 0.9:
             options["level"] = chosen["level"]
+        if "lead" in chosen:
+            options |= self._lead_options(chosen)
         self.status.value = "Working…"  # a rule's first use compiles it
         try:
             if not chosen["experts"]:
@@ -144,6 +159,17 @@ class Explorer(widgets.VBox):
                 words.append(f"set aside: {faults}")
             self.status.value = inert("; ".join(words))
         self._line.value = f'<code style="user-select:all">{inert(self.code)}</code>'
+
+
+def _lead_controls(mix: Mixture) -> dict[str, Any]:
+    """A list of the groups of leads, and one of the latest issues. Their values read well as code."""
+
+    def choice(labels: pd.Index) -> Any:
+        values = labels.tolist() if labels.dtype.kind == "i" else [str(label) for label in labels]
+        return widgets.Dropdown(options=[("default", None), *zip(labels_of(labels), values, strict=True)])
+
+    issues = mix.y.index.unique(ISSUED)[::-1]
+    return {"lead": choice(mix.coefficients.index), "issued": choice(issues[:_MOST_STOPS])}
 
 
 def _arguments(options: dict[str, Any]) -> str:

@@ -13,9 +13,11 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.files import write_atomically
+from mixture._base.leads import ISSUED, distinct_times, has_leads
 from mixture._base.words import count
+from mixture._inputs.lead_rows import clock_leads, lead_grouping, rows_of_issue
 from mixture._scores.errors import error_name, in_unit
-from mixture._scores.rows import Observed
+from mixture._scores.rows import Observed, band_on
 from mixture._views import view_of
 from mixture._views.drawing.figure import png
 from mixture._views.drawing.timeline import Timeline
@@ -44,11 +46,11 @@ def write_report(
     band, summary = mix.band(level), mix.summary()
     if title is None:
         title = "Forecast report" + ("" if mix.y.name is None else f": {name_of(mix.y.name)}")
-    facts = reprs.mixture_facts(mix) | {"experts": f"{len(mix.coefficients):,}"}
+    facts = reprs.mixture_facts(mix) | {"experts": f"{len(mix.snapshot().data.names):,}"}
     faults = reprs.error_facts(mix.snapshot()).get("set aside")
     if faults:
         facts["set aside"] = faults
-    time = Timeline(band.y.index)
+    time, leads = Timeline(distinct_times(band.y.index)), has_leads(band.y.index)
 
     def figure(kind: str, size: Any = _WIDE, **options: Any) -> str:
         draw = view_of("mixture", kind)
@@ -57,10 +59,14 @@ def write_report(
 
     latest = time.latest()
     sections = {"Forecasts": [figure("forecast", level=level)]}
-    if latest.start:
+    if leads:
+        sections["Forecasts"].insert(0, figure("issue", levels=[level]))
+    elif latest.start:
         recent = figure("forecast", period=latest, level=level, title="Latest forecasts and observations")
         sections["Forecasts"].insert(0, recent)
     sections["Weights"] = [figure("weights")]
+    if leads:
+        sections["Weights"].insert(0, figure("weights", by=lead_grouping(band.y.index)))
     if mix.correction.fillna(0).any():
         sections["Weights"].append(figure("correction"))
     observed = summary["rows"].iloc[0] > 0
@@ -78,6 +84,8 @@ def write_report(
         if time.timed and time.long:
             coverage.append(figure("coverage", level=level, by=cycles(time)[0]))
         sections["Accuracy"] = accuracy
+        if leads:
+            sections["By lead"] = [figure("leads", size=None, level=level), _by_lead(mix, band)]
         sections[f"Coverage of the {level_of(level)} band"] = coverage
     if faults:
         sections["Values set aside"] = [*_flags(mix.flags), *_cost_of_faults(summary)]
@@ -131,6 +139,17 @@ def _scores(summary: pd.DataFrame) -> str:
     return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
 
 
+def _by_lead(mix: Mixture, band: Band) -> str:
+    """The scores of the mixture and of its band, for each group of leads that is learned together."""
+    starts = mix.coefficients.index
+    by = starts[np.maximum(starts.searchsorted(clock_leads(band.y.index), "right") - 1, 0)].rename(
+        "from lead"
+    )
+    summary = mix.summary(by)
+    own = summary.loc[summary["kind"] == "mixture", ["rows", "RMSE", "MAE", "bias", "gain"]].droplevel(-1)
+    return reprs.table_of(own.join(band.summary(by)[["coverage", "width"]])).html()
+
+
 def _flags(flags: pd.DataFrame) -> list[str]:
     """The longest runs of faulty values, in time order, and a count of the rest."""
     longest = flags.nlargest(_MOST_FLAGS, "rows").sort_index()
@@ -159,11 +178,15 @@ def _cost_of_faults(summary: pd.DataFrame) -> list[str]:
 
 
 def _coming(band: Band, unit: str | None) -> list[str]:
-    """The rows after the last observation, with their limits."""
+    """The rows after the last observation, with their limits. With leads, those of the latest issue."""
+    issued = ""
+    if has_leads(band.y.index):
+        band = band_on(band, rows_of_issue(band.y.index))
+        issued = f" issued {labels_of(band.y.index.unique(ISSUED))[0]},"
     rows = band.to_frame().iloc[Observed.of_band(band).first_waiting() :]
     if rows.empty:
         return ["<p>None: the last row is already observed. Add forecasts with <code>update</code>.</p>"]
-    words = f"{count(len(rows), 'forecast')} with {level_of(band.level)} limits"
+    words = f"{count(len(rows), 'forecast')}{issued} with {level_of(band.level)} limits"
     words += f", in {unit}." if unit else "."
     if len(rows) > _MOST_COMING:
         words += f" The first {_MOST_COMING} are listed."

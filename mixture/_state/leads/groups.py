@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import DAY, wall_clock
+from mixture._base.clock import DAY
+from mixture._base.leads import wall_leads
 from mixture._state.leads.near import PART_ENDS
 
 # Where the groups start, in widths: 0 to 7, and then 8, 10, 12, 16, 20, 24, 32 and so on.
@@ -27,8 +28,8 @@ class Grouping(NamedTuple):
     def of(cls, issued: pd.Index, times: pd.Index) -> "Grouping":
         """The first two issues settle it. That changes nothing for the first, which has learned nothing."""
         second = int(issued.searchsorted(issued[0], "right"))
-        clock = _clock(issued[[0, min(second, len(issued) - 1)]])
-        gap, origin = int(clock[1] - clock[0]), int(_clock(times[:1])[0] - clock[0])
+        next_issue = issued[[min(second, len(issued) - 1)]]
+        gap, origin = wall_leads(issued[:1], next_issue).item(), wall_leads(issued[:1], times[:1]).item()
         if isinstance(issued, pd.DatetimeIndex):
             return cls(origin, gap if 0 < gap < DAY else DAY)
         return cls(origin, max(gap, 1))
@@ -56,12 +57,3 @@ class Grouping(NamedTuple):
         return pd.Index(
             leads.astype("timedelta64[us]") if isinstance(model, pd.DatetimeIndex) else leads, name="lead"
         )
-
-
-def wall_leads(issued: pd.Index, times: pd.Index) -> Ints:
-    """Leads on the wall clock, so that a clock change moves no row to another group."""
-    return _clock(times) - _clock(issued)
-
-
-def _clock(index: pd.Index) -> Ints:
-    return wall_clock(index) if isinstance(index, pd.DatetimeIndex) else index.to_numpy()

@@ -11,12 +11,12 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.cutoffs import Cutoffs
-from mixture._base.leads import ISSUED, TIME, first_unknown, rows_before
+from mixture._base.leads import ISSUED, TIME, first_unknown, rows_before, wall_leads
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
 from mixture._screen.screening import Screening, Verdicts
 from mixture._state.history import History, observed_until
-from mixture._state.leads.groups import Grouping, wall_leads
+from mixture._state.leads.groups import Grouping
 from mixture._state.leads.index import LeadIndex
 from mixture._state.row_index import RowIndex, times_like
 

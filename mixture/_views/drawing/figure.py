@@ -6,7 +6,7 @@ import functools
 import inspect
 import io
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -30,11 +30,18 @@ class NotebookFigure(Figure):
         return {}
 
 
-def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def view(
+    size: tuple[float, float] = SIZE, over: Literal["time", "rows", "nothing"] = "time"
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Give a drawing function the options `ax`, `title` and `unit`.
 
     The view returns its new figure, or the `ax` that it was given. A function that calls `split` returns its
     panels, which then stand in for that `ax`.
+
+    Args:
+        size: that of a new figure, in inches.
+        over: what it is drawn over. Of rows on (issued, time), a figure over "time" is handed one forecast
+            for each time, and one that pools its "rows" is handed them all.
     """
 
     def decorate(draw: Callable[..., Any]) -> Callable[..., Any]:
@@ -67,7 +74,7 @@ def view(size: tuple[float, float] = SIZE) -> Callable[[Callable[..., Any]], Cal
                 raise
             return figure
 
-        vars(drawn).update(size=size, options=own)
+        vars(drawn).update(size=size, options=own, over=over)
         return drawn
 
     return decorate

@@ -11,7 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from mixture._base.arrays import Floats
+from mixture._base.leads import distinct_times
 from mixture._base.words import count
+from mixture._inputs.selection import rows_in
 from mixture._scores.comparison import Comparison, Entry
 from mixture._scores.rows import Observed, snapshot_on
 from mixture._state.snapshot import Snapshot
@@ -32,6 +34,7 @@ class Selection:
     Attributes:
         whole: the snapshot of every row.
         part: the snapshot of the period's rows.
+        rows: where those lie in the whole.
         time: the period's time axis.
         observed: whether any of its rows has both a forecast and an observation.
         target: what the observations are called.
@@ -39,8 +42,9 @@ class Selection:
 
     def __init__(self, whole: Snapshot, period: Any = None, colours: Colours = None) -> None:
         self.whole, self._colours = whole, colours
-        self.time = Timeline(whole.data.index, period)
-        self.part = snapshot_on(whole, self.time.rows)
+        self.time = Timeline(distinct_times(whole.data.index), period)
+        self.rows = rows_in(whole.data.index, period)
+        self.part = snapshot_on(whole, self.rows)
         self.observed = not np.isnan(self.part.data.y + self.part.predictions).all()
         self.target = target_of(whole.data.target)
 

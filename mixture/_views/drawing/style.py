@@ -102,9 +102,18 @@ def heading(ax: Axes, title: str, legend: Sequence[tuple[Any, Any]] = ()) -> Non
 
 def retitle(ax: Axes, title: str) -> None:
     """Change the words of a `heading`. Unlike `set_title`, this keeps the room left for the legend."""
-    for child in ax.get_children():
-        if isinstance(child, Text) and child.get_gid() == _TITLE:
-            child.set_text(literal(title))
+    for text in _titles(ax):
+        text.set_text(literal(title))
+
+
+def extend_title(ax: Axes, words: str) -> None:
+    """Add a few words to a `heading`, in brackets."""
+    for text in _titles(ax):
+        text.set_text(f"{text.get_text()} ({literal(words)})")
+
+
+def _titles(ax: Axes) -> list[Text]:
+    return [child for child in ax.get_children() if isinstance(child, Text) and child.get_gid() == _TITLE]
 
 
 class Numbers(Formatter):

@@ -226,7 +226,12 @@ def name_groups(ax: Axes, groups: pd.Index) -> str:
     fitting = max(inches(ax) / (0.075 * max(map(len, labels)) + 0.12), 1)
     size = len(labels)
     strides = [stride for stride in range(1, size + 1) if size / stride <= fitting]
-    if size % 24 == 0:  # times of day, which look best in even parts
+    if isinstance(groups, pd.TimedeltaIndex):  # leads, which look best in even parts of a day, or whole days
+        spans = groups[1:] - groups[0]
+        day = pd.Timedelta(days=1)
+        even = [n for n in strides[:-1] if not (spans[n - 1] % day and day % spans[n - 1])]
+        strides = even or strides
+    elif size % 24 == 0:  # times of day, which look best in even parts
         strides = [stride for stride in strides if size % stride == 0]
     stride = strides[0]
     ax.set_xticks(range(0, size, stride), [literal(label) for label in labels[::stride]])

@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgb
 from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats
 from mixture._base.words import count
+from mixture._inputs.selection import rows_in
 from mixture._scores.means import mean
 from mixture._scores.rows import Observed, band_on
 from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
@@ -28,8 +29,16 @@ if TYPE_CHECKING:
 def draw_forecast(
     ax: Axes, time: Timeline, observed: Observed, issued: pd.Series, title: str, legend: Legend
 ) -> None:
-    """The two lines. On a long series, each is drawn as its highs and its lows."""
-    y, pairs = observed.y, []
+    """The two lines, with their shading and heading."""
+    lines = draw_lines(ax, time, observed.y, issued)
+    if time.long:
+        title += f": high and low of each {time.each}"
+    finish(ax, time, observed, issued.to_numpy(), title, [*lines, *legend])
+
+
+def draw_lines(ax: Axes, time: Timeline, y: pd.Series, issued: pd.Series) -> Legend:
+    """The observations and the forecast. On a long series, each is drawn as its highs and its lows."""
+    legend = []
     for name, series, style in (
         ("observed", y, {"color": INK, "linewidth": 0.7 if time.long else 1.0, "zorder": 3}),
         ("forecast", issued, {"color": MIXTURE, "linewidth": 0.9 if time.long else 1.5}),
@@ -37,16 +46,19 @@ def draw_forecast(
         values = series.to_numpy()[time.rows]
         if not np.isnan(values).all():
             lines = [time.line(ax, values, how, **style) for how in time.sides]
-            pairs.append((lines[0], name))
+            legend.append((lines[0], name))
     measure(ax.yaxis, target_of(y.name))
-    if time.long:
-        title += f": high and low of each {time.each}"
-    finish(ax, time, observed, issued.to_numpy(), title, [*pairs, *legend])
+    return legend
 
 
 def draw_fan(
     ax: Axes, time: Timeline, observed: Observed, quantiles: pd.DataFrame, median: pd.Series
 ) -> None:
+    """Nested bands, under the two lines."""
+    draw_forecast(ax, time, observed, median, "Quantiles", draw_areas(ax, time, quantiles))
+
+
+def draw_areas(ax: Axes, time: Timeline, quantiles: pd.DataFrame) -> Legend:
     """Nested bands from the outermost pair of columns inwards, darker towards the middle."""
     levels, table, legend = quantiles.columns, quantiles.to_numpy()[time.rows], []
     pairs = len(levels) // 2
@@ -55,7 +67,7 @@ def draw_fan(
         colour = tuple(1 - depth * (1 - np.array(to_rgb(MIXTURE))))
         area = _ribbon(ax, time, table[:, pair], table[:, -1 - pair], color=colour)
         legend.append((area, f"{100 * levels[pair]:g}–{level_of(levels[-1 - pair])}"))
-    draw_forecast(ax, time, observed, median, "Quantiles", legend[::-1])
+    return legend[::-1]
 
 
 @view()
@@ -123,8 +135,8 @@ def width(band: Band, ax: Axes, period: Any = None, window: Any = None, by: Any 
 
 def _draw_score(band: Band, ax: Axes, column: str, title: str, period: Any, window: Any, by: Any) -> bool:
     """Draw one column of the band's summary. False where there is nothing to draw."""
-    time, title = Timeline(band.y.index, period), f"{title} of the {level_of(band.level)} band"
-    part, scale = band_on(band, time.rows), 100 if column == "coverage" else 1
+    title = f"{title} of the {level_of(band.level)} band"
+    part, scale = band_on(band, rows_in(band.y.index, period)), 100 if column == "coverage" else 1
     if np.isnan(part.coverage):
         notice(ax, title, UNOBSERVED)
         return False
@@ -134,10 +146,12 @@ def _draw_score(band: Band, ax: Axes, column: str, title: str, period: Any, wind
         name = f"realised: {percent(part.coverage)} overall"
         legend.append((ax.axhline(100 * band.level, color=INK, linewidth=0.9, linestyle="--"), "target"))
     if by is not None:
-        values = part.summary(by)[column]
-        line = ax.plot(scale * values.to_numpy(), "o-", color=MIXTURE, markersize=3.5, linewidth=1.3)[0]
+        values = band.summary(by, period)[column]
+        look = "o-" if len(values) <= 60 else "-"
+        line = ax.plot(scale * values.to_numpy(), look, color=MIXTURE, markersize=3.5, linewidth=1.3)[0]
         heading(ax, f"{title}, by {name_groups(ax, values.index)}", [(line, name), *legend])
         return True
+    time = Timeline(band.y.index, period)
     window = time.window(least=20) if window is None else window
     values = band.rolling(window)[column].where(band.y.notna()).to_numpy()[time.rows]
     legend.insert(0, (time.line(ax, scale * values, color=MIXTURE), name))

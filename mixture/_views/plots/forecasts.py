@@ -17,6 +17,8 @@ from mixture._views.plots import bands
 if TYPE_CHECKING:
     from mixture import Mixture
 
+FAN = (0.5, 0.8, 0.95)
+
 
 @view()
 def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0.9) -> None:
@@ -30,13 +32,18 @@ def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0
 
 
 @view()
-def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = (0.5, 0.8, 0.95)) -> None:
+def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = FAN) -> None:
     """Nested bands. Without a period, a long series shows its latest rows."""
-    taus = sorted({tau for level in read_levels(levels, "levels") for tau in tails(level)})
+    taus = fan_levels(levels)
     time = Timeline(mix.y.index, period)
     if period is None:
         time = Timeline(mix.y.index, time.latest())
     bands.draw_fan(ax, time, Observed.of(mix.snapshot()), mix.quantiles(taus), mix.predictions)
+
+
+def fan_levels(levels: Sequence[float]) -> list[float]:
+    """The levels of the quantiles that bound some central bands."""
+    return sorted({tau for level in read_levels(levels, "levels") for tau in tails(level)})
 
 
 @view()

@@ -48,7 +48,7 @@ def scales(learned: Scales, ax: Axes) -> list[Axes]:
     return panels
 
 
-@view((9, 6.2))
+@view((9, 6.2), over="rows")
 def learned(
     mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None
 ) -> list[Axes]:
@@ -62,13 +62,13 @@ def learned(
     if by is None:
         by = context.columns[0] if context.shape[1] else cycles(selection.time)[0]
     if pd.api.types.is_hashable(by) and by in context:
-        if context[by].iloc[selection.time.rows].isna().all():
+        if context[by].iloc[selection.rows].isna().all():
             raise ValueError(f"Column {by!r} of the context is empty in this period. Choose another `by`.")
         by = _binned(context[by])
     above, below = split(ax, 2, hspace=0.06)
     weights(mix, above, period=period, by=by, colours=colours)
 
-    means = corrections_by_group(selection.whole, by, selection.time.rows)
+    means = corrections_by_group(selection.whole, by, selection.rows)
     places = np.arange(len(means))
     bars = below.bar(places, means["correction"], color=MIXTURE, width=0.7)
     dots = below.plot(places, means["error"], "o", color=INK, markersize=3.5)[0]

@@ -22,7 +22,7 @@ from mixture._views.plots.rankings import draw_ranking, draw_switches
 from mixture._views.text.formats import capital
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="rows")
 def ranking(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The oracle among the `top` experts and their plain average."""
     selection, name = Selection(oracle.snapshot(), period, colours), f"{oracle.model} oracle"
@@ -34,7 +34,7 @@ def ranking(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours
     draw_ranking(ax, comparison, selection.palette, title, top)
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="nothing")
 def weights(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The largest weights. They are fixed, so they are the same in every period."""
     values, palette = oracle.coefficients.to_numpy(), Palette.of(oracle.coefficients.index, given=colours)
@@ -63,10 +63,10 @@ def forecast(oracle: Oracle, ax: Axes, period: Any = None) -> None:
     )
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="rows")
 def switches(oracle: Oracle, ax: Axes, period: Any = None) -> None:
-    """The loss against the number of switches allowed. For a period, the oracle is found again."""
-    if period is None and oracle.model == "shifting":
+    """The loss against the number of switches allowed. For a part of the rows, the oracle is found again."""
+    if period is None and isinstance(oracle, Oracle) and oracle.model == "shifting":
         errors = SwitchErrors.of(oracle)
     else:
         errors = SwitchErrors.solve(Selection(oracle.snapshot(), period).part, most_switches(oracle))

@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from mixture._inputs.selection import rows_of
+from mixture._inputs.lead_rows import lead_grouping
+from mixture._inputs.selection import rows_in
 from mixture._scores import quantiles as scores
 from mixture._scores.rows import Observed
 from mixture._scores.weights import mean_weights_by_level
-from mixture._views.drawing.colours import GRID, INK, MIXTURE, Palette
+from mixture._views.drawing.colours import GRID, INK, MIXTURE, MUTED, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import UNOBSERVED, Colours
-from mixture._views.drawing.style import heading, measure, notice
+from mixture._views.drawing.style import heading, measure, notice, split
 from mixture._views.drawing.timeline import Timeline, name_groups
-from mixture._views.plots.bands import draw_fan
+from mixture._views.plots.bands import coverage, draw_fan
+from mixture._views.plots.issues import draw_issue
 from mixture._views.plots.weights import draw_by_group, label_weights
 from mixture._views.text.formats import level_of
 
@@ -26,11 +29,11 @@ if TYPE_CHECKING:
 _FAN = (0.025, 0.1, 0.25)
 
 
-@view((5, 5))
+@view((5, 5), over="rows")
 def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     """The share of the observations at or below each quantile, against its level."""
     snapshot, levels = mixture.snapshot(), 100 * mixture.levels.to_numpy()
-    rows = rows_of(snapshot.data.index, period)
+    rows = rows_in(snapshot.data.index, period)
     shares = scores.reliability(snapshot.data.y[rows], snapshot.predictions[rows])
     if np.isnan(shares).all():
         return notice(ax, "Reliability", UNOBSERVED)
@@ -46,29 +49,65 @@ def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
 @view()
 def fan(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     """Up to three nested pairs of quantiles. Without a period, a long series shows its latest rows."""
-    y, quantiles, levels = mixture.y, mixture.predictions, mixture.levels.to_numpy()
+    y = mixture.y
     time = Timeline(y.index, period)
     if period is None:
         time = Timeline(y.index, time.latest())
+    draw_fan(ax, time, Observed.of(mixture.snapshot()), *_fan_of(mixture))
+
+
+def _fan_of(mixture: QuantileMixture) -> tuple[pd.DataFrame, pd.Series]:
+    """Up to three pairs of quantiles, and the one nearest the median."""
+    quantiles, levels = mixture.predictions, mixture.levels.to_numpy()
     half = len(levels) // 2
     lower = list(range(half))
     if half > len(_FAN):
         lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in _FAN})
     columns = [*lower, *(-1 - column for column in reversed(lower))]
     median = quantiles.iloc[:, np.abs(levels - 0.5).argmin()]
-    draw_fan(ax, time, Observed.of(mixture.snapshot()), quantiles.iloc[:, columns], median)
+    return quantiles.iloc[:, columns], median
 
 
 @view()
 def weights(mixture: QuantileMixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
-    """The weights at each level: the latest, or their means over a period."""
+    """The weights at each level: the latest, or their means over a period or at a lead."""
     table, title = mixture.coefficients, "Latest weights by level"
     palette = Palette.of(table.columns, table.abs().sum().to_numpy(), colours)
-    if period is not None:
+    if period is not None or table.index.nlevels > 1:
         issued = mixture.weights
-        table = mean_weights_by_level(issued.iloc[rows_of(issued.index, period)], like=table)
+        table = mean_weights_by_level(
+            issued.iloc[rows_in(issued.index, period)], like=pd.DataFrame(0.0, mixture.levels, table.columns)
+        )
         title = "Mean weights by level"
     legend = draw_by_group(ax, palette.folded(table.to_numpy()), mixture.model.convex)
     name_groups(ax, table.index.map(level_of))
     label_weights(ax, mixture.model.convex)
     heading(ax, title, legend)
+
+
+@view((9, 6.2))
+def leads(mixture: QuantileMixture, ax: Axes, period: Any = None, by: Any = None) -> list[Axes]:
+    """The CRPS, and the coverage of the widest central band, against the lead."""
+    by = lead_grouping(mixture.y.index) if by is None else by
+    level = 1 - 2 * max(mixture.levels[0], 1 - mixture.levels[-1])
+    panels = split(ax, 2 if level > 0 else 1, hspace=0.06)
+    table = mixture.summary(by, period)["crps"].unstack(sort=False)
+    crps = [table.pop(name).to_numpy() for name in ("mixture", "average")]
+    legend = [
+        (panels[0].plot(crps[0], color=MIXTURE, linewidth=2, zorder=4)[0], "mixture"),
+        (panels[0].plot(crps[1], color=MUTED, linewidth=1, linestyle=(0, (4, 2)))[0], "plain average"),
+    ]
+    for column, colour in Palette.of(table.columns, -table.mean().to_numpy()).colours.items():
+        line = panels[0].plot(table.iloc[:, column].to_numpy(), color=colour, linewidth=1.2)[0]
+        legend.append((line, table.columns[column]))
+    measure(panels[0].yaxis, "CRPS")
+    heading(panels[0], f"CRPS by {name_groups(panels[0], table.index)}", legend)
+    if level > 0:
+        coverage(mixture.band(round(level, 12)), panels[1], period=period, by=by)
+    return panels
+
+
+@view()
+def issue(mixture: QuantileMixture, ax: Axes, period: Any = None, issued: Any = None) -> None:
+    """One issue's fan. By default, the latest of the period."""
+    draw_issue(ax, Observed.of(mixture.snapshot()), *_fan_of(mixture), issued, period)

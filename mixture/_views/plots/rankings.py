@@ -45,7 +45,7 @@ class _Ranked(NamedTuple):
     colour: str
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="rows")
 def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The mixture, the `top` experts, their plain average and the oracles, from the lowest error down."""
     selection, title = Selection(mix.snapshot(), period, colours), "Ranking"
@@ -54,7 +54,7 @@ def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: 
     draw_ranking(ax, selection.comparison(ORACLES), selection.palette, title, top)
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="rows")
 def average(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: Colours = None) -> None:
     """The average loss of the mixture and of the `top` experts, as bars from zero."""
     selection, title = Selection(mix.snapshot(), period, colours), "Average loss"
@@ -133,7 +133,7 @@ def _marker(kind: str, beyond: bool) -> tuple[str, float]:
     return ("D", 5.5) if kind == "oracle" else ("o", size)
 
 
-@view((7.5, 4.2))
+@view((7.5, 4.2), over="rows")
 def switches(mix: Mixture, ax: Axes, period: Any = None, most: int | None = None) -> None:
     """The loss of the best sequence of experts against the switches that it may make, up to `most`."""
     selection = Selection(mix.snapshot(), period)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from matplotlib.axes import Axes
 
 from mixture._base.arrays import Floats
+from mixture._base.leads import distinct_times
 from mixture._scores.errors import error_name
 from mixture._views.drawing.colours import OTHERS
 from mixture._views.drawing.figure import view
@@ -32,7 +33,7 @@ def cycles(time: Timeline) -> list[str]:
     return ["weekday", "month"] if time.step < 7 else ["month"]
 
 
-@view()
+@view(over="rows")
 def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: Colours = None) -> None:
     """The mean loss of each group of `by`, in the data's unit. By default, by the shortest calendar cycle."""
     selection, title = Selection(mix.snapshot(), period, colours), capital(error_name(mix.loss_function))
@@ -40,7 +41,7 @@ def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: 
     if not selection.observed:
         return notice(ax, title, UNOBSERVED)
     comparison = selection.comparison()
-    means = comparison.errors_by_group(selection.whole.data.index, by, selection.time.rows)
+    means = comparison.errors_by_group(selection.whole.data.index, by, selection.rows)
     table = means.to_numpy()
     curves = {id(entry): column for entry, column in zip(comparison.entries, table.T, strict=True)}
 
@@ -53,10 +54,10 @@ def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: 
     heading(ax, f"{title} by {name_groups(ax, means.index)}", legend)
 
 
-@view((10, 6.2))
+@view((10, 6.2), over="rows")
 def calendar(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> list[Axes]:
     """Errors and weights by time of day and weekday, or by the longer cycles of sparser data."""
-    groupings = cycles(Timeline(mix.y.index, period))
+    groupings = cycles(Timeline(distinct_times(mix.y.index), period))
     panels = split(ax, 2, len(groupings), hspace=0.06, wspace=0.04)
     for by, above, below in zip(groupings, panels, panels[len(groupings) :], strict=False):
         errors(mix, above, period=period, by=by, colours=colours)

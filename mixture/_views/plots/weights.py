@@ -35,9 +35,7 @@ def weights(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours:
     if by is None:
         _over_time(ax, selection, parts, "Weights", stacked)
     else:
-        means = group_means(
-            selection.whole.data.index, by, selection.time.rows, [values for *_, values in parts]
-        )
+        means = group_means(selection.whole.data.index, by, selection.rows, [values for *_, values in parts])
         parts = [(name, colour, means[place].to_numpy()) for place, (name, colour, _) in enumerate(parts)]
         legend = draw_by_group(ax, parts, stacked)
         heading(ax, f"Weights by {name_groups(ax, means.index)}", legend)
@@ -85,7 +83,7 @@ def contribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = 
     measure(ax.yaxis, selection.target)
 
 
-@view()
+@view(over="rows")
 def distribution(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = None) -> None:
     """A box for each expert's weight: the median, the middle half, and whiskers over the whole range."""
     selection, title = Selection(mix.snapshot(), period, colours), "Distribution of the weights"

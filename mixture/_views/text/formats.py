@@ -59,6 +59,8 @@ def error_suffix(loss: Loss) -> str:
 
 def labels_of(index: pd.Index) -> list[str]:
     """Row labels, with times on their own clock and no finer than they need to be."""
+    if isinstance(index, pd.TimedeltaIndex):
+        return _durations(index)
     if not isinstance(index, pd.DatetimeIndex):
         return [name_of(label) for label in index]
     pattern = "%Y-%m-%d"
@@ -72,6 +74,28 @@ def labels_of(index: pd.Index) -> list[str]:
         time.strftime(f"{pattern} %Z" if twice else pattern)
         for time, twice in zip(index, repeated, strict=True)
     ]
+
+
+def _durations(spans: pd.TimedeltaIndex) -> list[str]:
+    """Durations in one unit: days if all are whole ones, and else the largest that the longest fills."""
+    seconds = spans.total_seconds().to_numpy()
+    longest = abs(seconds).max(initial=0)
+    if longest and not (seconds % 86_400).any():
+        size, unit = 86_400, "d"
+    elif longest >= 3600 or not longest:
+        size, unit = 3600, "h"
+    else:
+        size, unit = (60, "min") if longest >= 60 else (1, "s")
+    return [f"{value:,g} {unit}" for value in (seconds / size).round(3)]
+
+
+def lead_span(leads: pd.Index) -> str:
+    """The shortest and the longest of some leads.
+
+    >>> lead_span(pd.to_timedelta([48, 49, 71], "h")), lead_span(pd.Index([3, 3]))
+    ('48 h to 71 h', '3')
+    """
+    return " to ".join(labels_of(pd.Index([leads.min(), leads.max()]).unique()))
 
 
 def span_of(index: pd.Index) -> str:

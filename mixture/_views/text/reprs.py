@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.leads import ISSUED, distinct_times, has_leads
 from mixture._base.losses import Loss
 from mixture._base.words import count
+from mixture._inputs.lead_rows import clock_leads
 from mixture._scores.comparison import SIGNIFICANCE, Comparison
 from mixture._scores.errors import error_name, in_unit, mean_loss
 from mixture._scores.hindsight import most_switches
@@ -22,6 +24,7 @@ from mixture._views.text.formats import (
     capital,
     error_suffix,
     labels_of,
+    lead_span,
     level_of,
     name_of,
     number,
@@ -134,10 +137,20 @@ def rows_fact(y: pd.Series) -> str:
     observed = int(y.count())
     if y.empty:
         return "none"
-    fact = f"{len(y):,}, from {span_of(y.index)}"
+    fact = f"{len(y):,}, from {span_of(distinct_times(y.index))}"
     if not observed:
         return f"{fact}, none observed yet"
     return fact if observed == len(y) else f"{fact}, {observed:,} observed"
+
+
+def rows_facts(y: pd.Series) -> dict[str, str]:
+    """`rows_fact`, and with leads, the issues and how far they reach."""
+    facts = {"rows": rows_fact(y)}
+    if has_leads(y.index) and not y.empty:
+        issues = y.index.unique(ISSUED)
+        facts["issues"] = f"{len(issues):,}, the latest at {labels_of(issues[-1:])[0]}"
+        facts["leads"] = lead_span(clock_leads(y.index))
+    return facts
 
 
 def error_fact(loss: Loss, mean: float) -> dict[str, str]:
@@ -150,7 +163,7 @@ def error_fact(loss: Loss, mean: float) -> dict[str, str]:
 def fault_fact(snapshot: Snapshot, with_them: dict[str, str]) -> dict[str, str]:
     """How many values were set aside, and the scores `with_them`. It is empty where all are sound."""
     screened, parts = snapshot.findings(), []
-    observations, forecasts = int(screened.faulty_y().sum()), int(screened.faulty_forecasts().sum())
+    observations, forecasts = screened.left_out(), int(screened.faulty_forecasts().sum())
     if observations:
         parts.append(_left_out(observations, with_them))
     if forecasts:
@@ -177,7 +190,7 @@ def mixture_facts(mix: Mixture) -> dict[str, str]:
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
     facts |= _covariates_fact(mix.covariates)
-    return facts | {"rows": _EMPTY if mix.empty else rows_fact(mix.y)}
+    return facts | ({"rows": _EMPTY} if mix.empty else rows_facts(mix.y))
 
 
 def mixture_card(mix: Mixture) -> Card:
@@ -186,6 +199,8 @@ def mixture_card(mix: Mixture) -> Card:
         return Card("Mixture", mixture_facts(mix))
     snapshot, loss, weights = mix.snapshot(), mix.loss_function, mix.coefficients
     data, faulty = snapshot.data, snapshot.findings().faulty_forecasts()
+    by_lead = weights if isinstance(weights, pd.DataFrame) else None
+    weights = weights if by_lead is None else by_lead.mean()
     shown = _leaders(weights)
     cost = 1 if loss.function is None else 20  # the user's own loss runs as plain Python
     latest = _MOST_CELLS // len(weights) // cost + 1
@@ -195,19 +210,32 @@ def mixture_card(mix: Mixture) -> Card:
     if faulty[shown].any():
         errors["faulty"] = faulty[shown].tolist()
         notes.append("An expert's error leaves out its faulty forecasts. summary() also gives it with them.")
-    return Card(
-        f"Mixture of {count(len(weights), 'expert')}" + _for(data.target),
-        mixture_facts(mix) | error_facts(snapshot),
-        _weights_table(weights, shown, "weight now", errors),
-        " ".join(notes),
-    )
+    if by_lead is None:
+        table = _weights_table(weights, shown, "weight now", errors)
+    else:
+        table = _lead_weights_table(by_lead, shown, errors)
+        notes.append('Errors are over all leads. See summary(by="lead") and plot("leads").')
+    title = f"Mixture of {count(len(weights), 'expert')}" + _for(data.target)
+    return Card(title, mixture_facts(mix) | error_facts(snapshot), table, " ".join(notes))
+
+
+def _lead_weights_table(by_lead: pd.DataFrame, shown: np.ndarray, more: dict[str, list[float]]) -> TextTable:
+    """The experts' present weights in the first, the middle and the last group of leads."""
+    groups = by_lead.iloc[sorted({0, len(by_lead) // 2, len(by_lead) - 1})]
+    tables = [
+        _weights_table(weights, shown, f"weight at {lead}", more)
+        for lead, (_, weights) in zip(labels_of(groups.index), groups.iterrows(), strict=True)
+    ]
+    header = [*tables[0].header[:-1], *(table.header[-1] for table in tables)]
+    lines = zip(*(table.rows for table in tables), strict=True)
+    return TextTable(header, [[*rows[0][:-1], *(row[-1] for row in rows)] for rows in lines])
 
 
 def oracle_card(oracle: Oracle) -> Card:
     """The repr of an oracle."""
     weights, loss = oracle.coefficients, oracle.loss_function
     facts = {"loss": str(loss), "schedule": "in hindsight, with every observation known"}
-    facts |= {"rows": rows_fact(oracle.y)} | error_facts(oracle.snapshot())
+    facts |= rows_facts(oracle.y) | error_facts(oracle.snapshot())
     if oracle.intercept:
         facts["intercept"] = number(oracle.intercept)
     if oracle.model == "shifting":
@@ -234,9 +262,10 @@ def band_facts(band: Band) -> dict[str, str]:
         faults["set aside"] = _left_out(int(whole["left_out"]), with_them)
     if not whole["rows"]:
         return faults
+    counted = count(int(whole["rows"]), "row" if has_leads(band.y.index) else "observation")
     misses = f"{percent(whole['below'])} fell below, {percent(whole['above'])} above"
     return {
-        "coverage": f"{percent(whole['coverage'])} of {count(int(whole['rows']), 'observation')}: {misses}",
+        "coverage": f"{percent(whole['coverage'])} of {counted}: {misses}",
         "mean width": number(whole["width"]),
         "interval score": number(whole["score"]),
         **faults,
@@ -245,7 +274,7 @@ def band_facts(band: Band) -> dict[str, str]:
 
 def band_card(band: Band) -> Card:
     """The repr of a band."""
-    facts = {"method": band.method, "schedule": str(band.schedule), "rows": rows_fact(band.y)}
+    facts = {"method": band.method, "schedule": str(band.schedule)} | rows_facts(band.y)
     quality, unreliable = band_facts(band), int((~band.reliable).sum())
     note = f"Not reliable on {count(unreliable, 'row')}: warm-up, or further ahead than the schedule."
     return Card(
@@ -258,6 +287,8 @@ def band_card(band: Band) -> Card:
 
 def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
     """Forecasts with their limits, from `Band.to_frame`."""
+    if has_leads(rows.index) and len(rows.index.unique(ISSUED)) == 1:
+        rows = rows.droplevel(ISSUED)
     limits = rows[["lower", "forecast", "upper"]]
     if not rows["reliable"].all():
         limits = limits.assign(**{"": np.where(rows["reliable"], "", "*")})
@@ -270,7 +301,7 @@ def quantiles_card(mixture: QuantileMixture) -> Card:
     if mixture.empty:
         return Card("Quantile mixture", facts | {"rows": _EMPTY})
     levels, y = mixture.levels, mixture.y
-    facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}", "rows": rows_fact(y)}
+    facts |= {"levels": f"{len(levels)}, from {levels[0]:g} to {levels[-1]:g}"} | rows_facts(y)
     if y.count():
         facts["CRPS"] = number(mixture.crps)
     snapshot = mixture.snapshot()
