@@ -16,6 +16,7 @@ from mixture._views import VIEWS
 
 FOLDER = tempfile.TemporaryDirectory()
 FILE = Path(FOLDER.name) / "state"
+ONE_STEP = Schedule()  # always stated, so that the job is timed and not the check of a missing schedule
 LOSSES = {
     "absolute": {"loss": "absolute"},
     "percentage": {"loss": "percentage"},
@@ -28,9 +29,13 @@ SCHEDULES = {
 }
 
 
+def mixture_of(y, forecasts, schedule=ONE_STEP, **options):
+    return Mixture(y, forecasts, schedule=schedule, **options)
+
+
 def mixing(y, forecasts, **options):
     def job():
-        mix = Mixture(y, forecasts, **options)
+        mix = mixture_of(y, forecasts, **options)
         return mix.predictions, mix.weights
 
     return job
@@ -42,7 +47,7 @@ def hindsight(y, forecasts, **options):
 
 def fresh(call):
     """A call on a new mixture, whose own time is included, so that nothing is read from an earlier run."""
-    return lambda y, forecasts: lambda: call(Mixture(y, forecasts))
+    return lambda y, forecasts: lambda: call(mixture_of(y, forecasts))
 
 
 def drawing(kind):
@@ -51,7 +56,7 @@ def drawing(kind):
         plt.close("all")
 
     return lambda y, forecasts: partial(
-        draw, Mixture(y, forecasts, "EWA" if kind == "parameters" else "MLpol")
+        draw, mixture_of(y, forecasts, model="EWA" if kind == "parameters" else "MLpol")
     )
 
 
@@ -64,12 +69,12 @@ def quantile_experts(forecasts, count):
 
 def quantile_mixing(y, forecasts, count=9, **options):
     quantiles = quantile_experts(forecasts, count)
-    return lambda: QuantileMixture(y, quantiles, **options).predictions
+    return lambda: QuantileMixture(y, quantiles, schedule=ONE_STEP, **options).predictions
 
 
 def one_more_row(y, forecasts, call):
     """Each run brings a new row, as a Series that is named by its time."""
-    mix, row, observation = Mixture(y, forecasts), forecasts.iloc[-1], y.dropna().iloc[-1]
+    mix, row, observation = mixture_of(y, forecasts), forecasts.iloc[-1], y.dropna().iloc[-1]
     times = pd.date_range(y.index[-1], periods=2100, freq="30min")[1:]
     rows = itertools.cycle([row.rename(time) for time in times])
     call(mix, observation, next(rows))  # the first call catches up with the history
@@ -77,17 +82,17 @@ def one_more_row(y, forecasts, call):
 
 
 def saving(y, forecasts):
-    return partial(Mixture(y, forecasts).save, FILE)
+    return partial(mixture_of(y, forecasts).save, FILE)
 
 
 def loading(y, forecasts):
-    Mixture(y, forecasts).save(FILE)
+    mixture_of(y, forecasts).save(FILE)
     return lambda: Mixture.load(FILE).coefficients
 
 
 def many_series(y, forecasts):
     frame = forecasts.assign(y=y, unique_id=np.arange(len(y)) // 1000).reset_index(names="ds")
-    return partial(panel, frame, progress=False)
+    return partial(panel, frame, schedule=ONE_STEP, progress=False)
 
 
 def building(y, forecasts, builder):
@@ -120,7 +125,7 @@ JOBS = {
     "QuantileMixture, 9 levels": quantile_mixing,
     "summary": fresh(Mixture.summary),
     "report": fresh(lambda mix: mix.report(FILE)),
-    "compare": lambda y, forecasts: partial(compare, y, forecasts),
+    "compare": lambda y, forecasts: partial(compare, y, forecasts, schedule=ONE_STEP),
     "panel": many_series,
     "update, one row": partial(one_more_row, call=Mixture.update),
     "predict, one row": partial(one_more_row, call=lambda mix, y, row: mix.predict(row)),

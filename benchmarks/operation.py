@@ -11,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.jobs import JOBS, mixing
+from benchmarks.jobs import JOBS, ONE_STEP, mixing, mixture_of
 from benchmarks.measure import duration, heading, line, seconds, verdict
-from mixture import Mixture, panel
+from mixture import panel
 from support.data import synthetic
 from support.memory import peak_bytes
 
-FIRST_MIXTURE = "from support.data import *; from mixture import *; mix = Mixture(*synthetic(17_520, 10))"
+FIRST_MIXTURE = (
+    "from support.data import *; from mixture import *; "
+    "mix = Mixture(*synthetic(17_520, 10), schedule='one step')"
+)
 FIRST_USE = FIRST_MIXTURE + "; mix.summary(); mix.band()"
 
 
@@ -72,7 +75,7 @@ def long_history():
 
     y, forecasts = (np.array(part, order="C") for part in synthetic(1_000_000, 10))
     for rows in (100, 1_000_000):
-        job = partial(thousand_updates, Mixture(y[:rows], forecasts[:rows]), y[:1000], forecasts[:1000])
+        job = partial(thousand_updates, mixture_of(y[:rows], forecasts[:rows]), y[:1000], forecasts[:1000])
         line(
             f"a plain one-row update after {rows:,} rows, mean of 1,000",
             duration(seconds(job, 0.02) / 1000),
@@ -88,15 +91,13 @@ def long_frame(series, first=0, rows=1000):
 
 
 def many_series():
-    frame = long_frame(10_000)
+    frame, mixed = long_frame(10_000), partial(panel, schedule=ONE_STEP, progress=False)
     for order, rows in (
         ("sorted", frame),
         ("shuffled", frame.sample(frac=1, random_state=0, ignore_index=True)),
     ):
-        under(
-            f"`panel`, 10,000 series × 1,000 × 5, {order}", seconds(partial(panel, rows, progress=False)), 5
-        )
-    ratio = 1 + peak_bytes(partial(panel, frame, progress=False)) / frame.memory_usage().sum()
+        under(f"`panel`, 10,000 series × 1,000 × 5, {order}", seconds(partial(mixed, rows)), 5)
+    ratio = 1 + peak_bytes(partial(mixed, frame)) / frame.memory_usage().sum()
     line("its peak memory, the input included", f"{ratio:.2f}× the input", verdict("3×", ratio <= 3))
 
 
@@ -112,7 +113,7 @@ def dask_memory():
         )
         with cluster, cluster.get_client() as client, tempfile.TemporaryDirectory() as folder:
             frame = dd.from_map(long_frame, [200] * partitions, range(0, 200 * partitions, 200))
-            panel(frame).to_parquet(folder)
+            panel(frame, schedule=ONE_STEP).to_parquet(folder)
             peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values())
         line(
             f"a Dask worker's peak, {partitions} partitions of 200,000 rows",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.jobs import FILE, LOSSES, hindsight, mixing, one_more_row, quantile_mixing
+from benchmarks.jobs import FILE, LOSSES, hindsight, mixing, mixture_of, one_more_row, quantile_mixing
 from benchmarks.measure import duration, heading, line, seconds, verdict
 from mixture import Mixture, Schedule
 from support.data import synthetic
@@ -91,12 +91,16 @@ def river(y, forecasts, predicting=False):
 
 
 def plain_row(y, forecasts, predicting=False):
-    mix, row, observation = Mixture(y.to_numpy(), forecasts.to_numpy()), forecasts.to_numpy()[-1], y.iloc[-1]
+    mix, row, observation = (
+        mixture_of(y.to_numpy(), forecasts.to_numpy()),
+        forecasts.to_numpy()[-1],
+        y.iloc[-1],
+    )
     return lambda: (predicting and mix.predict(row), mix.update(observation, row))
 
 
 def one_more_frame(y, forecasts):
-    mix, (later_y, later) = Mixture(y, forecasts), synthetic(len(y) + 2000, forecasts.shape[1])
+    mix, (later_y, later) = mixture_of(y, forecasts), synthetic(len(y) + 2000, forecasts.shape[1])
     rows = iter([(later_y.iloc[[t]], later.iloc[[t]]) for t in range(len(y), len(later))])
     return lambda: mix.update(*next(rows))
 

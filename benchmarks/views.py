@@ -53,7 +53,7 @@ def main():
         path, taken = cpu_run(partial(mix.report, Path(folder) / "load.html"))
         size = path.stat().st_size / 1e6
     line("the report, 17,520 × 3", f"{size:.1f} MB in {duration(taken)}", verdict("under 5 MB", size < 5))
-    large = Mixture(*synthetic(1_000_000, 10))
+    large = Mixture(*synthetic(1_000_000, 10), schedule="one step")
     for name, job in {"repr": large.__repr__, "summary": large.summary}.items():
         line(f"{name}, 1,000,000 × 10", duration(cpu_seconds(job, 2)), "")
 

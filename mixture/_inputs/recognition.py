@@ -48,6 +48,10 @@ def remember(forecasts: pd.DataFrame, y: Floats, schedule: Schedule) -> None:
         _built.append(_Build(schedule, forecasts.index, table, values))
 
 
+def anything_built() -> bool:
+    return bool(_built)
+
+
 def recognised_schedules(forecasts: Floats, index: pd.Index) -> list[Schedule]:
     """The schedules that some columns were built with, for these very rows.
 

@@ -14,7 +14,7 @@ from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import Timing, carried, carried_by_all, has_horizon, read_schedule, schedule_for
 from mixture._inputs.frames import Data
 from mixture._inputs.one_step import refuse_if_further_ahead
-from mixture._inputs.recognition import recognised_schedules, refuse_if_built_further_ahead
+from mixture._inputs.recognition import anything_built, recognised_schedules, refuse_if_built_further_ahead
 
 
 class Scheduling(NamedTuple):
@@ -37,6 +37,11 @@ class Scheduling(NamedTuple):
     def others(self) -> list[Schedule]:
         """The schedules that experts were built with, apart from the one that applies."""
         return [each for each in self.built_with if each != self.schedule]
+
+    @property
+    def is_in_question(self) -> bool:
+        """Whether `check` can find anything. It lets callers skip the work of laying out the series."""
+        return self.assumed or bool(self.others) or (not self.built_with and anything_built())
 
     def recognising(self, forecasts: Floats, index: pd.Index) -> Scheduling:
         """The same, with the schedules of built columns that have lost their mark."""

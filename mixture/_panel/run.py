@@ -64,7 +64,7 @@ class Job(NamedTuple):
         return result if columns.cutoffs is not None else carrying(result, self.scheduling.schedule)
 
     def _check_schedule(self, columns: Columns) -> None:
-        if columns.cutoffs is not None:
+        if columns.cutoffs is not None or not self.scheduling.is_in_question:
             return
         groups, sample = columns.groups(), []
         for rows in groups[:: len(groups) // _SERIES_JUDGED + 1]:

@@ -174,10 +174,10 @@ class History:
 
     def context_faults(self, start: int) -> pd.DataFrame | None:
         """The flags of the context, from row `start` on. None if there are none."""
-        if has_leads(self.labels.between(0, 1)):  # only the groups of leads have rows in time order
+        if self.context_names is None or has_leads(self.labels.between(0, 1)):  # leads are not in time order
             return None
         verdicts = self._context_verdicts(slice(start, self.size))
-        if verdicts is None or self.context_names is None or not verdicts.any():
+        if verdicts is None or not verdicts.any():
             return None
         return runs_of(
             self.labels.between(start, self.size), zip(self.context_names, verdicts.T, strict=True)
