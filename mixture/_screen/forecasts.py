@@ -8,7 +8,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._engine.jit import out_of_line
 from mixture._screen.consensus import AGREE, backers_of, consensus_of, is_split
-from mixture._screen.departures import PAST_THE_RANGE, is_wild
+from mixture._screen.departures import is_wild
 from mixture._screen.expectation import expectation_of
 from mixture._screen.experts import Given, Record, judge_forecast
 from mixture._screen.observations import SCORED, TYPICAL_ERROR
@@ -16,7 +16,6 @@ from mixture._screen.profile import NEAR_ZERO, PROFILE, is_young, take_in
 from mixture._screen.verdicts import CLOSE, SOUND, is_sentinel, nearest_power, unit_between, within
 
 UNBACKED_JUMP = 19.0  # no larger jump of the consensus is taken on one expert's word
-ORDINARY_MARGIN = 0.49  # how far outside the recent range an ordinary row may lie, as a share of it
 
 # What the screen keeps about the rows that it has issued.
 ISSUES = np.dtype(
@@ -38,20 +37,19 @@ def is_ordinary(
 
     They lie from `lowest` to `highest`, as they were given.
     """
-    if issues.watching or profile.misled or profile.unit != issues.known_unit or is_young(profile):
+    if issues.watching or profile.misled or profile.unit != issues.known_unit:
         return False
+    if row.size == 0:
+        return True
     repeated = False
     for k in range(row.size):
         repeated |= row[k] == before[k]
     if repeated or lowest <= 0 <= highest or is_sentinel(lowest) or is_sentinel(highest):
         return False
-    lowest, highest, span = lowest / issues.unit, highest / issues.unit, profile.high - profile.low
-    low, high = profile.low - ORDINARY_MARGIN * span, profile.high + ORDINARY_MARGIN * span
-    if profile.wary <= 0:  # never near zero, so the margin must not reach towards it
-        low = max(low, min(profile.low / PAST_THE_RANGE, profile.low * PAST_THE_RANGE))
-        high = min(high, max(profile.high / PAST_THE_RANGE, profile.high * PAST_THE_RANGE))
-    near = highest - lowest < NEAR_ZERO * span or within(lowest, highest, AGREE)
-    if not (near and low < lowest <= highest < high):
+    if issues.unit != 1:
+        lowest, highest = lowest / issues.unit, highest / issues.unit
+    near = within(lowest, highest, AGREE) or highest - lowest < NEAR_ZERO * (profile.high - profile.low)
+    if not (near and profile.ordinary_low < lowest <= highest < profile.ordinary_high):
         return False
     issues.consensus = (lowest + highest) / 2
     return True

@@ -29,19 +29,37 @@ BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unl
 FORESEEN = 0.029  # a sentinel's digits are chance if a forecast is within this share of it
 QUICK_RATE = 0.2  # of the consensus's recent error
 BLANK_DAYS = 35.0  # rows of nothing but zeros are real if they recur this soon, as a plant's weekends do
+LONG_SERIES, PASSES = 300, 10  # after so many rows, so many pass for each one sampled. 11 divides no day.
 RECORD = 10  # the scored rows after which an expert's typical error is believed
 TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
 
 
 class Issued(NamedTuple):
-    """A row's sound forecasts, in the first unit. With none, `lowest` is the greater."""
+    """A row's sound forecasts, as they were given. With none, `lowest` is the greater."""
 
     lowest: float
     highest: float
-    consensus: float
+    consensus: float  # in the first unit
     unit: float  # the one that they were given in
 
 
+def passes_as_routine(profile: Any, given: float, issued: Issued, days: float) -> bool:
+    """Take in a plainly sound observation, unless it is its turn to go into the running means.
+
+    In a long series those need only a sample of the rows, and the rest then cost next to nothing.
+    """
+    calm = profile.passes > 0 and issued.unit == profile.unit and given != profile.given
+    y, error = given / profile.unit, max(issued.highest - given, given - issued.lowest)
+    if not (calm and profile.low < y < profile.high and error <= EXTREME * profile.error * issued.unit):
+        return False
+    profile.passes -= 1
+    profile.passed_days += days
+    profile.count += 1
+    profile.step, profile.last, profile.given = y - profile.last, y, given
+    return True
+
+
+@out_of_line
 def observe(
     profile: Any, records: Floats, given: float, forecasts: Floats, verdicts: Any, issued: Issued, days: float
 ) -> tuple[int, float]:
@@ -49,7 +67,10 @@ def observe(
 
     `verdicts` are those on the row's `forecasts`. The row comes `days` after the one before.
     """
-    lowest, highest, consensus, unit = issued
+    unit = issued.unit
+    lowest, highest, consensus = issued.lowest / unit, issued.highest / unit, issued.consensus
+    own_days, days = days, days + profile.passed_days
+    profile.passes = profile.passed_days = 0.0
     if unit != profile.unit:  # the experts changed unit together, and y shows whether they were right to
         if fits(profile, given / unit):
             profile.unit = unit
@@ -76,9 +97,11 @@ def observe(
         if profile.misled or abs(y - nearest) > STEADY_JUMP * profile.error > 0:
             profile.misled = fits(profile, y) and not fits(profile, nearest, STEADY_JUMP)
         profile.consensus_error += QUICK_RATE * (abs(y - consensus) - profile.consensus_error)
-        importance = _importance(profile, max(highest - y, y - lowest), days)
+        importance = _importance(profile, max(highest - y, y - lowest), days, own_days)
         _score(records, y, forecasts, verdicts, unit, days, importance)
     take_in(profile, y, days)
+    if profile.count > LONG_SERIES and profile.repeats.run == 0 and not profile.misled:
+        profile.passes = PASSES
     return SOUND, importance
 
 
@@ -157,7 +180,7 @@ def _follow(profile: Any, y: float) -> None:
     profile.unit, profile.misled = nearest_power(profile.unit * unit), False
 
 
-def _importance(profile: Any, error: float, days: float) -> float:
+def _importance(profile: Any, error: float, days: float, own_days: float) -> float:
     """1, or for a row of extreme errors the factor that shrinks them to a few usual ones.
 
     Brief spikes come back, so rules learn from them in full. A storm would outweigh years of usual rows.
@@ -165,7 +188,7 @@ def _importance(profile: Any, error: float, days: float) -> float:
     usual, importance = profile.error, 1.0
     profile.spell *= 1 - rate_after(days, math.inf)
     if error > EXTREME * usual > 0 and not is_young(profile):
-        profile.spell += days
+        profile.spell += own_days
         if profile.spell > BRIEF_DAYS or error > BRIEF_EXTREME * usual:
             importance = max((EXTREME * usual / error) ** 3, 2 * usual / error)
     profile.errors += 1

@@ -11,6 +11,7 @@ MEMORY_DAYS, LEAST_MEMORY = 30.0, 60.0  # of the running means: this many days, 
 GROWTH = 2.5  # how fast the range may grow, in its own sizes a day: a storm builds more slowly than a fault
 YOUNG_DAYS, YOUNG_ROWS = 1.9, 11  # before both have passed, the range may lack a whole part of the day
 NEAR_ZERO, WARY_DAYS = 0.099, 400.0  # a share of the range's size, and how long such a value is remembered
+ORDINARY_MARGIN = 0.49  # a share of the range
 RESTING_ZONE, RESTING_SHARE, RESTING_VISITS = 0.0049, 0.05, 3
 
 # An end of all the values so far, on which the series may rest as solar power does at night.
@@ -33,6 +34,8 @@ PROFILE = np.dtype(
         ("restarts", float),  # how often it has changed level
         ("low", float),  # the recent range. Both ends drift towards the values.
         ("high", float),
+        ("ordinary_low", float),  # that range with a margin, within which forecasts need no closer look
+        ("ordinary_high", float),
         ("peak", float),  # the largest recent absolute value, however fast it came
         ("wary", float),  # days to go until the last value near zero is forgotten
         ("last", float),
@@ -52,6 +55,8 @@ PROFILE = np.dtype(
         ("lasted", float),  # the days for which they have kept to one level
         ("echoes", float),  # days to go until no expert that copies past values can repeat a fault
         ("blank", float),  # days to go until the last row of nothing but zeros is forgotten
+        ("passes", float),  # how many routine rows may yet pass by the running means
+        ("passed_days", float),  # the days of those that have
         ("unit", float),  # what the observations are now divided by
         ("misled", bool),  # whether the experts left together, and the observations did not follow
     ],
@@ -97,6 +102,8 @@ def take_in(profile: Any, y: float, days: float) -> None:
     near_zero = y * profile.last <= 0 or abs(y) < NEAR_ZERO * size
     profile.wary = WARY_DAYS if near_zero else profile.wary - days
 
+    _mark_ordinary(profile)
+
     step = held - profile.last
     profile.level += rate * (abs(held) - profile.level)
     profile.roughness += rate * (min(abs(step), abs(step - profile.step)) - profile.roughness)
@@ -107,6 +114,15 @@ def take_in(profile: Any, y: float, days: float) -> None:
         profile.floor.inherited = profile.ceiling.inherited = -math.inf
     _visit(profile.floor, y, zone, rate)
     _visit(profile.ceiling, -y, zone, rate)
+
+
+def _mark_ordinary(profile: Any) -> None:
+    below = above = ORDINARY_MARGIN * (profile.high - profile.low)
+    if profile.wary <= 0:  # never near zero, so the margin must not reach towards it
+        below, above = min(below, abs(profile.low) / 3), min(above, abs(profile.high) / 3)
+    if is_young(profile):
+        below = above = -math.inf
+    profile.ordinary_low, profile.ordinary_high = profile.low - below, profile.high + above
 
 
 def _visit(end: Any, y: float, zone: float, rate: float) -> None:

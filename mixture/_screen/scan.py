@@ -8,7 +8,7 @@ import numpy as np
 from mixture._base.arrays import Floats, Ints
 from mixture._kernel.maths import larger
 from mixture._screen.forecasts import is_ordinary, judge_forecasts
-from mixture._screen.observations import Issued, observe
+from mixture._screen.observations import Issued, observe, passes_as_routine
 from mixture._screen.profile import resting_value
 from mixture._screen.verdicts import SOUND
 
@@ -64,7 +64,7 @@ def scan(
 ) -> None:
     """Go on from `judged` observations and `issued` rows, to the last row and then to `observed` of them.
 
-    `scratch` starts as NaN.
+    `scratch` starts as NaN, and the verdicts on new rows as sound.
     """
     y, experts, awake, known = rows.y, rows.experts, rows.awake, rows.known
     profile, records, issues = state.profile[0], state.records, state.issues[0]
@@ -74,18 +74,17 @@ def scan(
             s, verdict, importance = judged, SOUND, 1.0
             if not math.isnan(y[s]):
                 days = _days_before(rows, s)
-                row = _awake(experts[s], awake, s, scratch[ROW])
                 sound = Issued(notes[s, LOWEST], notes[s, HIGHEST], notes[s, CONSENSUS], notes[s, UNIT])
-                verdict, importance = observe(profile, records, y[s], row, verdicts[s], sound, days)
-                found.faulty_y |= verdict != SOUND
-                found.damped |= importance < 1
+                if not passes_as_routine(profile, y[s], sound, days):
+                    row = _awake(experts[s], awake, s, scratch[ROW])
+                    verdict, importance = observe(profile, records, y[s], row, verdicts[s], sound, days)
+                    found.faulty_y |= verdict != SOUND
+                    found.damped |= importance < 1
             findings.y[s], notes[s, IMPORTANCE] = verdict, importance
             judged += 1
         if t == known.size:
             return
 
-        for k in range(experts.shape[1]):
-            verdicts[t, k] = SOUND
         row, before = _awake(experts[t], awake, t, scratch[ROW]), experts[t - 1] if t > 0 else scratch[BLANK]
         lowest, highest = _extent(row)
         if not is_ordinary(issues, profile, row, before, lowest, highest):
@@ -105,10 +104,10 @@ def scan(
             for k in range(row.size):
                 scratch[VALUES, k] = row[k] if verdicts[t, k] == SOUND else math.nan
             lowest, highest = _extent(scratch[VALUES])
-        notes[t, LOWEST], notes[t, HIGHEST] = lowest / issues.unit, highest / issues.unit
+        notes[t, LOWEST], notes[t, HIGHEST] = lowest, highest
         floor, ceiling = resting_value(profile.floor), -resting_value(profile.ceiling)
         found.resting |= floor > -math.inf or ceiling < math.inf
-        findings.y[t], notes[t, IMPORTANCE], notes[t, UNIT] = SOUND, 1.0, issues.unit
+        notes[t, IMPORTANCE], notes[t, UNIT] = 1.0, issues.unit
         notes[t, RESTARTS], notes[t, CONSENSUS] = profile.restarts, issues.consensus
         notes[t, FLOOR], notes[t, CEILING] = floor * issues.unit, ceiling * issues.unit
 

@@ -27,6 +27,7 @@ from mixture._screen.scan import (
     ScreenState,
     scan,
 )
+from mixture._screen.verdicts import SOUND
 
 
 class Verdicts(NamedTuple):
@@ -65,6 +66,7 @@ class Screening(NamedTuple):
         columns.reserve("y", self.issued, size, (), np.int8)
         columns.reserve("experts", self.issued, size, (width,), np.int8)
         columns.reserve("notes", self.issued, size, (NOTES,), float)
+        columns["y"][self.issued : size] = columns["experts"][self.issued : size] = SOUND
         findings = Findings(columns["y"], columns["experts"], columns["notes"], found)
         state, judged = ScreenState(*map(_copy, self.state)), int(rows.known[-1])
         scratch = np.full((SCRATCH_ROWS, width), np.nan)

@@ -32,8 +32,14 @@ REPEATS = np.dtype(
 def is_sentinel(value: float) -> bool:
     """Whether a value is a common mark for "missing": three nines or more, or an integer type's limit."""
     size = abs(value)
-    if not 999 <= size < 1e15 or abs(size - np.rint(size)) > 0.11:
+    if not 999 <= size < 1e15:
         return False
+    whole = int(size)
+    return (whole % 1000 == 999 or (whole + 1) % 2**15 < 2) and _has_sentinel_digits(size)
+
+
+@out_of_line
+def _has_sentinel_digits(size: float) -> bool:
     for limit in _LARGEST_INTEGERS:
         if size == limit or size == limit - 1:
             return True
