@@ -21,6 +21,7 @@ from mixture._inputs.times import as_times
 RUNS_ON = 0.4  # on load and prices, good one-step errors correlate below 0.3, and day-ahead ones above 0.7
 CHASES = 0.85  # the last value's moves correlate with its errors at 1
 FEWEST_PAIRS, MOST_PAIRS = 40, 500  # of neighbouring rows
+QUICK_PAIRS, CHANGES_SIDE = 256, 0.42  # at a correlation of 0 the share is a half, and at 0.5 a third
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -47,6 +48,8 @@ def refuse_if_further_ahead(series: Iterable[Data]) -> None:
 
 def evidence(data: Data) -> Evidence | None:
     """None where rows are not shorter than a day, or too few tell anything."""
+    if _is_plainly_fresh(data):
+        return Evidence(0.0, False)
     rows = _telling_rows(data)
     if len(rows) < FEWEST_PAIRS:
         return None
@@ -68,6 +71,18 @@ def evidence(data: Data) -> Evidence | None:
     correlation = float(last_ranks @ _ranks(errors))
     runs_on = correlation > RUNS_ON + 2 / math.sqrt(len(rows))  # two standard errors
     return Evidence(correlation, runs_on and float(last_ranks @ _ranks(after - before)) < CHASES)
+
+
+def _is_plainly_fresh(data: Data) -> bool:
+    """The quick look at a long series: whether the best expert's error changes side about every other row."""
+    if len(data.y) < 2 * QUICK_PAIRS or data.awake is not None or isinstance(data.names, pd.MultiIndex):
+        return False
+    rows = 1 + (np.arange(QUICK_PAIRS) * _GOLDEN % 1 * (len(data.y) - 1)).astype(int)
+    errors = data.y[rows, None] - data.experts[rows]
+    best = np.argmin(np.partition(np.abs(errors), QUICK_PAIRS // 2, axis=0)[QUICK_PAIRS // 2])
+    now, before = errors[:, best], data.y[rows - 1] - data.experts[rows - 1, best]
+    centre = np.partition(now, QUICK_PAIRS // 2)[QUICK_PAIRS // 2]
+    return int(np.count_nonzero((now - centre) * (before - centre) < 0)) > CHANGES_SIDE * QUICK_PAIRS
 
 
 def _telling_rows(data: Data) -> Ints:

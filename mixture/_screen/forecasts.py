@@ -30,21 +30,16 @@ ISSUES = np.dtype(
 )
 
 
-def is_ordinary(
-    issues: Any, profile: Any, row: Floats, before: Floats, lowest: float, highest: float
-) -> bool:
-    """Whether the forecasts are new, near each other and near the recent range, as on nearly every row.
+def is_ordinary(issues: Any, profile: Any, lowest: float, highest: float) -> bool:
+    """Whether a row's forecasts are near each other and near the recent range, as on nearly every row.
 
-    They lie from `lowest` to `highest`, as they were given.
+    They lie from `lowest` to `highest`, as they were given. With none, `lowest` is the greater.
     """
     if issues.watching or profile.misled or profile.unit != issues.known_unit:
         return False
-    if row.size == 0:
+    if lowest > highest:
         return True
-    repeated = False
-    for k in range(row.size):
-        repeated |= row[k] == before[k]
-    if repeated or lowest <= 0 <= highest or is_sentinel(lowest) or is_sentinel(highest):
+    if lowest <= 0 <= highest or is_sentinel(lowest) or is_sentinel(highest):
         return False
     if issues.unit != 1:
         lowest, highest = lowest / issues.unit, highest / issues.unit

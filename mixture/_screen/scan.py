@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
-from mixture._kernel.maths import larger
 from mixture._screen.forecasts import is_ordinary, judge_forecasts
 from mixture._screen.observations import Issued, observe, passes_as_routine
 from mixture._screen.profile import resting_value
@@ -86,8 +85,8 @@ def scan(
             return
 
         row, before = _awake(experts[t], awake, t, scratch[ROW]), experts[t - 1] if t > 0 else scratch[BLANK]
-        lowest, highest = _extent(row)
-        if not is_ordinary(issues, profile, row, before, lowest, highest):
+        lowest, highest, repeated = _survey(row, before)
+        if repeated or not is_ordinary(issues, profile, lowest, highest):
             found.faulty_experts |= judge_forecasts(
                 issues,
                 state.experts,
@@ -103,7 +102,7 @@ def scan(
             found.new_unit |= issues.unit != 1
             for k in range(row.size):
                 scratch[VALUES, k] = row[k] if verdicts[t, k] == SOUND else math.nan
-            lowest, highest = _extent(scratch[VALUES])
+            lowest, highest, _ = _survey(scratch[VALUES], before)
         notes[t, LOWEST], notes[t, HIGHEST] = lowest, highest
         floor, ceiling = resting_value(profile.floor), -resting_value(profile.ceiling)
         found.resting |= floor > -math.inf or ceiling < math.inf
@@ -121,14 +120,16 @@ def _awake(forecasts: Floats, awake: Floats, t: int, out: Floats) -> Floats:
     return out
 
 
-def _extent(values: Floats) -> tuple[float, float]:
-    """The lowest and highest values. With none, the first is the greater."""
-    negated = highest = -math.inf
+def _survey(values: Floats, before: Floats) -> tuple[float, float, bool]:
+    """The lowest and highest values, and whether any equals the one `before`. NaN is passed over."""
+    lowest, highest, repeated = math.inf, -math.inf, False
     for k in range(values.size):
-        missing = math.isnan(values[k])
-        negated = larger(negated, -math.inf if missing else -values[k])
-        highest = larger(highest, -math.inf if missing else values[k])
-    return -negated, highest
+        value = values[k]
+        lowest = value if value < lowest else lowest
+        highest = value if value > highest else highest
+        if value == before[k]:
+            repeated = True
+    return lowest, highest, repeated
 
 
 def _days_before(rows: ScreenedRows, t: int) -> float:
