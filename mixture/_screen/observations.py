@@ -24,8 +24,9 @@ from mixture._screen.verdicts import (
 
 PATIENCE_DAYS, PATIENCE_ROWS = 9.9, 4  # after both, a new level is real
 OPPOSED_ROWS = 99  # but it takes this many rows where no expert goes with it
-EXTREME = 19.0  # a row is damped where its errors are this many times the usual ones
-BRIEF_DAYS, BRIEF_EXTREME = 0.33, 149.0  # but not in a brief spell of them, unless they are this far out
+EXTREME = 11.9  # a row is damped where its errors are this many times the usual ones
+BRIEF_DAYS, BRIEF_EXTREME = 0.104, 149.0  # but not in a spell's first hours, unless they are this far out
+SPELL_DAYS = 0.5  # a spell of them is forgotten in about this time
 FORESEEN = 0.029  # a sentinel's digits are chance if a forecast is within this share of it
 QUICK_RATE = 0.2  # of the consensus's recent error
 BLANK_DAYS = 35.0  # rows of nothing but zeros are real if they recur this soon, as a plant's weekends do
@@ -181,16 +182,17 @@ def _follow(profile: Any, y: float) -> None:
 
 
 def _importance(profile: Any, error: float, days: float, own_days: float) -> float:
-    """1, or for a row of extreme errors the factor that shrinks them to a few usual ones.
+    """1, or for a row of extreme errors the factor that shrinks them towards the usual ones.
 
     Brief spikes come back, so rules learn from them in full. A storm would outweigh years of usual rows.
+    Errors below the series' own level are a break such as a lockdown, which must be learned at once.
     """
     usual, importance = profile.error, 1.0
-    profile.spell *= 1 - rate_after(days, math.inf)
-    if error > EXTREME * usual > 0 and not is_young(profile):
+    profile.spell *= max(1 - days / SPELL_DAYS, 0.0)
+    if error > EXTREME * usual > 0 and error > profile.level and not is_young(profile):
         profile.spell += own_days
         if profile.spell > BRIEF_DAYS or error > BRIEF_EXTREME * usual:
-            importance = max((EXTREME * usual / error) ** 3, 2 * usual / error)
+            importance = max((EXTREME * usual / error) ** 3, usual / error)
     profile.errors += 1
     profile.error += rate_after(days, profile.errors) * (importance * error - usual)
     return importance
