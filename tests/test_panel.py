@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from mixture import Mixture, Schedule, panel, panel_summary
+from mixture import Mixture, Schedule, panel, panel_flags, panel_summary
 from mixture.testing import sample
 from support.reference import DATA
 
@@ -57,7 +57,8 @@ def test_cutoffs_say_what_was_known_and_intervals_are_no_experts():
     frame = statsforecast("blocks")
     result = panel(frame.sample(frac=1, random_state=0), model="auto", level=0.9).sort_index()
     for _, own in result.groupby("unique_id"):
-        mix = Mixture("y", own.set_index("ds")[["y", *MODELS]], "auto", schedule=Schedule(3))
+        pairs = own.assign(issued=own["cutoff"] + pd.Timedelta("1D"), time=own["ds"])
+        mix = Mixture("y", pairs.set_index(["issued", "time"])[["y", *MODELS]], "auto")
         assert_allclose(own["forecast"], mix.predictions)
         assert_allclose(own["forecast-lo-90"], mix.band().lower)
 
@@ -68,6 +69,69 @@ def test_overlapping_windows_have_weights_for_each_step_ahead():
         assert_allclose(
             own["forecast"], Mixture(own["y"], own[MODELS], schedule=Schedule(delay=lead - 1)).predictions
         )
+
+
+def windows(times, horizon, stride):
+    """A long frame of one series with some rows missing, and the same on (issued, time)."""
+    random = np.random.default_rng(0)
+    cutoffs = np.arange(0, len(times) - horizon, stride).repeat(horizon)
+    rows = cutoffs + 1 + np.arange(len(cutoffs)) % horizon
+    y = random.normal(100, 5, len(times))[rows]
+    values = pd.DataFrame({"y": y, "p": random.normal(y, rows - cutoffs), "q": random.normal(y, 3)})
+    frame = values.assign(unique_id="a", ds=times[rows], cutoff=times[cutoffs])
+    starts = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
+    pairs = pd.MultiIndex.from_arrays([starts[cutoffs + 1], starts[rows]], names=["issued", "time"])
+    kept = (random.random(len(rows)) > 0.1) | (horizon == 1) | isinstance(times, pd.PeriodIndex)
+    return frame[kept], values.set_axis(pairs)[kept]
+
+
+HOURS = pd.date_range("2024-03-20", periods=500, freq="h", tz="Europe/Paris")
+
+
+@pytest.mark.parametrize(
+    ("times", "horizon", "stride"),
+    [
+        (HOURS, 24, 24),
+        (HOURS, 48, 24),
+        (HOURS[:100], 20, 1),
+        (HOURS, 6, 24),
+        (HOURS, 1, 1),
+        (pd.Index(range(0, 2000, 10)), 12, 4),
+        (pd.period_range("2015-01", periods=80, freq="M"), 6, 1),
+    ],
+)
+def test_cutoffs_give_the_numbers_of_a_mixture_on_issued_and_time(times, horizon, stride):
+    frame, pairs = windows(times, horizon, stride)
+    result = panel(frame.sample(frac=1, random_state=0), model="auto", level=0.8, weights=True).sort_index()
+    mix = Mixture("y", pairs, "auto")
+    assert_allclose(result["forecast"], mix.predictions)
+    assert_allclose(result["forecast-hi-80"], mix.band(0.8).upper)
+    assert_allclose(result.filter(like="weight_"), mix.weights, atol=1e-9)
+    ours, expected = panel_summary(result, by="lead").loc["a"], mix.summary("lead").xs("mixture", level=1)
+    assert list(ours.index) == list(expected.index)
+    assert_allclose(ours[["RMSE", "gain", "rows"]], expected[["RMSE", "gain", "rows"]], atol=1e-6)
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_overlapping_windows_count_a_faulty_observation_once(shared):
+    one = windows(HOURS, 48, 24)[0]
+    frame = pd.concat([one, one.assign(unique_id="b")], ignore_index=True)
+    frame.loc[(frame["unique_id"] == "b") & (frame["ds"] == HOURS[400]), "y"] = -9999
+    with pytest.warns(UserWarning, match="1 value,"):
+        result = panel(frame, shared=shared, level=0.9)
+    assert panel_flags(result)["rows"].to_dict() == {"b": 1}
+    assert panel_summary(result)["left_out"].tolist() == [0, 1]
+    with pytest.raises(ValueError, match=r"'b'.*duplicate timestamp"):
+        panel(pd.concat([frame, frame[-1:]]), shared=shared)
+
+
+def test_a_summary_by_lead_needs_cutoffs_and_is_the_same_on_dask():
+    result, by = panel(statsforecast("overlapping")), ["day of lead", "month"]
+    with pytest.raises(ValueError, match="needs a cutoff column"):
+        panel_summary(panel(long_frame()[1]), by="lead")
+    dd = pytest.importorskip("dask.dataframe")
+    there = panel_summary(dd.from_pandas(result, npartitions=3), by=by).compute().sort_index()
+    assert_frame_equal(there, panel_summary(result, by=by), check_dtype=False, check_index_type=False)
 
 
 @pytest.mark.parametrize("name", ["blocks", "overlapping"])

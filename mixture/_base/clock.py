@@ -20,7 +20,8 @@ def wall_clock(index: pd.Index) -> Ints:
     """What a local clock shows on each row. It runs backwards once a year, in zones with summer time."""
     if isinstance(index, pd.PeriodIndex):
         index = index.to_timestamp()
-    return index.tz_localize(None).to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
+    naive = index if index.tz is None else index.tz_localize(None)
+    return naive.to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
 
 
 def ended_by(issues: Ints, clock: Ints, index: pd.Index | None = None) -> Ints:
@@ -48,11 +49,11 @@ def _has_ended(index: pd.Index | None, clock: Ints, rows: Ints, times: Ints) -> 
     windows, ended = sliding_window_view(padded, STEPS_SEEN), np.empty(len(rows), bool)
     for start in range(0, len(rows), _BATCH):
         batch = slice(start, start + _BATCH)
-        ended[batch] = times[batch] - clock[rows[batch]] >= _row_length(windows[rows[batch]])
+        ended[batch] = times[batch] - clock[rows[batch]] >= row_length(windows[rows[batch]])
     return ended
 
 
-def _row_length(steps: Ints) -> Ints:
+def row_length(steps: Ints) -> Ints:
     """For each run of steps, the longest that skips no row. Those differ a little, as months do."""
     shortest = steps.min(axis=1, keepdims=True, where=steps > 0, initial=np.iinfo(np.int64).max)
     return steps.max(axis=1, where=steps < 1.5 * shortest, initial=0)

@@ -33,9 +33,12 @@ class Cutoffs:
 
     @classmethod
     def from_times(cls, times: pd.Index, cutoffs: pd.Index, several: bool) -> Cutoffs:
-        """Each row knows the rows up to its cutoff, that one included. They may be of `several` series."""
+        """Each row knows the rows up to its cutoff, that one included.
+
+        The rows are in time order, and may be of `several` series or overlapping windows.
+        """
         known = times.searchsorted(cutoffs, "right")
-        late = known > np.arange(len(known))
+        late = known > times.searchsorted(times)
         if late.any():
             raise ValueError(
                 f"the row at {times[late.argmax()]} has the cutoff {cutoffs[late.argmax()]}. A cutoff is the "

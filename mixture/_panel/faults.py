@@ -11,10 +11,12 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.cutoffs import Cutoffs
 from mixture._base.schedule import Schedule
 from mixture._panel.long_frame import ColumnRoles, Columns
-from mixture._panel.series import for_each_series, in_time_order
+from mixture._panel.series import for_each_series, histories
 from mixture._screen.flags import runs_of, warn_of
 from mixture._screen.screening import Verdicts, without
 from mixture._screen.verdicts import SOUND
+from mixture._state.history import History
+from mixture._state.leads.history import LeadHistory
 from mixture._state.screened import screened_history
 from mixture._state.settings import Settings
 
@@ -48,15 +50,13 @@ class Faults(NamedTuple):
             known = schedule.known(times)
 
         def screen(series: Ints) -> None:
-            for rows, data, timing in in_time_order(columns, names, schedule, series):
+            for rows, data, timing in histories(columns, names, schedule, series):
                 if known is not None:
                     places = times.searchsorted(data.index)
                     timing = Cutoffs(places.searchsorted(known[places]))
-                history, span = screened_history(data, timing, settings.loss), slice(len(rows))
-                faults.record(rows, history.verdicts(span))
-                resting = history.screening.resting(span) if history.screening else None
-                if faults.resting is not None and resting is not None:
-                    faults.resting[rows] = resting
+                history = screened_history(data, timing, settings.loss)
+                faults.record(rows, history.verdicts(slice(len(rows))))
+                faults.record_resting(rows, history)
 
         for_each_series(columns, screen, workers)
         return faults
@@ -67,6 +67,18 @@ class Faults(NamedTuple):
             self.y[rows] = verdicts.y
         if verdicts.experts is not None:
             self.experts[:, rows] = verdicts.experts.T
+
+    def record_resting(self, rows: Ints, history: History) -> None:
+        """Note the floor and the ceiling that the screen of a history has found, if they are needed."""
+        if self.resting is None or history.screening is None:
+            return
+        if isinstance(history, LeadHistory):
+            for group in history.groups().by_number.values():
+                self.record_resting(rows[group.rows], group.history)
+            return
+        resting = history.screening.resting(slice(len(rows)))
+        if resting is not None:
+            self.resting[rows] = resting
 
     def any(self) -> bool:
         """Whether anything was set aside."""
@@ -87,10 +99,16 @@ class Faults(NamedTuple):
         rows = np.flatnonzero(np.isin(columns.series, columns.series[faulty]))
         rows = rows[columns.times[rows].argsort(kind="stable")]
         rows = rows[columns.series[rows].argsort(kind="stable")]
+        # Where windows overlap, a time is flagged if any of its rows is.
+        starts = np.flatnonzero(
+            ~pd.MultiIndex.from_arrays([columns.series[rows], columns.times[rows]]).duplicated()
+        )
+        by_time = [np.maximum.reduceat(codes[rows], starts) for codes in (self.y, *self.experts)]
+        rows = rows[starts]
         # A sound row between two series keeps their runs apart.
         seams = 1 + np.flatnonzero(np.diff(columns.series[rows]))
-        verdicts = zip([roles.target, *roles.experts], [self.y, *self.experts], strict=True)
-        parted = [(name, np.insert(codes[rows], seams, SOUND)) for name, codes in verdicts]
+        verdicts = zip([roles.target, *roles.experts], by_time, strict=True)
+        parted = [(name, np.insert(codes, seams, SOUND)) for name, codes in verdicts]
         runs = runs_of(pd.Index(np.insert(rows, seams, 0)), parted)
         first, last = runs["start"].to_numpy(), runs["end"].to_numpy()
         runs["start"], runs["end"] = columns.times[first], columns.times[last]

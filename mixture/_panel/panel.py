@@ -36,8 +36,8 @@ def panel(
 ) -> Any:
     """Mix each series of a long frame, and return the frame with a `forecast` column.
 
-    A `cutoff` column, if there is one, gives the last time known for each row. Where windows overlap, each
-    step ahead has weights of its own.
+    A `cutoff` column, if there is one, gives the last time known for each row. Each series is then mixed
+    as `Mixture` mixes rows on (issued, time), with weights that depend on the lead.
 
     Args:
         frame: pandas, polars, Arrow or Dask, in any row order. Dask gives Dask, and the others pandas.

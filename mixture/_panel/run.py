@@ -17,7 +17,7 @@ from mixture._inputs.scheduling import Scheduling
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
 from mixture._panel.long_frame import CORRECTION, FORECAST, SCREEN, WEIGHT, ColumnRoles, Columns, gather
-from mixture._panel.series import for_each_series, in_time_order
+from mixture._panel.series import for_each_series, histories
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot
@@ -96,7 +96,7 @@ class Job(NamedTuple):
 
     def mix(self, columns: Columns, results: Results, faults: Faults | None, rows: Ints) -> None:
         """Mix rows, sorted by series, under one set of weights. Results and faults are written in place."""
-        for part, data, schedule in in_time_order(columns, self.roles.names, self.settings.schedule, rows):
+        for part, data, schedule in histories(columns, self.roles.names, self.settings.schedule, rows):
             refuse_target_as_expert(data)
             learner = Learner.from_data(POINTS, replace(self.settings, schedule=schedule), data)
             snapshot = learner.snapshot(ADAPTIVE) if self.levels else learner.snapshot()

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mixture._bands.coverage import covered
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import carried_by_all, read_schedule, schedule_for
+from mixture._inputs.selection import BY_LEAD, CALENDAR, groups
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
@@ -26,6 +27,7 @@ from mixture._panel.long_frame import (
     gather,
 )
 from mixture._panel.panel import frame_like, is_dask, long_table
+from mixture._panel.windows import pairs_by_series
 from mixture._scores.errors import error_scores, gain
 from mixture._screen.verdicts import SOUND
 from mixture._state.settings import Settings
@@ -37,6 +39,7 @@ def panel_summary(
     time: Hashable = "ds",
     target: Hashable = "y",
     *,
+    by: Any = None,
     experts: Any = None,
     context: Any = None,
     loss: str | Function | Loss = "square",
@@ -54,13 +57,15 @@ def panel_summary(
         result: the frame that `panel` returned.
         id, time, target, experts, context: the columns, named as they were for `panel`. The result
             remembers its experts, unless it has been through a merge or a file.
+        by: splits each series by a calendar cycle such as "month", or with a `cutoff` column by "lead" or
+            "day of lead". It may be a list of these.
         loss, tau: the loss behind the columns `loss`, `gain` and `best_expert`, as for `Mixture`.
         schedule, screen: what `panel` was given, so that the same values are found faulty. A pandas result
             remembers these too.
     """
     result, loss = long_table(result), read_loss(loss, tau)
     roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
-    table = _by_series(result, id, partial(_summarise, roles=roles, settings=settings))
+    table = _by_series(result, id, partial(_summarise, roles=roles, settings=settings, by=by))
     if is_dask(table):
         table = table.persist()  # the columns depend on what is found, and the work is not to be done twice
     found = (table["left_out"] + table["faulty"]).sum()
@@ -140,17 +145,38 @@ def _flags(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> pd.D
     return Faults.of(columns, roles.names, settings).flags(columns, roles)
 
 
-def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> pd.DataFrame:
+def _lines(columns: Columns, id: Hashable, by: Any) -> tuple[Ints, pd.Index]:
+    """The line of the table that each row belongs to, and the labels of the lines."""
+    if by is None:
+        return columns.series.astype(np.intp), columns.ids.rename(id)
+    names, index = by if isinstance(by, list) else [by], columns.times
+    choices = (*CALENDAR, *BY_LEAD)
+    for name in names:
+        if not isinstance(name, str) or name not in choices:
+            raise ValueError(f"by must be one of {', '.join(map(repr, choices))}, not {name!r}.")
+        if name in BY_LEAD and columns.cutoffs is None:
+            raise ValueError(f"by={name!r} needs a cutoff column, which says when each row was forecast.")
+    if columns.cutoffs is not None:
+        index = pairs_by_series(columns.times, columns.cutoffs, columns.groups())
+    keys = [groups(index, name) for name in names]
+    grouped = pd.Series(0, range(len(index))).groupby(
+        [columns.ids[columns.series].rename(id), *keys], observed=True
+    )
+    return grouped.ngroup().to_numpy(), grouped.size().index
+
+
+def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings, by: Any) -> pd.DataFrame:
     given, forecast, loss = Columns.of(result, roles), result[FORECAST].to_numpy(float), settings.loss
     faults = Faults.of(given, roles.names, settings)
     columns = faults.sound(given)
-    series, count = columns.series.astype(np.intp), len(columns.ids)
+    lines, labels = _lines(columns, roles.id, by)
+    count = len(labels)
     y = np.where(np.isnan(forecast), np.nan, columns.y)
 
     def mean(values: Floats) -> Floats:
         known = ~np.isnan(values)
         with np.errstate(invalid="ignore"):
-            return np.bincount(series, np.where(known, values, 0), count) / np.bincount(series, known, count)
+            return np.bincount(lines, np.where(known, values, 0), count) / np.bincount(lines, known, count)
 
     own = mean(loss(forecast, y))
     filled = AwakeForecasts.of(gather(columns.experts, slice(None)), None).filled()
@@ -165,13 +191,15 @@ def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> 
         "loss": own,
         "gain": gain(own, best),
         "best_expert": best_expert,
-        "rows": np.bincount(series[~np.isnan(y)], minlength=count),
+        "rows": np.bincount(lines[~np.isnan(y)], minlength=count),
     }
     for name in result.columns:
         if INTERVAL.fullmatch(str(name)) and name.startswith(f"{FORECAST}-lo-"):
             lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()
             table[name.replace(f"{FORECAST}-lo-", "coverage-")] = mean(covered(y, lower, upper))
-    table["left_out"] = np.bincount(series[faults.y != SOUND], minlength=count)
-    table["faulty"] = np.bincount(series[faults.experts.nonzero()[1]], minlength=count)
+    faulty = faults.y != SOUND
+    left_out = pd.DataFrame({"line": lines[faulty], "time": columns.times[faulty]}).drop_duplicates()
+    table["left_out"] = np.bincount(left_out["line"], minlength=count)
+    table["faulty"] = np.bincount(lines[faults.experts.nonzero()[1]], minlength=count)
     table["raw_RMSE"] = np.sqrt(mean((forecast - given.y) ** 2))
-    return pd.DataFrame(table, columns.ids.rename(roles.id))
+    return pd.DataFrame(table, labels)

@@ -28,8 +28,8 @@ class Grouping(NamedTuple):
     def of(cls, issued: pd.Index, times: pd.Index) -> "Grouping":
         """The first two issues settle it. That changes nothing for the first, which has learned nothing."""
         second = int(issued.searchsorted(issued[0], "right"))
-        next_issue = issued[[min(second, len(issued) - 1)]]
-        gap, origin = wall_leads(issued[:1], next_issue).item(), wall_leads(issued[:1], times[:1]).item()
+        first, next_issue = issued[:1], issued[min(second, len(issued) - 1) :][:1]
+        gap, origin = wall_leads(first, next_issue).item(), wall_leads(first, times[:1]).item()
         if isinstance(issued, pd.DatetimeIndex):
             return cls(origin, gap if 0 < gap < DAY else DAY)
         return cls(origin, max(gap, 1))
