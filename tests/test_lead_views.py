@@ -134,7 +134,7 @@ def test_numbered_times_and_a_single_unobserved_issue_are_shown(tmp_path):
     numbers = [Y.index.get_indexer(level[:720]) for level in (ISSUED, TIMES)]
     numbered = forecasts.set_axis(pd.MultiIndex.from_arrays(numbers, names=["issued", "time"]))
     for y, experts in ((Y.reset_index(drop=True), numbered), (None, forecasts[:72])):
-        found = Mixture(y, experts)
+        found = Mixture(y, experts, "auto")
         assert "Forecast issued" in draw(found, "overview")[0].get_title("left") and repr(found)
         assert found.report(tmp_path / "page.html").exists()
 

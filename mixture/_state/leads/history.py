@@ -196,7 +196,7 @@ class LeadHistory(History):
         past_last_teacher = np.append(0, reached.searchsorted(reached) + 1)
         labels = RowIndex(times, ColumnStore(time=reached) if isinstance(times, TIME_INDEXES) else None)
         return History(
-            Cutoffs(past_last_teacher[reached.searchsorted(due)]),
+            Cutoffs(np.append(past_last_teacher[reached.searchsorted(due)], len(rows))),  # and a blank row
             self.names,
             self.prior,
             labels,
