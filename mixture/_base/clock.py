@@ -24,6 +24,17 @@ def wall_clock(index: pd.Index) -> Ints:
     return naive.to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
 
 
+def on_wall_clock(clock: Ints, model: pd.Index) -> pd.DatetimeIndex:
+    """The times at which a clock in the model's zone first shows these, or resumes after skipping them."""
+    times = pd.DatetimeIndex(clock.view("datetime64[us]"))
+    return times.tz_localize(getattr(model, "tz", None), np.ones(len(times), bool), "shift_forward")
+
+
+def instants(index: pd.Index) -> Ints:
+    """Times in an order that no clock change upsets: in UTC where they have a zone."""
+    return wall_clock(index if getattr(index, "tz", None) is None else index.tz_convert("UTC"))
+
+
 def ended_by(issues: Ints, clock: Ints, index: pd.Index | None = None) -> Ints:
     """How many rows have ended by each time of issue. None of those may come after the last row's start.
 

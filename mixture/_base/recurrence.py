@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,6 +46,13 @@ class Span(NamedTuple):
             return clock + self.microseconds
         moved = pd.DatetimeIndex(clock.view("datetime64[us]")) + pd.DateOffset(months=self.months)
         return moved.as_unit("us").view(np.int64)
+
+    def periods(self, period: Span) -> int:
+        """How many periods always suffice to cover this span."""
+        if self.months and period.months:
+            return math.ceil(self.months / period.months)
+        longest = self.microseconds or 31 * DAY * self.months
+        return math.ceil(longest / (period.microseconds or 28 * DAY * period.months))
 
     def text(self) -> str:
         """As `read` takes it."""

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints, require_memory
-from mixture._base.clock import DAY, TIME_INDEXES, ended_by, wall_clock
+from mixture._base.clock import DAY, TIME_INDEXES, ended_by, on_wall_clock, wall_clock
 from mixture._base.leads import has_leads, known_by_issue, lead_index, times_of
 from mixture._base.recurrence import (
     Recurrence,
@@ -160,8 +160,7 @@ class Schedule:
         clock = np.maximum.accumulate(self._clock(times))
         first, last = self._issues.number(np.array([clock[0] - 1, clock[-1]]))
         starts = self._issues.time(np.arange(first + 1, last + 1))
-        issued = pd.DatetimeIndex(starts.view("datetime64[us]")).as_unit(times.unit)
-        issued = issued.tz_localize(times.tz, np.ones(len(issued), bool), "shift_forward")
+        issued = on_wall_clock(starts, times).as_unit(times.unit)
         starts, issued = starts[~issued.duplicated("last")], issued.drop_duplicates(keep="last")
         begins = times.searchsorted(issued)
         sizes = np.maximum(clock.searchsorted(self._horizon.after(starts)) - begins, 0)
@@ -170,6 +169,20 @@ class Schedule:
         )
         rows = np.arange(sizes.sum()) + (begins - sizes.cumsum() + sizes).repeat(sizes)
         return lead_index(issued.repeat(sizes), times[rows])
+
+    def issues(self, times: pd.Index) -> tuple[Ints, Ints]:
+        """The wall-clock time of each issue that may forecast some rows, and the last of them for each row.
+
+        Args:
+            times: the rows, in order.
+        """
+        clock = np.maximum.accumulate(self._clock(times))
+        if not self._block:
+            return clock - self._delay, np.arange(len(clock))
+        numbers = self._blocks.number(clock)
+        reach = 1 if self._horizon is None else self._horizon.periods(self._blocks.period)
+        first = numbers[0] - reach + 1
+        return self._blocks.time(np.arange(first, numbers[-1] + 1)) - self._delay, numbers - first
 
     def known_at(self, row: Any) -> Any:
         """`known` under a schedule in rows. It is negative during the first delay.

@@ -1,6 +1,7 @@
 """Out-of-sample experts from a frame of load and covariates."""
 
 from mixture.experts._backtest.run import Backtest, backtest, build
+from mixture.experts._features.table import Features
 from mixture.experts.ar import AR
 from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder
@@ -18,6 +19,7 @@ __all__ = [
     "Categorical",
     "Constant",
     "Cyclic",
+    "Features",
     "LightGBM",
     "Linear",
     "Regressor",

@@ -41,6 +41,16 @@ class AR(Builder):
         if not isinstance(self.base, Builder | None):
             raise TypeError(f"base must be a builder, such as GAM(lags=False), or None, not {self.base!r}.")
 
+    def lead_groups(self, count: int) -> list[range]:
+        """One fit for all leads, unless the base may read the lags, whose worth depends on the lead.
+
+        Args:
+            count: how many leads there are.
+        """
+        if self.base is None or (type(self.base) is GAM and self.base.terms is None and not self.base.lags):
+            return [range(1)]
+        return self.base.lead_groups(count)
+
     def fit(self, features: Features, y: Floats) -> FittedAR:
         """Fit the base, and then the autoregression on what it leaves.
 

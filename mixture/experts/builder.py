@@ -11,6 +11,15 @@ from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 
 
+def widening(first: int, factor: int, count: int) -> list[range]:
+    """Groups of the leads from `first` up to `count`. Each reaches `factor` times as far as the last."""
+    groups = []
+    while first < count:
+        groups.append(range(first, min(factor * (first + 1) - 1, count)))
+        first = groups[-1].stop
+    return groups
+
+
 class Fit(Protocol):
     """A fitted builder."""
 
@@ -48,6 +57,17 @@ class Builder(ABC):
             grid: the data's frequency and seasons.
         """
         return grid.fewest_rows
+
+    def lead_groups(self, count: int) -> list[range]:
+        """The leads that each fit learns from, under a horizon. A fit serves until the next group starts.
+
+        Lead 0 reaches to the next issue, lead 1 to the one after, and so on. By default each of the first
+        eight has its own fit, and then the groups double in width.
+
+        Args:
+            count: how many leads there are.
+        """
+        return [range(lead, lead + 1) for lead in range(min(count, 8))] + widening(8, 2, count)
 
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:

@@ -14,7 +14,7 @@ import pandas as pd
 from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
 from mixture.experts._features.table import Features
-from mixture.experts.builder import Builder
+from mixture.experts.builder import Builder, widening
 from mixture.experts.gam.default_terms import short_term_terms
 from mixture.experts.gam.model import GAM, FittedGAM
 from mixture.experts.gam.terms import Linear
@@ -57,6 +57,14 @@ class LightGBM(Builder):
         if self.trees is not None:
             whole(self.trees, "trees", 1)
         _under_main_names(self.parameters)
+
+    def lead_groups(self, count: int) -> list[range]:
+        """Lead 0, and then wide groups, within which the trees tell the leads apart.
+
+        Args:
+            count: how many leads there are.
+        """
+        return [range(1), *widening(1, 4, count)]
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
         """Fit the level, and then the trees on the departures from it.

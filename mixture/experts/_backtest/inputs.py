@@ -7,12 +7,14 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._base.clock import TIME_INDEXES
+from mixture._base.leads import ISSUED, TIME, has_leads, lead_index, times_of
 from mixture._inputs.containers import as_table
 from mixture._inputs.dates import index_mend
 from mixture._inputs.faults import Fault, layout_faults, refuse
 from mixture._inputs.frames import as_frame
+from mixture._inputs.leads import in_zone_of
 from mixture._inputs.numeric import holds_dates, numbers, survey
-from mixture._inputs.times import time_faults, time_order
+from mixture._inputs.times import require_comparable, time_faults, time_order
 from mixture.experts._features.covariates import is_categorical
 
 
@@ -25,6 +27,40 @@ def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
         frame = frame.iloc[order]
     y = numbers(frame[target], f"Column {target!r} of data")
     return y, frame.drop(columns=[target])
+
+
+def read_vintages(vintages: Any, times: pd.Index, target: Hashable) -> pd.DataFrame:
+    """Forecasts of covariates as floats, in order, in the zone of the data, and of later times only."""
+    if vintages is None:
+        return pd.DataFrame()
+    frame = as_frame(as_table(vintages, "vintages"), "vintages")
+    if not has_leads(frame.index) or not isinstance(times_of(frame.index), pd.DatetimeIndex):
+        raise TypeError(
+            "vintages needs an index of two levels of times, named 'issued' and 'time', as in "
+            "vintages.set_index(['issued', 'time'])."
+        )
+    if target in frame.columns:
+        raise ValueError(
+            f"vintages has a column {target!r}, which is the target. Give a forecast of it another name."
+        )
+    times = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
+    require_comparable(times_of(frame.index), times, ("vintages", "data"))
+    issued, about = (in_zone_of(frame.index.get_level_values(name), times) for name in (ISSUED, TIME))
+    columns = {name: numbers(column, f"Column {name!r} of vintages") for name, column in frame.items()}
+    frame = pd.DataFrame(columns, lead_index(issued, about))[about >= issued]
+    order = time_order(frame.index, "vintages")
+    return frame if order is None else frame.iloc[order]
+
+
+def read_past_only(past_only: Any, covariates: pd.Index, vintages: pd.Index) -> list[Hashable]:
+    """The covariates that are known only up to the issue, and have no vintages."""
+    if past_only is None:
+        return []
+    names = list(past_only) if pd.api.types.is_list_like(past_only) else [past_only]
+    known = list(covariates.union(vintages, sort=False))
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"past_only names {unknown}, and the covariates are {known}. Name only those.")
+    return [name for name in names if name not in vintages]
 
 
 def _as_data(data: Any, target: Hashable) -> pd.DataFrame:

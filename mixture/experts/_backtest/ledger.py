@@ -21,6 +21,7 @@ class FitKey(NamedTuple):
     era: int  # how many steps in the level were taken out of its history
     without: tuple[Hashable, ...]  # the measurements that it never saw, for when their feeds are dead
     choices: dict[str, Any]  # see `choices_of`
+    lead: int = 0  # the first lead that it serves, under a horizon
 
 
 class Holder(Protocol):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -15,11 +16,11 @@ from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying, schedule_for
 from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
-from mixture.experts._backtest.inputs import read_data
+from mixture.experts._backtest.inputs import read_data, read_past_only, read_vintages
 from mixture.experts._backtest.job import BuildJob
+from mixture.experts._backtest.layout import lay_out
 from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.ledger import Ledger
-from mixture.experts._backtest.refits import first_row, known_rows
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
 from mixture.experts._features.grid import TimeGrid, change_of_step
@@ -36,24 +37,31 @@ class Backtest:
 
     Args:
         forecasts: a column for each expert, as `build` returns them.
-        fits: the fitted builders, with a row for each refit time and a column for each builder.
-        features: the table that the builders read.
+        fits: the fitted builders, with a row for each refit time and a column for each builder. Under a
+            horizon there is a row for each refit and each lead at which another fit takes over.
         flags: what was set aside or filled: a row for each run, with its start, end, column, reason and rows.
     """
 
     forecasts: pd.DataFrame
     fits: pd.DataFrame
-    features: pd.DataFrame
     flags: pd.DataFrame
+    _make_features: Callable[[], pd.DataFrame]
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """The table that the builders read: for every row, or under a horizon for every forecast."""
+        return self._make_features()
 
     def __getitem__(self, name: Hashable) -> Any:
-        """The latest fit of a builder."""
-        return self.fits[name].iloc[-1]
+        """The latest fit of a builder. Under a horizon, it is that for the nearest leads."""
+        refits = self.fits.index.get_level_values(0)
+        return self.fits[name].iloc[refits.searchsorted(refits[-1])]
 
     def __repr__(self) -> str:
+        first = self.forecasts.index.get_level_values(0)[0]
         return (
-            f"<Backtest of {list(self.fits)}: {len(self.forecasts):,} rows from {self.forecasts.index[0]}, "
-            f"{schedule_for(self.forecasts, None)}; fits of each: {len(self.fits)}>"
+            f"<Backtest of {list(self.fits)}: {len(self.forecasts):,} rows from {first}, "
+            f"{schedule_for(self.forecasts, None)}; fits of each: {len(self.fits.index.unique(0))}>"
         )
 
 
@@ -63,6 +71,8 @@ def build(
     start: Any,
     *,
     schedule: Schedule | str | None = None,
+    vintages: pd.DataFrame | pd.Series | None = None,
+    past_only: Any = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -74,10 +84,15 @@ def build(
     """Out-of-sample forecasts of `target` from `start` on, in a frame that carries its schedule.
 
     Args:
-        data: rows on a time index. Every other column is a covariate, taken as known at issue time.
+        data: rows on a time index. Every other column is a covariate, taken as known at issue time unless
+            `vintages` or `past_only` names it.
         target: the name of the column to forecast.
-        start: the first time to forecast, such as '2014-01-01'.
-        schedule: what is known of the target at issue time. The default is one step ahead.
+        start: the first time to forecast, such as '2014-01-01'. Under a horizon, the first to issue at.
+        schedule: what is known of the target at issue time. The default is one step ahead. With a horizon,
+            the forecasts are on an (issued, time) index.
+        vintages: forecasts of covariates, on an (issued, time) index. Each issue reads the latest made by
+            then. The same columns of `data` are observations, known only up to the issue.
+        past_only: the names of covariates that are known only up to the issue, and have no forecasts.
         builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR and LightGBM.
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
@@ -98,6 +113,8 @@ def build(
         target,
         start,
         schedule=schedule,
+        vintages=vintages,
+        past_only=past_only,
         builders=builders,
         refit=refit,
         window=window,
@@ -114,6 +131,8 @@ def backtest(
     start: Any,
     *,
     schedule: Schedule | str | None = None,
+    vintages: pd.DataFrame | pd.Series | None = None,
+    past_only: Any = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -125,8 +144,8 @@ def backtest(
     """The forecasts of `build`, with the fitted builders and the features kept beside them.
 
     Args:
-        data, target, start, schedule, builders, refit, window, screen, limits: as for `build`.
-        threads, progress: likewise.
+        data, target, start, schedule, vintages, past_only, builders, refit, window: as for `build`.
+        screen, limits, threads, progress: likewise.
     """
     return resume(
         Ledger(),
@@ -134,6 +153,8 @@ def backtest(
         target,
         start,
         schedule=schedule,
+        vintages=vintages,
+        past_only=past_only,
         builders=builders,
         refit=refit,
         window=window,
@@ -151,6 +172,8 @@ def resume(
     start: Any,
     *,
     schedule: Schedule | str | None,
+    vintages: pd.DataFrame | pd.Series | None = None,
+    past_only: Any = None,
     builders: Any,
     refit: Any,
     window: Any,
@@ -167,21 +190,22 @@ def resume(
     schedule, named, limits = schedule_for(None, schedule), named_builders(builders), read_limits(limits)
     readings, frame = read_data(data, target)
     index, grid = frame.index, TimeGrid.from_index(frame.index)
-    first = first_row(index, start)
-    known = known_rows(index, first, schedule)
-    history = int(known[first])
+    vintages = read_vintages(vintages, index, target)
+    past_only = read_past_only(past_only, frame.columns, vintages.columns)
+    issues, layout = lay_out(index, grid, schedule, start)
+    history = int(layout.known[0])
 
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
-    covariates = Covariates.read(frame, grid, history, screen)
+    covariates = Covariates.read(frame, grid, history, screen, vintages, past_only)
     if afresh:
-        refuse_leaks(y.values[:history], pd.DataFrame(covariates.columns).iloc[:history], grid.per_day)
+        refuse_leaks(y.values[:history], pd.DataFrame(covariates.known_ahead).iloc[:history], grid.per_day)
     job = BuildJob(
         named,
         index,
         grid,
         schedule,
-        known,
-        history,
+        issues,
+        layout,
         covariates,
         refit,
         window,
@@ -190,7 +214,7 @@ def resume(
         progress,
         ledger,
     )
-    tables, fits, features, dead = job.run(y, first)
+    tables, fits, features, dead = job.run(y)
     tables = {name: named[name].select(table.clip(*limits)) for name, table in tables.items()}
 
     if afresh and (change := change_of_step(index)):
@@ -198,14 +222,14 @@ def resume(
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
     if afresh and screen:
         warn_of(flags, "experts.backtest(...).flags")
-    forecasts = _side_by_side(tables, index[first:])
-    names, runs = tuple(map(str, covariates.columns)), flags_as_text(flags.itertuples(index=False))
+    forecasts = _side_by_side(tables, layout.labels)
+    names, runs = tuple(map(str, covariates.known_ahead)), flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
     if afresh:
         remember(forecasts, readings, schedule)
-    return Backtest(forecasts, fits, features, flags)
+    return Backtest(forecasts, fits, flags, features)
 
 
 def named_builders(builders: Any) -> dict[Hashable, Builder]:

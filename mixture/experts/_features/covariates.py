@@ -15,11 +15,11 @@ from mixture._screen.screening import without
 from mixture._screen.series import screen_series
 from mixture._screen.verdicts import REASONS, SOUND
 from mixture.experts._features.grid import TimeGrid
+from mixture.experts._features.vintages import Vintage, on_grid
 
 FINDINGS = (*REASONS, "dead feed")
 _CODED, _HUGE = 0.9, 99  # the share of steps by 0 or 1 in a column of codes; a factor on its usual size
 _FIGURES = r"[-+]?\d[-\d.,:/+TZ \u00a0\u202f]*"  # numbers and dates, however they are written
-_HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days
 _MOST_CODES = 24  # text with more distinct figures than this is a measurement that was read wrongly
 
 
@@ -31,14 +31,27 @@ class Covariates(NamedTuple):
 
     columns: dict[Hashable, Column]  # with NaN in place of faulty values
     verdicts: dict[Hashable, np.ndarray]  # the screen's, on the numeric ones
+    vintages: dict[Hashable, list[Vintage]]  # the forecasts of those that are observed only up to each issue
+    past_only: list[Hashable]  # those that are observed likewise, and have no forecasts
 
     @classmethod
-    def read(cls, frame: pd.DataFrame, grid: TimeGrid, history: int, screen: bool) -> Covariates:
+    def read(
+        cls,
+        frame: pd.DataFrame,
+        grid: TimeGrid,
+        history: int,
+        screen: bool,
+        vintages: pd.DataFrame,
+        past_only: list[Hashable],
+    ) -> Covariates:
         """`history` is how many rows are known at the first issue time."""
-        covariates = cls({}, {})
+        covariates = cls({}, {}, {}, past_only)
+        for name, forecasts in vintages.items():
+            covariates.vintages[name] = on_grid(forecasts, frame.index, grid)
+        frame = frame.reindex(columns=[*frame, *(name for name in vintages if name not in frame)])
         for given, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
             name = distinct_name(given, covariates.columns)
-            if is_categorical(column):
+            if given not in vintages and is_categorical(column):
                 # Codes go by first appearance, so that a later category changes no earlier code.
                 codes, levels = pd.factorize(column.astype(object).map(str, na_action="ignore"))
                 codes = np.nan_to_num(_whole_days(np.where(codes < 0, np.nan, codes), grid), nan=-1)
@@ -49,6 +62,12 @@ class Covariates(NamedTuple):
                 values, covariates.verdicts[name] = _screened(values, frame.index, history)
             covariates.columns[name] = values
         return covariates
+
+    @property
+    def known_ahead(self) -> dict[Hashable, Column]:
+        """The columns that are taken as known at issue time."""
+        late = {*self.vintages, *self.past_only}
+        return {name: values for name, values in self.columns.items() if name not in late}
 
     def findings(self, dead: dict[Hashable, np.ndarray]) -> dict[Hashable, np.ndarray]:
         """Each column's verdicts as places in FINDINGS, with the whole of each gap in which it was `dead`."""
@@ -111,19 +130,6 @@ def is_categorical(column: pd.Series) -> bool:
 def is_flag(values: Column) -> bool:
     """Whether a covariate holds categories, or at most two values."""
     return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
-
-
-def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:
-    """The measurement itself, then forms of it that remember the past, since buildings follow it slowly."""
-    series = pd.Series(values)
-    forms = {name: series}
-    for label, days in _HALF_LIVES.items():
-        if days >= grid.days:
-            forms[f"{name} smoothed {label}"] = series.ewm(halflife=days / grid.days).mean()
-    if grid.per_day > 1:
-        day = series.rolling(grid.per_day, min_periods=1)
-        forms |= {f"{name} max 24h": day.max(), f"{name} min 24h": day.min()}
-    return {label: form.to_numpy() for label, form in forms.items()}
 
 
 def explained_change(values: Floats, target: Floats, season: int) -> float:

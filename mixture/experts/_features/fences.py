@@ -54,16 +54,16 @@ class Fences(NamedTuple):
         return forecasts.clip(self.low[known], self.high[known], axis=0)
 
 
-def lasting_excess(observed: Floats, calm: Floats, grid: TimeGrid, origins: Ints) -> Floats:
-    """What to add to each row's forecast while spikes last. `calm` is `observed` with NaN in their place.
+def lasting_excess(observed: Floats, calm: Floats, grid: TimeGrid, slots: Ints, origins: Ints) -> Floats:
+    """What to add to the forecasts of some slots while spikes last. `calm` is `observed` without them.
 
     It is the least that they added to the last known value, and to the last two at that time of day. So a
     storm or a new level is followed from its third day, and a shorter burst is not.
     """
     if np.array_equal(observed, calm, equal_nan=True):
-        return np.zeros(len(observed))
+        return np.zeros(len(slots))
     excess = grid.on_slots(observed) - fill_target(grid.on_slots(calm), grid)
-    day_before = cycle_slots(grid, origins, grid.per_day)
+    day_before = cycle_slots(slots, origins, grid.per_day)
     sources = origins - 1, day_before, day_before - grid.per_day
-    latest = np.nan_to_num([values_at(excess, slots) for slots in sources])
+    latest = np.nan_to_num([values_at(excess, each) for each in sources])
     return latest.min(axis=0).clip(min=0) + latest.max(axis=0).clip(max=0)

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from mixture._base.arrays import Floats, Ints, require_memory
-from mixture._base.clock import DAY, wall_clock
+from mixture._base.clock import DAY, ended_by, wall_clock
 from mixture._base.schedule import Schedule
 
 YEAR = 365.2425  # days
@@ -60,6 +60,11 @@ class TimeGrid:
         )
         return cls(slots, step * unit, clock)
 
+    @cached_property
+    def size(self) -> int:
+        """How many slots there are."""
+        return int(self.slots.max()) + 1
+
     def count(self, days: float) -> int:
         """How many slots make this many days."""
         return round(days / self.days)
@@ -97,7 +102,7 @@ class TimeGrid:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
         slots = self.slots[rows]
         advancing = (np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0)[rows]
-        spread = np.full(self.slots.max() + 1, np.nan)
+        spread = np.full(self.size, np.nan)
         spread[slots[advancing]] = values[advancing]
         return spread
 
@@ -106,11 +111,31 @@ class TimeGrid:
         origins = np.minimum(np.maximum.accumulate(self.slots)[known], self.slots)
         if not schedule.timed or self.days > 1:
             return origins
-        # Where rows are absent around the issue time, the clock still says where knowledge ends.
-        ticks = self.clock[0] + (np.arange(self.slots.max() + 1) - self.slots[0]) * (DAY // self.per_day)
-        ticks[self.slots] = self.clock
-        known_slots = schedule.known(pd.DatetimeIndex(ticks.view("datetime64[us]")))
+        known_slots = schedule.known(pd.DatetimeIndex(self._ticks.view("datetime64[us]")))
         return np.minimum(origins, known_slots[self.slots])
+
+    def origins_at(self, issues: Ints, known: Ints) -> Ints:
+        """The first slot that is unknown at each of some wall-clock times, which know so many rows."""
+        origins = np.maximum.accumulate(self.slots)[known]
+        return origins if self.days > 1 else np.minimum(origins, ended_by(issues, self._ticks))
+
+    @cached_property
+    def _ticks(self) -> Ints:
+        """The clock of each slot, up to a day long. It says where knowledge ends where rows are absent."""
+        ticks = self.clock[0] + (np.arange(self.size) - self.slots[0]) * (DAY // self.per_day)
+        ticks[self.slots] = self.clock
+        return ticks
+
+    def positions(self, clock: Ints) -> Floats:
+        """Where any wall-clock times lie, in slots. Rows of days or months start with their day or month."""
+        if self.per_day > 1:
+            return self.slots[0] + (clock - self.clock[0]) / (DAY // self.per_day)
+        if self.days == round(self.days):
+            return (clock - self.clock[0] // DAY * DAY) / (DAY * self.days)
+        dates = pd.DatetimeIndex(np.append(self.clock[0], clock).view("datetime64[us]"))
+        months = (12 * dates.year + dates.month).to_numpy()
+        within = ((dates.day - 1) / dates.days_in_month).to_numpy()
+        return (months - months[0] + within)[1:] / round(12 * self.days / YEAR)
 
     def duration_in_words(self, rows: int) -> str:
         """A number of rows as a length of time."""

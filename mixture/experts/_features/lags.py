@@ -1,5 +1,7 @@
 """A series on the grid, as it was known at each row's issue time."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -9,13 +11,13 @@ from mixture.experts._features.grid import TimeGrid
 
 def lag_slots(grid: TimeGrid, origins: Ints) -> dict[str, Ints]:
     """The last known slot, and the last known one at the row's own point of each season."""
-    seasonal = {f"last_{name}": cycle_slots(grid, origins, span) for name, span in grid.seasons.items()}
+    seasonal = {f"last_{name}": cycle_slots(grid.slots, origins, span) for name, span in grid.seasons.items()}
     return {"last": origins - 1, **seasonal}
 
 
-def cycle_slots(grid: TimeGrid, origins: Ints, span: int) -> Ints:
-    """The last known slot that lies a whole number of spans before the row."""
-    return grid.slots - ((grid.slots - origins) // span + 1) * span
+def cycle_slots(slots: Ints, origins: Ints, span: int) -> Ints:
+    """The last known slot that lies a whole number of spans before each of some slots."""
+    return slots - ((slots - origins) // span + 1) * span
 
 
 def values_at(values: Floats | pd.Series, slots: Ints) -> Floats:
@@ -23,15 +25,30 @@ def values_at(values: Floats | pd.Series, slots: Ints) -> Floats:
     return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
 
 
-def target_lags(target: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
-    """The target at each of the `sources`, with its latest change and mean over each season."""
-    filled, last = fill_target(target, grid), sources["last"]
-    lags = {name: values_at(filled, slots) for name, slots in sources.items()}
-    lags["before_last"] = values_at(filled, last - 1)
-    for name, span in grid.seasons.items():
-        lags[f"change_{name}"] = lags["last"] - values_at(filled, last - span)
-        lags[f"mean_{name}"] = values_at(pd.Series(filled).rolling(span, min_periods=1).mean(), last)
-    return lags
+class TargetLags(NamedTuple):
+    """The target on the grid with its gaps filled, and its running mean over each season."""
+
+    filled: Floats
+    means: dict[str, Floats]
+
+    @classmethod
+    def of(cls, target: Floats, grid: TimeGrid) -> "TargetLags":
+        filled = fill_target(target, grid)
+        means = {
+            name: pd.Series(filled).rolling(span, min_periods=1).mean().to_numpy()
+            for name, span in grid.seasons.items()
+        }
+        return cls(filled, means)
+
+    def at(self, origins: Ints, grid: TimeGrid) -> dict[str, Floats]:
+        """The target at each of the `lag_slots`, with its latest change and mean over each season."""
+        lags = {name: values_at(self.filled, slots) for name, slots in lag_slots(grid, origins).items()}
+        last = origins - 1
+        lags["before_last"] = values_at(self.filled, last - 1)
+        for name, span in grid.seasons.items():
+            lags[f"change_{name}"] = lags["last"] - values_at(self.filled, last - span)
+            lags[f"mean_{name}"] = values_at(self.means[name], last)
+        return lags
 
 
 def error_lags(errors: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:

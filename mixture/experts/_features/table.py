@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,24 +11,8 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arrays import Floats, Ints
-from mixture.experts._features.covariates import (
-    Covariates,
-    distinct_name,
-    explained_change,
-    is_flag,
-    smoothed,
-)
-from mixture.experts._features.dates import calendar
-from mixture.experts._features.filling import fill_measurement
 from mixture.experts._features.grid import TimeGrid
-from mixture.experts._features.lags import (
-    cycle_slots,
-    error_lags,
-    fill_target,
-    lag_slots,
-    target_lags,
-    values_at,
-)
+from mixture.experts._features.lags import cycle_slots, values_at
 
 _WINDOW_CELLS = 2_000_000
 
@@ -42,17 +25,7 @@ class Roles(NamedTuple):
     weather: list[str]  # the leading measurement, then its smoothed forms
     lags: list[str]  # in the target's units
     lagged: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
-
-
-class Source(NamedTuple):
-    """What features are made from, beside the covariates."""
-
-    times: pd.Index
-    target: Floats  # NaN where it is missing, or a spike
-    observed: Floats  # the same, with its spikes
-    grid: TimeGrid
-    origins: Ints  # for each row, the first slot that is unknown at its issue time
-    history: int  # the rows known at the first issue time. Only they decide which features there are.
+    day_before: list[str]  # the flags of the day before, where a holiday still shows
 
 
 class Recent(NamedTuple):
@@ -76,75 +49,7 @@ class Features:
     _origins: Ints
     _observed: Floats
     _weather_filled: np.ndarray
-    dead: dict[Hashable, np.ndarray]  # for each measurement, the leading one first: where its feed is dead
-
-    @classmethod
-    def make(cls, source: Source, covariates: Covariates) -> Features:
-        """The features of all rows.
-
-        Args:
-            source: the target and its times.
-            covariates: the other columns.
-        """
-        index, target, observed, grid, origins, history = source
-        sources = lag_slots(grid, origins)
-        on_grid = grid.on_slots(target)
-        lags = target_lags(on_grid, sources, grid)
-        dates = calendar(grid, target[:history]) | {"horizon": grid.slots - origins + 1.0}
-        given: dict[str, Any] = {}
-        names: dict[str, Hashable] = {}
-        for name, values in covariates.columns.items():
-            label = distinct_name(str(name), dates | lags | given)
-            given[label], names[label] = values, name
-        flags = [name for name, values in given.items() if is_flag(values[:history])]
-        measured = {
-            name: fill_measurement(values, grid, origins, history)
-            for name, values in given.items()
-            if name not in flags
-        }
-        for name, filled in measured.items():
-            given[name] = np.where(np.isnan(given[name]), filled.values[grid.slots], given[name])
-
-        weather: dict[str, Floats] = {}
-        dead: dict[Hashable, np.ndarray] = {}
-        weather_filled = np.zeros(len(target), bool)
-        if measured:
-            past = grid.on_slots(target[:history], slice(history))
-            live = {name: np.where(each.dead, np.nan, each.values) for name, each in measured.items()}
-            leading = max(live, key=lambda name: explained_change(live[name], past, grid.season))
-            weather = smoothed(leading, measured[leading].values, grid)
-            weather_filled = np.isnan(live[leading])[grid.slots]
-            dead = {names[name]: measured[name].dead[grid.slots] for name in (leading, *measured)}
-
-        columns = dates | lags | {name: values[grid.slots] for name, values in weather.items()}
-        columns |= {name: given[name] for name in [*measured, *flags]}
-        # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
-        weather_as_lags = {
-            name: fill_target(np.where(np.isnan(on_grid), np.nan, weather[name]), grid)
-            for name in list(weather)[:3]
-        }
-        lagged = {}
-        for name, (lag, slots) in product([*flags, *weather_as_lags], sources.items()):
-            label = f"{name} at {lag}"
-            if label in columns:
-                continue
-            lagged[label] = name
-            if name in weather_as_lags:
-                columns[label] = values_at(weather_as_lags[name], slots)
-            else:
-                columns[label] = _lagged_flag(given[name], slots, grid)
-        roles = Roles(list(measured), flags, list(weather), list(lags), lagged)
-        table, span = pd.DataFrame(columns, index), slice(0, len(target))
-        return cls(grid, roles, span, table, target, origins, observed, weather_filled, dead)
-
-    def with_columns_of(self, other: Features) -> Features:
-        """These features, with NaN for those that only the other has. A model may ask for them by name.
-
-        Args:
-            other: features of the same rows.
-        """
-        names = self._table.columns.union(other.table.columns, sort=False)
-        return replace(self, _table=self._table.reindex(columns=names))
+    _hindsight: dict[str, Floats]  # the observations of the features that come from vintages
 
     @property
     def table(self) -> pd.DataFrame:
@@ -155,11 +60,16 @@ class Features:
         return self.span.stop - self.span.start
 
     def between(self, start: int, stop: int) -> Features:
-        """Another run of rows.
+        """Another run of rows, which ends no later than this one.
 
         Args:
             start, stop: its limits, counted from the first row of the data.
         """
+        if stop > self.span.stop:
+            raise ValueError(
+                f"These features end before row {self.span.stop}, and later rows would show the future. Ask "
+                f"for no more than between({start}, {self.span.stop})."
+            )
         return replace(self, span=slice(start, stop))
 
     def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
@@ -207,17 +117,7 @@ class Features:
         """
         series = pd.Series(self.grid.on_slots(self._observed))
         latest = series.groupby(series.index % span).ffill()
-        return values_at(latest, cycle_slots(self.grid, self._origins, span)[self.span])
-
-    def past_errors(self, forecasts: Floats) -> pd.DataFrame:
-        """For each row, what was known at issue time of the errors of these forecasts.
-
-        Args:
-            forecasts: one for each row of this run.
-        """
-        errors = self.grid.on_slots(self._target[self.span] - forecasts, self.span)
-        sources = {name: slots[self.span] for name, slots in lag_slots(self.grid, self._origins).items()}
-        return pd.DataFrame(error_lags(errors, sources, self.grid), self.table.index)
+        return values_at(latest, cycle_slots(self.grid.slots, self._origins, span)[self.span])
 
     def recent(self, count: int, baseline: Callable[[Features], Floats] | None = None) -> Iterator[Recent]:
         """The target's latest known values at each issue time, in batches.
@@ -233,6 +133,8 @@ class Features:
         if baseline:
             first = np.searchsorted(np.maximum.accumulate(grid.slots), ends.min() - count)
             rows = self.between(int(first), self.span.stop)
+            if self._hindsight:  # the weather of those rows is known by now
+                rows = replace(rows, _table=self._table.assign(**self._hindsight))
             values -= grid.on_slots(baseline(rows), rows.span)
         windows = sliding_window_view(np.append(np.full(count, np.nan), values), count)
         issues, lines = np.unique(ends, return_inverse=True)
@@ -246,10 +148,3 @@ class Features:
         if str(name) not in self._table:
             raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
         return self._table[str(name)]
-
-
-def _lagged_flag(values: Floats | pd.Categorical, slots: Ints, grid: TimeGrid) -> Floats | pd.Categorical:
-    if not isinstance(values, pd.Categorical):
-        return values_at(grid.on_slots(values), slots)
-    codes = np.nan_to_num(values_at(grid.on_slots(values.codes), slots), nan=-1)
-    return pd.Categorical.from_codes(codes.astype(int), dtype=values.dtype)

@@ -12,7 +12,7 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.clock import DAY
 from mixture.experts._features.table import Features
-from mixture.experts.builder import Builder
+from mixture.experts.builder import Builder, widening
 from mixture.experts.gam.default_terms import default_terms, models_per_day
 from mixture.experts.gam.reml import choose_penalties, solve
 from mixture.experts.gam.terms import Basis, Categorical, Cyclic, Term
@@ -51,6 +51,14 @@ class GAM(Builder):
         terms = () if self.terms is None else self.terms
         if not isinstance(terms, Sequence) or not all(isinstance(term, Term) for term in terms):
             raise TypeError(f"terms must be a list such as [Smooth('temperature')], not {self.terms!r}.")
+
+    def lead_groups(self, count: int) -> list[range]:
+        """Lead 0, leads 1 and 2, leads 3 to 6, and so on: the further the lags, the less they differ.
+
+        Args:
+            count: how many leads there are.
+        """
+        return widening(0, 2, count)
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
         """Choose the smoothness, and fit each time of day's model.

@@ -1,0 +1,212 @@
+"""From the target and the covariates to the features, at any lead."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arrays import Floats, Ints
+from mixture.experts._features.covariates import Column, Covariates, distinct_name, explained_change, is_flag
+from mixture.experts._features.dates import calendar
+from mixture.experts._features.filling import Filled, fill_measurement
+from mixture.experts._features.grid import TimeGrid
+from mixture.experts._features.issues import Issues
+from mixture.experts._features.lags import TargetLags, fill_target, lag_slots, values_at
+from mixture.experts._features.outlook import Outlook, as_observed
+from mixture.experts._features.smoothing import smoothed
+from mixture.experts._features.table import Features, Roles
+
+
+class Source(NamedTuple):
+    """What features are made from, beside the covariates."""
+
+    times: pd.Index
+    target: Floats  # NaN where it is missing, or a spike
+    observed: Floats  # the same, with its spikes
+    grid: TimeGrid
+    issues: Issues
+    history: int  # the rows known at the first issue time. Only they decide which features there are.
+
+    def origins(self, issues: Ints) -> Ints:
+        """For each row, the first slot that is unknown when one of the issues forecasts it."""
+        return np.minimum(self.issues.origins[issues], self.grid.slots)
+
+
+class FeatureMaker:
+    """Holds all that the features of every lead share, so that those of one lead are quickly made.
+
+    The features that are named in `also` and cannot be made are NaN, since a model may ask for them.
+    """
+
+    def __init__(self, source: Source, covariates: Covariates, also: Sequence[str] = ()) -> None:
+        grid, issues, history = source.grid, source.issues, source.history
+        self.source, self.covariates, self._also = source, covariates, also
+        target = grid.on_slots(source.target)
+        self._lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
+        taken = {*self._dates, "horizon", *self._lags.at(source.origins(issues.latest), grid)}
+        self._names: dict[str, Hashable] = {}
+        for name in covariates.columns:
+            self._names[distinct_name(str(name), taken.union(self._names))] = name
+        self._given = {label: covariates.columns[name] for label, name in self._names.items()}
+        self._past_only = [label for label, name in self._names.items() if name in covariates.past_only]
+        self._forecast = [label for label, name in self._names.items() if name in covariates.vintages]
+        self._flags = [
+            label
+            for label, values in self._given.items()
+            if label not in self._forecast and is_flag(values[:history])
+        ]
+        self._measured = {label: self._filled(label) for label in self._given if label not in self._flags}
+
+        self._weather: dict[str, Floats] = {}
+        self._weather_filled = np.zeros(len(source.times), bool)
+        self.dead: dict[Hashable, np.ndarray] = {}  # for each measurement, the leading one first
+        if self._measured:
+            leading = self._leading()
+            self._weather = smoothed(leading, self._measured[leading].values, grid)
+            self._weather_filled = np.isnan(self._measured[leading].live)[grid.slots]
+            self.dead = {self._names[label]: self._dead(label) for label in (leading, *self._measured)}
+        self._outlooks = {label: self._outlook(label) for label in self._measured if self._is_late(label)}
+        # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
+        self._as_lags = {
+            label: fill_target(np.where(np.isnan(target), np.nan, self._weather[label]), grid)
+            for label in list(self._weather)[:3]
+        }
+        for label in self._past_only:
+            if label in self._measured:
+                self._as_lags.setdefault(label, self._measured[label].values)
+
+    def at(self, leads: range, training: bool = False) -> Features:
+        """The features of all rows, each at one of some leads.
+
+        For `training`, an issue that has no vintage of a covariate takes its observations instead.
+        """
+        source, grid = self.source, self.source.grid
+        issues = source.issues.at(leads)
+        origins = source.origins(issues)
+        lags = self._lags.at(origins, grid)
+        columns: dict[str, Any] = self._dates | {"horizon": grid.slots - origins + 1.0} | lags
+        columns |= {label: values[grid.slots] for label, values in self._weather.items()}
+        for label, filled in self._measured.items():
+            given = self._given[label]
+            columns[label] = np.where(np.isnan(given), filled.values[grid.slots], given)
+        for label in self._flags:
+            given = self._given[label]
+            columns[label] = _flag_at(given, origins - 1, grid) if label in self._past_only else given
+
+        hindsight: dict[str, Floats] = {}
+        steps = grid.slots - source.issues.origins[issues]
+        for label, outlook in self._outlooks.items():
+            ahead = steps >= 0  # all rows, but for those in the second visit of an hour
+            if label in self._forecast:
+                hindsight |= {form: columns[form] for form in outlook.forms}
+                if training:
+                    ahead &= ~outlook.unforecast[issues]
+            for form, lines in outlook.forms.items():
+                seen = self._weather.get(form, self._measured[label].values)[grid.slots]
+                columns[form] = np.where(ahead, lines[issues, steps.clip(0)], seen)
+
+        lagged, day_before = self._add_lagged(columns, origins), self._add_day_before(columns)
+        roles = Roles(list(self._measured), self._flags, list(self._weather), list(lags), lagged, day_before)
+        columns |= {name: np.nan for name in self._also if name not in columns}
+        table = pd.DataFrame(columns, source.times)
+        return Features(
+            grid,
+            roles,
+            slice(0, len(table)),
+            table,
+            source.target,
+            origins,
+            source.observed,
+            self._weather_filled,
+            hindsight,
+        )
+
+    def without(self, name: Hashable) -> FeatureMaker:
+        """The maker of the same features, with nothing but NaN in one covariate."""
+        return FeatureMaker(self.source, self.covariates.without(name), list(self.at(range(1)).table))
+
+    @property
+    def arrivals(self) -> list[int]:
+        """The row on which each covariate that has vintages gets its first value."""
+        present = [
+            ~np.isnan(self._measured[label].values[self.source.grid.slots]) for label in self._forecast
+        ]
+        return [int(rows.argmax()) for rows in present if rows.any()]
+
+    def _add_lagged(self, columns: dict[str, Any], origins: Ints) -> dict[str, str]:
+        """Add covariates at the times of the lags, and give the covariate behind each."""
+        grid, lagged = self.source.grid, {}
+        # One fit may serve several leads, at which the same lag falls on different days of the week.
+        days = ["weekend"] if self.source.issues.has_horizon and "weekend" in self._dates else []
+        for name, (lag, slots) in product(
+            [*self._flags, *days, *self._as_lags], lag_slots(grid, origins).items()
+        ):
+            label = f"{name} at {lag}"
+            if label in columns or label == "weekend at last_week":
+                continue
+            lagged[label] = name
+            if name in self._as_lags:
+                columns[label] = values_at(self._as_lags[name], slots)
+            else:
+                columns[label] = _flag_at((self._dates | self._given)[name], slots, grid)
+        return lagged
+
+    def _add_day_before(self, columns: dict[str, Any]) -> list[str]:
+        """Name the flags of the day before. Under a horizon they are added, as the lags lie further back."""
+        grid = self.source.grid
+        if "weekday" not in self._dates:
+            return []
+        if not self.source.issues.has_horizon:
+            return [f"{name} at {'last_day' if grid.per_day > 1 else 'last'}" for name in self._flags]
+        added = {
+            distinct_name(f"{name} the day before", columns): _flag_at(
+                self._given[name], grid.slots - grid.per_day, grid
+            )
+            for name in self._flags
+            if name not in self._past_only
+        }
+        columns |= added
+        return list(added)
+
+    def _is_late(self, label: str) -> bool:
+        """Whether a covariate is observed only up to each issue."""
+        return label in self._past_only or label in self._forecast
+
+    def _filled(self, label: str) -> Filled:
+        source, values = self.source, self._given[label]
+        if self._is_late(label):
+            vintages = self.covariates.vintages.get(self._names[label], [])
+            return as_observed(values, vintages, source.grid, source.history)
+        return fill_measurement(values, source.grid, source.origins(source.issues.latest), source.history)
+
+    def _leading(self) -> str:
+        """The measurement that best explains the target. One that is never known ahead comes last."""
+        grid, history = self.source.grid, self.source.history
+        past = grid.on_slots(self.source.target[:history], slice(history))
+        ahead = [label for label in self._measured if label not in self._past_only]
+        return max(
+            ahead or self._measured,
+            key=lambda label: explained_change(self._measured[label].live, past, grid.season),
+        )
+
+    def _dead(self, label: str) -> np.ndarray:
+        """The rows on which a feed is dead. One that is observed late has its outlook to go by instead."""
+        dead = self._measured[label].dead[self.source.grid.slots]
+        return np.zeros_like(dead) if self._is_late(label) else dead
+
+    def _outlook(self, label: str) -> Outlook:
+        observed = self._measured[label]
+        forms = self._weather if label == next(iter(self._weather)) else {label: observed.values}
+        vintages = self.covariates.vintages.get(self._names[label], [])
+        return Outlook.make(observed, forms, vintages, self.source.issues, self.source.grid)
+
+
+def _flag_at(values: Column, slots: Ints, grid: TimeGrid) -> Column:
+    if not isinstance(values, pd.Categorical):
+        return values_at(grid.on_slots(values), slots)
+    codes = np.nan_to_num(values_at(grid.on_slots(values.codes), slots), nan=-1)
+    return pd.Categorical.from_codes(codes.astype(int), dtype=values.dtype)
