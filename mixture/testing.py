@@ -1,9 +1,9 @@
-"""The contract that every rule keeps. `check_rule` holds a rule of your own to it."""
+"""The contracts that rules and builders keep. `check_rule` and `check_builder` hold your own to them."""
 
 import copy
 import itertools
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mixture._base.schedule import Schedule
 from mixture._mixture import Mixture
+from mixture.experts._contract import CHECKS as BUILDER_CHECKS
+from mixture.experts.builder import Builder
 from mixture.rules import Rule
 
 Check = Callable[[Rule], None]
@@ -25,13 +27,28 @@ def check_rule(rule: Rule) -> None:
     Args:
         rule: The rule to check. Leave a parameter that has a unit to be tuned, or the check of units fails.
     """
-    for check in CHECKS:
+    _run(CHECKS, rule)
+
+
+def check_builder(builder: Builder) -> None:
+    """Run every check of a builder, and raise an AssertionError that names the first one to fail.
+
+    The data is six weeks of two-hourly `load`, `temperature` and `holiday`, with gaps and a clock change.
+
+    Args:
+        builder: The builder to check, or a regressor. If it draws at random, give it a seed.
+    """
+    _run(BUILDER_CHECKS, builder)
+
+
+def _run(checks: Iterable[Callable[[Any], None]], subject: Any) -> None:
+    for check in checks:
         try:
             with warnings.catch_warnings():  # some checks plant faults, which are not the user's
                 warnings.filterwarnings("ignore", "Set aside or filled")
-                check(rule)
+                check(subject)
         except AssertionError as failure:
-            raise AssertionError(f"{rule!r} fails the check {check.__name__}: {failure}") from failure
+            raise AssertionError(f"{subject!r} fails the check {check.__name__}: {failure}") from failure
 
 
 def sample(

@@ -8,6 +8,7 @@ from pandas.testing import assert_frame_equal
 
 from mixture import Mixture, QuantileMixture, Schedule, experts
 from mixture.experts import AR, GAM, Bounds, Constant, LightGBM, SeasonalNaive
+from mixture.testing import check_builder
 
 THREE_DAYS = Schedule.every("1D", at="08:00", horizon="3D")
 START = "2021-03-22"  # the clocks change on the 28th
@@ -253,3 +254,45 @@ def test_a_builder_that_draws_at_random_sees_one_issue_at_a_time():
 def test_a_builder_may_look_back():
     looking_back = Reading(lambda features: features.table["last_day"].rolling(30, min_periods=1).mean())
     assert backtest(hourly(), builders=looking_back).forecasts.notna().all(axis=None)
+
+
+class Drifting(experts.Builder):
+    """The last known value plus its latest slope, read as a sequence model would."""
+
+    def fit(self, features, y):
+        return self
+
+    def predict(self, features):
+        forecasts = np.empty(len(features))
+        for values, rows, lines, steps in features.recent(12):
+            forecasts[rows] = values[lines, -1] + steps * np.nanmean(np.diff(values), axis=1)[lines]
+        return forecasts
+
+
+@pytest.mark.parametrize(
+    "builder",
+    [
+        GAM(),
+        AR(),
+        LightGBM(trees=10),
+        LightGBM([0.1, 0.9], trees=5),
+        SeasonalNaive(),
+        Bounds(),
+        Constant(),
+        Drifting(),
+    ],
+    ids=lambda builder: builder.name,
+)
+def test_builders_keep_the_contract(builder):
+    check_builder(builder)
+
+
+def test_a_regressor_keeps_the_contract():
+    check_builder(experts.Regressor(pytest.importorskip("sklearn.linear_model").Ridge()))
+
+
+def test_the_contract_names_what_a_builder_breaks():
+    with pytest.raises(AssertionError, match="nothing_looks_ahead"):
+        check_builder(Reading(lambda features: features.table["last_day"].shift(-12)))
+    with pytest.raises(AssertionError, match="one_issue_is_forecast_as_in_a_backtest"):
+        check_builder(Reading(lambda features: features.table["last_day"].expanding().mean()))

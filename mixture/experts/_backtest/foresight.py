@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
-from mixture.experts._features.table import Features
+from mixture.experts._features.table import Features, LookAheadError
 from mixture.experts.ar import AR
 from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder, Fit
@@ -50,7 +50,7 @@ def checked_forecasts(name: Hashable, fit: Fit, features: Features, issues: Ints
         if _differing(blind, forecasts_of(fit, earlier)).any():
             limits = pairwise([start, *edges, stop])
             return pd.concat([forecasts_of(fit, features.between(*issue)) for issue in limits])
-        raise ValueError(
+        raise LookAheadError(
             f"{name!r} looks ahead: its forecast of {earlier.table.index[changed.argmax()]} changes with the "
             "rows of later issues, whose lags show what was not yet known. In predict, read only a row's own "
             "features, earlier rows or features.recent: no shift(-n), bfill, or mean over the whole table."

@@ -17,6 +17,10 @@ from mixture.experts._features.lags import cycle_slots, values_at
 _WINDOW_CELLS = 2_000_000
 
 
+class LookAheadError(ValueError):
+    """A builder reads what its issue could not know."""
+
+
 class Roles(NamedTuple):
     """The names of the features, by what they are."""
 
@@ -66,7 +70,7 @@ class Features:
             start, stop: its limits, counted from the first row of the data.
         """
         if stop > self.span.stop:
-            raise ValueError(
+            raise LookAheadError(
                 f"These features end before row {self.span.stop}, and later rows would show the future. Ask "
                 f"for no more than between({start}, {self.span.stop})."
             )
