@@ -70,6 +70,11 @@ def test_weights_follow_the_lead_within_the_first_day(model):
     assert_allclose((mix.weights * mix.experts).sum(axis=1) + mix.correction, mix.predictions)
 
 
+def test_weekly_issues_of_daily_rows_learn_a_week_together():
+    y, forecasts = horizons(200, Schedule.every("W-MON", horizon="14D"), step="1D")
+    assert list(Mixture(y, forecasts).coefficients.index.days) == [0, 7]
+
+
 def test_neighbouring_leads_share_what_they_learn():
     mix = Mixture(*horizons(12, Schedule.every("1h", horizon="7D")))
     assert len(mix.coefficients) < 25 and mix.coefficients["steady"].iloc[-1] > 0.7

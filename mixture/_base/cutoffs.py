@@ -24,6 +24,7 @@ class Cutoffs:
     """
 
     counts: Ints
+    block: int | None = None  # the usual rows in a block, where later rows must not change it
 
     timed = False
 
@@ -69,10 +70,11 @@ class Cutoffs:
         return self._block_numbers[self._rows(index, first)]
 
     def phase(self, index: pd.Index, first: int = 0) -> Floats | None:
-        """How far each row lies into the longest block, from 0 up to 1, or None where that is one row."""
-        if self._longest == 1:
+        """How far each row lies into the usual or else longest block, from 0 up to 1. None for one row."""
+        block = self.block or self._longest
+        if block == 1:
             return None
-        return self._places[self._rows(index, first)] / self._longest
+        return self._places[self._rows(index, first)] % block / block
 
     def _rows(self, index: pd.Index | range, first: int) -> slice:
         if first + len(index) > len(self.counts):

@@ -1,6 +1,6 @@
 """Which leads are learned together.
 
-A group is as wide as the time between issues, up to a day, so that its rows follow one another from issue to
+A group is as wide as the time between issues, so that its rows follow one another from issue to
 issue as those of a plain mixture do. Beyond eight such widths, groups widen with the lead.
 """
 
@@ -16,6 +16,7 @@ from mixture._state.leads.near import PART_ENDS
 
 # Where the groups start, in widths: 0 to 7, and then 8, 10, 12, 16, 20, 24, 32 and so on.
 _STARTS = np.concatenate([np.arange(8), np.outer(2 ** np.arange(1, 50), [4, 5, 6]).ravel()])
+LONG_GAP = 5 * DAY
 
 
 class Grouping(NamedTuple):
@@ -30,9 +31,12 @@ class Grouping(NamedTuple):
         second = int(issued.searchsorted(issued[0], "right"))
         first, next_issue = issued[:1], issued[min(second, len(issued) - 1) :][:1]
         gap, origin = wall_leads(first, next_issue).item(), wall_leads(first, times[:1]).item()
-        if isinstance(issued, pd.DatetimeIndex):
-            return cls(origin, gap if 0 < gap < DAY else DAY)
-        return cls(origin, max(gap, 1))
+        if not isinstance(issued, pd.DatetimeIndex):
+            return cls(origin, max(gap, 1))
+        # A gap of a few days is likelier a weekend or a missed issue than the rule. Where an issue has one
+        # row to a gap, as with months, narrower groups keep the leads apart though the gaps differ.
+        shares_gap = second > 1 and wall_leads(times[:1], times[1:2]).item() < gap / 1.5
+        return cls(origin, gap if 0 < gap < DAY or (gap >= LONG_GAP and shares_gap) else DAY)
 
     def numbers(self, leads: Ints) -> Ints:
         """The group of each of the `wall_leads`."""

@@ -14,7 +14,7 @@ from mixture._base.cutoffs import Cutoffs
 from mixture._base.leads import ISSUED, TIME, first_unknown, rows_before, wall_leads
 from mixture._engine.column_store import ColumnStore
 from mixture._inputs.frames import Data
-from mixture._screen.screening import Screening, Verdicts
+from mixture._screen.screening import Verdicts
 from mixture._state.history import History, observed_until
 from mixture._state.leads.groups import Grouping
 from mixture._state.leads.index import LeadIndex
@@ -78,9 +78,9 @@ class LeadHistory(History):
                 rows = np.flatnonzero(numbers == number)
                 screening = before[number].history.screening if number in before else self.screening
                 may_teach = grouping.may_teach(number, leads[rows], self.labels.stamps[ISSUED][rows])
-                by_number[number] = Group(
-                    rows, self._plain(rows, times[rows], may_teach, due[rows], screening)
-                )
+                plain = self._plain(rows, times[rows], may_teach, due[rows], grouping.width)
+                plain.screening = screening
+                by_number[number] = Group(rows, plain)
             by_number[0].history.table["part"] = grouping.parts(leads[by_number[0].rows])
             self._groups, self._current = Groups(grouping, by_number), True
         return self._groups
@@ -180,9 +180,7 @@ class LeadHistory(History):
         given = ~np.isnan(y) & (self.times[among] >= times.min())
         return _looked_up(self.times[among][given], y[given], times)
 
-    def _plain(
-        self, rows: Ints, times: pd.Index, may_teach: np.ndarray, due: Ints, screening: Screening | None
-    ) -> History:
+    def _plain(self, rows: Ints, times: pd.Index, may_teach: np.ndarray, due: Ints, width: int) -> History:
         """The history of one group."""
         reached = np.maximum.accumulate(np.where(may_teach, self.times[rows], _NOT_ISSUED))
         teaches = np.append(True, reached[1:] > reached[:-1])
@@ -194,9 +192,11 @@ class LeadHistory(History):
         table["position"] = taught.astype(float)
         table["issue_size"] = _taught_by_issue_before(issued, taught)
         past_last_teacher = np.append(0, reached.searchsorted(reached) + 1)
-        labels = RowIndex(times, ColumnStore(time=reached) if isinstance(times, TIME_INDEXES) else None)
+        counts = np.append(past_last_teacher[reached.searchsorted(due)], len(rows))  # and a blank row
+        timed = isinstance(times, TIME_INDEXES)
+        labels = RowIndex(times, ColumnStore(time=reached) if timed else None)
         return History(
-            Cutoffs(np.append(past_last_teacher[reached.searchsorted(due)], len(rows))),  # and a blank row
+            Cutoffs(counts, None if timed else width),
             self.names,
             self.prior,
             labels,
@@ -205,7 +205,6 @@ class LeadHistory(History):
             self.context_names,
             size=len(rows),
             observed_until=observed_until(table["y"]),
-            screening=screening,
         )
 
 
