@@ -13,7 +13,8 @@ import mixture
 from mixture._engine.jit import compiled
 from support.process import python
 
-JOB = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, 'BOA').predictions[1])"
+# The screen is cached in the same way, and would take several times as long to compile.
+JOB = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, 'BOA', screen=False).predictions[1])"
 
 
 def first(values):
