@@ -3,7 +3,18 @@
 import subprocess
 import sys
 
-SECTIONS = ("peers", "operation", "tuning", "accuracy", "bands", "builders", "views", "rates", "calls")
+SECTIONS = (
+    "peers",
+    "operation",
+    "tuning",
+    "accuracy",
+    "bands",
+    "builders",
+    "leads",
+    "views",
+    "rates",
+    "calls",
+)
 
 for section in sys.argv[1:] or SECTIONS:
     subprocess.run([sys.executable, "-m", f"benchmarks.{section}"], check=True)

@@ -69,7 +69,7 @@ def week_ahead(title, data, start):
     line(f"{cost:.1f}", f"{one_day:.1f}", f"{cost / one_day:.2f}", verdict("3", cost <= 3 * one_day))
 
 
-def texas(start="2021-04-15"):
+def texas(start):
     load = read("leads/texas_load.csv.gz", "America/Chicago")
     weather = pd.read_csv(SHARED / "data/leads/texas_weather.csv.gz", parse_dates=["issued", "time"])
     last_issue, vintages = weather["issued"].max(), weather.set_index(["issued", "time"])
@@ -90,6 +90,7 @@ if __name__ == "__main__":
     week_ahead("Victoria 2014", victoria, "2014")
     if SHARED.is_dir():
         week_ahead("France 2019", read("load/france_half_hourly.csv.gz", "Europe/Paris"), "2019")
-        texas()
+        texas("2021-04-15")  # with three weeks of vintages to learn from
+        texas("2021-03-26")  # with none
     else:
         print("\nSkipped France and Texas: the folder ../shared is absent.")

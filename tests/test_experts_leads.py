@@ -192,6 +192,27 @@ def test_vintages_beat_no_weather_and_are_not_taken_as_known(observed):
     assert "temperature" not in str(Mixture(data["load"], forecasts).summary())
 
 
+def test_faulty_vintages_count_as_missing():
+    data = hourly()
+    good = vintages_of(data)
+    faulty, holed = good.copy(), good.copy()
+    faulty.iloc[[3, 200, 210], 0], holed.iloc[[3, 200, 210], 0] = [-999, 9999, 300], np.nan
+    with pytest.warns(UserWarning, match=r"temperature \(vintages\)"):
+        result = backtest(data, builders=Constant(), vintages=faulty)
+    assert_frame_equal(result.features, features(data, vintages=holed))
+    assert sorted(result.flags["reason"]) == ["sentinel", "sentinel", "wild value"]
+    pressure = good.round() + 990  # 999 is then a real value
+    assert backtest(data[["load"]], builders=Constant(), vintages=pressure[16:]).flags.empty
+
+
+def test_a_covariate_that_begins_late_brings_the_refits_forward():
+    data = hourly(first="2020-03-01")
+    result = backtest(
+        data[["load"]], builders=Constant(), start="2021-03", refit="auto", vintages=vintages_of(data)
+    )
+    assert result.fits.index.unique("issued").day.tolist() == [1, 17, 24, 31]
+
+
 def test_parts_of_the_target_may_be_past_only():
     data = hourly()
     data = data.assign(north=0.4 * data["load"])

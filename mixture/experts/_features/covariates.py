@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture._base.clock import DAY
+from mixture._base.clock import DAY, instants
+from mixture._base.leads import times_of
 from mixture._inputs.numeric import numbers
 from mixture._screen.screening import without
 from mixture._screen.series import screen_series
 from mixture._screen.verdicts import REASONS, SOUND
 from mixture.experts._features.grid import TimeGrid
-from mixture.experts._features.vintages import Vintage, on_grid
+from mixture.experts._features.vintages import Vintage, judged, on_grid
 
 FINDINGS = (*REASONS, "dead feed")
 _CODED, _HUGE = 0.9, 99  # the share of steps by 0 or 1 in a column of codes; a factor on its usual size
@@ -46,8 +47,6 @@ class Covariates(NamedTuple):
     ) -> Covariates:
         """`history` is how many rows are known at the first issue time."""
         covariates = cls({}, {}, {}, past_only)
-        for name, forecasts in vintages.items():
-            covariates.vintages[name] = on_grid(forecasts, frame.index, grid)
         frame = frame.reindex(columns=[*frame, *(name for name in vintages if name not in frame)])
         for given, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
             name = distinct_name(given, covariates.columns)
@@ -61,6 +60,12 @@ class Covariates(NamedTuple):
             if screen:
                 values, covariates.verdicts[name] = _screened(values, frame.index, history)
             covariates.columns[name] = values
+        for name, forecasts in vintages.items():
+            if screen:
+                verdicts = judged(forecasts, pd.Series(covariates.columns[name], frame.index))
+                covariates.verdicts[f"{name} (vintages)"] = _by_row(verdicts, forecasts.index, frame.index)
+                forecasts = forecasts.where(verdicts == SOUND)
+            covariates.vintages[name] = on_grid(forecasts, frame.index, grid)
         return covariates
 
     @property
@@ -102,6 +107,14 @@ def _whole_days(values: Floats, grid: TimeGrid) -> Floats:
         return values
     midnights = pd.Series(values).where(at_midnight).groupby(grid.clock // DAY).ffill().to_numpy()
     return np.where(silent & ~at_midnight & ~np.isnan(midnights), midnights, values)
+
+
+def _by_row(verdicts: np.ndarray, pairs: pd.MultiIndex, times: pd.Index) -> np.ndarray:
+    """Verdicts on forecasts, each on the row in which its time falls."""
+    rows = instants(times).searchsorted(instants(times_of(pairs)), "right") - 1
+    by_row = np.full(len(times), SOUND)
+    np.maximum.at(by_row, rows.clip(0), verdicts)
+    return by_row
 
 
 def _screened(values: Floats, index: pd.Index, history: int) -> tuple[Floats, np.ndarray]:

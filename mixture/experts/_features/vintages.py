@@ -12,7 +12,10 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, instants, wall_clock
 from mixture._base.leads import ISSUED, TIME
+from mixture._screen.verdicts import SENTINEL, SENTINEL_MARGIN, SOUND, WILD, is_sentinel
 from mixture.experts._features.grid import TimeGrid
+
+_SETTLED = 200  # so many values show a covariate's range
 
 
 class Vintage(NamedTuple):
@@ -23,6 +26,39 @@ class Vintage(NamedTuple):
     values: Floats
 
 
+def judged(column: pd.Series, observed: pd.Series) -> np.ndarray:
+    """The screen's verdict on each forecast, from the observations and the vintages that came before it.
+
+    Forecasts jump and repeat from one vintage to the next, so only sentinels and wild values are faults.
+    """
+    values, made = column.to_numpy(), instants(column.index.get_level_values(ISSUED))
+    marks = np.isin(values, [each for each in np.unique(values[np.abs(values) >= 999]) if is_sentinel(each)])
+    verdicts, observed = np.full(len(values), SOUND), observed.dropna()
+    observed_times, observations = instants(observed.index), observed.to_numpy()
+    low, high, count, nonzero, read = np.inf, -np.inf, 0, 0, 0
+    sound = np.empty(0)
+    for start, stop in pairwise(_edges(made)):
+        ended = max(int(observed_times.searchsorted(made[start])) - 1, 0)
+        news, read = np.append(sound, observations[read:ended]), ended
+        low, high = news.min(initial=low), news.max(initial=high)
+        count, nonzero = count + len(news), nonzero + int(np.count_nonzero(news))
+        given, found = values[start:stop], verdicts[start:stop]
+        beyond = np.maximum(low - given, given - high)
+        if count >= _SETTLED and nonzero > count / 2 and low < high:  # rain has no range to go by
+            found[beyond > max(3 * (high - low), abs(low), abs(high))] = WILD
+        plain = given[~marks[start:stop] & ~np.isnan(given) & (found == SOUND)]
+        lowest, highest = plain.min(initial=low), plain.max(initial=high)
+        outside = np.maximum(lowest - given, given - highest) > SENTINEL_MARGIN * (highest - lowest)
+        found[marks[start:stop] & outside] = SENTINEL  # within the range it may be real, as a pressure is
+        sound = given[(found == SOUND) & ~np.isnan(given)]
+    return verdicts
+
+
+def _edges(made: Ints) -> Ints:
+    """Where each vintage starts, and where the last one ends."""
+    return np.append(np.unique(made, return_index=True)[1], len(made))
+
+
 def on_grid(column: pd.Series, times: pd.Index, grid: TimeGrid) -> list[Vintage]:
     """The vintages in a column on a sorted (issued, time) index, which is in the zone of the rows' times."""
     column = column.dropna()
@@ -31,7 +67,7 @@ def on_grid(column: pd.Series, times: pd.Index, grid: TimeGrid) -> list[Vintage]
         wall_clock(column.index.get_level_values(TIME)),
     )
     values, positions = column.to_numpy(), grid.positions(clock)
-    edges = np.append(np.unique(made, return_index=True)[1], len(made))
+    edges = _edges(made)
     # A vintage says nothing of rows that began before it was made, even in an hour that comes twice.
     begun = instants(times).searchsorted(made[edges[:-1]])
     earliest = np.append(0, np.maximum.accumulate(grid.slots) + 1)[begun]
