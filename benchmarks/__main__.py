@@ -14,6 +14,7 @@ SECTIONS = (
     "views",
     "rates",
     "calls",
+    "mornings",
 )
 
 for section in sys.argv[1:] or SECTIONS:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
@@ -11,10 +11,8 @@ from mixture._base.arguments import Limits
 from mixture._base.timing import Timing, carrying
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._state import storage
-from mixture._state.history import History
 from mixture._state.learner import Learner
 from mixture._state.snapshot import Snapshot
-from mixture._state.tracks import Results
 from mixture.rules import Rule
 
 _OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits")
@@ -116,7 +114,7 @@ class OnlineModel:
             path: the file's exact name.
         """
         with self._learner.lock:
-            storage.write(path, self._seen, type(self).__name__, self._options, *self._learner.contents())
+            storage.write(path, self._seen, type(self).__name__, contents_of(self), {})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **own: Any) -> Self:
@@ -127,17 +125,24 @@ class OnlineModel:
             own: a `model` or `loss` of your own, which must be passed again: files hold no code.
         """
         seen: storage.Digests = {}
-        return cls._restore(*storage.read(path, seen, cls.__name__, own), seen)
+        return restored(cls, storage.read(path, seen, cls.__name__, own)[0], seen)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._learner.lock:
-            return self._restore, (self._options, *self._learner.contents(), dict(self._seen))
+            return restored, (type(self), contents_of(self), dict(self._seen))
 
-    @classmethod
-    def _restore(
-        cls, options: dict[str, Any], history: History | None, results: Results, seen: storage.Digests
-    ) -> Self:
-        restored = cls(**options)
-        restored._learner.restore(history, results)
-        restored._seen = seen
-        return restored
+
+Model = TypeVar("Model", bound=OnlineModel)
+
+
+def contents_of(model: OnlineModel) -> storage.Contents:
+    """All that a file or a copy holds of a model."""
+    return storage.Contents(model._options, *model._learner.contents())  # noqa: SLF001
+
+
+def restored(kind: type[Model], contents: storage.Contents, seen: storage.Digests) -> Model:
+    """The model that has these contents, and has seen these files."""
+    model = kind(**contents.settings)
+    model._learner.restore(contents.history, contents.results)  # noqa: SLF001
+    model._seen = seen  # noqa: SLF001
+    return model

@@ -42,7 +42,7 @@ EXPERT = np.dtype(
 )
 
 
-class Given(NamedTuple):
+class Offered(NamedTuple):
     """One forecast."""
 
     raw: float
@@ -57,7 +57,7 @@ class Record(NamedTuple):
     scored: float
 
 
-def judge_forecast(profile: Any, expert: Any, given: Given, record: Record, expected: Expectation) -> int:
+def judge_forecast(profile: Any, expert: Any, given: Offered, record: Record, expected: Expectation) -> int:
     """The verdict on a forecast. It also keeps the `expert`'s habits up to date."""
     value, consensus = given.value, expected.consensus
     expert.examined += 1
@@ -106,7 +106,7 @@ def _is_still_off(value: float, record: Record, expected: Expectation) -> bool:
     return not back and abs(value - consensus) > max(record.error, NEAR_ZERO * expected.size)
 
 
-def _is_wild(given: Given, record: Record, expected: Expectation) -> bool:
+def _is_wild(given: Offered, record: Record, expected: Expectation) -> bool:
     """Whether a forecast is unusual for its expert, and too large, too small, or too far from the others."""
     value = given.value
     gap, recorded = abs(value - expected.consensus), record.scored > RECORD

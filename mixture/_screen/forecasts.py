@@ -10,7 +10,7 @@ from mixture._engine.jit import out_of_line
 from mixture._screen.consensus import AGREE, backers_of, consensus_of, is_split
 from mixture._screen.departures import is_wild
 from mixture._screen.expectation import expectation_of
-from mixture._screen.experts import Given, Record, judge_forecast
+from mixture._screen.experts import Offered, Record, judge_forecast
 from mixture._screen.observations import SCORED, TYPICAL_ERROR
 from mixture._screen.profile import NEAR_ZERO, PROFILE, is_young, take_in
 from mixture._screen.verdicts import CLOSE, SOUND, is_sentinel, nearest_power, unit_between, within
@@ -79,7 +79,7 @@ def judge_forecasts(
     for k in range(row.size):
         expert = experts[k]
         if not math.isnan(row[k]):
-            forecast = Given(row[k], row[k] / issues.unit, row[k] == before[k])
+            forecast = Offered(row[k], row[k] / issues.unit, row[k] == before[k])
             record = Record(records[TYPICAL_ERROR, k], records[SCORED, k])
             verdicts[k] = judge_forecast(profile, expert, forecast, record, expected)
         issues.watching = issues.watching or expert.suspect or expert.repeats.run > 0

@@ -3,8 +3,10 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,17 +39,24 @@ _FIELDS = {
 }
 
 Digests = dict[Path, bytes]  # of each file, as one object last loaded or saved it
+Arrays = dict[str, np.ndarray]
+_ATTACHED = "attached/"
 
 
-def write(
-    path: FilePath,
-    seen: Digests,
-    kind: str,
-    settings: dict[str, Any],
-    history: History | None,
-    results: Results,
-) -> None:
-    """Write a file and note it in `seen`, unless it has changed since it was last noted there."""
+class Contents(NamedTuple):
+    """All that a file holds of a mixture."""
+
+    settings: dict[str, Any]
+    history: History | None
+    results: Results
+
+
+def write(path: FilePath, seen: Digests, kind: str, contents: Contents, attached: Arrays) -> None:
+    """Write a file and note it in `seen`, unless it has changed since it was last noted there.
+
+    `attached` has the arrays of an object that holds the mixture.
+    """
+    settings, history, results = contents
     header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
     arrays = {
         f"results/{_track_name(key)}/{name}": column
@@ -64,6 +73,7 @@ def write(
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
         if len(history.superseded.rows):
             arrays.update({f"superseded/{name}": part for name, part in history.superseded._asdict().items()})
+    arrays.update({_ATTACHED + name: array for name, array in attached.items()})
     header["arrays"] = sorted(arrays)
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
 
@@ -81,7 +91,7 @@ def _require_unchanged(target: Path, seen: Digests, kind: str) -> None:
     with target.open("rb") as file:
         if _digest(file) != seen[target]:
             raise FileExistsError(
-                f"{target} has changed since this mixture loaded or saved it, and saving would lose that "
+                f"{target} has changed since this object loaded or saved it, and saving would lose that "
                 f"change. Open it again with {kind}.load, repeat your update on that, and save. Or save "
                 "under another name."
             )
@@ -92,14 +102,12 @@ def _digest(file: Any) -> bytes:
     return hashlib.file_digest(file, "sha256").digest()
 
 
-def read(
-    path: FilePath, seen: Digests, kind: str, own: dict[str, Any]
-) -> tuple[dict[str, Any], History | None, Results]:
-    """The settings, history and results in a file, which is noted in `seen`.
+def read(path: FilePath, seen: Digests, kind: str, own: dict[str, Any]) -> tuple[Contents, Arrays]:
+    """The mixture and the attached arrays in a file, which is noted in `seen`.
 
     `own` has the user's code that the settings need.
     """
-    unreadable = f"{os.fspath(path)} is not a saved {kind}, or it is cut short or corrupt"
+    unreadable = _unreadable(path, kind)
     source = full_path(path)
     with source.open("rb") as file:
         seen[source] = _digest(file)
@@ -119,14 +127,27 @@ def read(
         )
     if saved_kind != kind:
         raise ValueError(f"{os.fspath(path)} holds a {saved_kind}. Open it with {saved_kind}.load.")
-    try:
+    with refusing_damage(path, kind):
         if header["arrays"] != sorted(arrays):  # the zip's own list of its members has no checksum
             raise ValueError("some arrays are missing")
+        names = [name for name in arrays if name.startswith(_ATTACHED)]
+        attached = {name.removeprefix(_ATTACHED): arrays.pop(name) for name in names}
         settings = decode(header["settings"])
         history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
+    return Contents(_with_own_code(settings, own), history, results), attached
+
+
+@contextmanager
+def refusing_damage(path: FilePath, kind: str) -> Iterator[None]:
+    """Say that the file is corrupt, if what it holds cannot be put together."""
+    try:
+        yield
     except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
-        raise ValueError(f"{unreadable} ({error}).") from error
-    return _with_own_code(settings, own), history, results
+        raise ValueError(f"{_unreadable(path, kind)} ({error}).") from error
+
+
+def _unreadable(path: FilePath, kind: str) -> str:
+    return f"{os.fspath(path)} is not a saved {kind}, or it is cut short or corrupt"
 
 
 def _with_own_code(settings: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

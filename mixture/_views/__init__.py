@@ -57,6 +57,7 @@ VIEWS = {
         dict.fromkeys(["reliability", "fan", "weights"], "quantiles"),
         dict.fromkeys(["leads", "issue"], "quantiles"),
     ),
+    "forecaster": Views(reprs.forecaster_card, {}),
     "summary": Views(reprs.summary_card, {}),
 }
 

@@ -7,6 +7,7 @@ from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
+from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
 from mixture.experts.wrapped import Regressor
 
@@ -20,6 +21,7 @@ __all__ = [
     "Constant",
     "Cyclic",
     "Features",
+    "Given",
     "LightGBM",
     "Linear",
     "Regressor",

@@ -56,7 +56,7 @@ def one_issue_is_forecast_as_in_a_backtest(builder: Any) -> None:
     y, grid = data.pop("load").to_numpy(), TimeGrid.from_index(data.index)
     issues, layout = lay_out(data.index, grid, _SCHEDULE, _START)
     history, first = int(layout.known[0]), int(layout.rows[0])
-    covariates = Covariates.read(data, grid, history, False, pd.DataFrame(), [])
+    covariates = Covariates.read(data, grid, history, False, pd.DataFrame(), [], [])
     features = FeatureMaker(Source(data.index, y, y, grid, issues, history), covariates).at(range(1))
     before = features.table.copy()
     fit = builder.fit(features.between(0, history), y[:history].copy())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
@@ -40,6 +41,11 @@ class AR(Builder):
             whole(self.order, "order", 1, _MOST_LAGS)
         if not isinstance(self.base, Builder | None):
             raise TypeError(f"base must be a builder, such as GAM(lags=False), or None, not {self.base!r}.")
+
+    @property
+    def given_columns(self) -> list[Hashable]:
+        """Those of the base."""
+        return self.base.given_columns if self.base else []
 
     def lead_groups(self, count: int) -> list[range]:
         """One fit for all leads, unless the base may read the lags, whose worth depends on the lead.

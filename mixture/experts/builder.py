@@ -1,6 +1,7 @@
 """What the backtest asks of a builder."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Protocol
 
@@ -49,6 +50,11 @@ class Builder(ABC):
     def name(self) -> str:
         """The builder's column, unless `builders` is a dict."""
         return type(self).__name__.lower()
+
+    @property
+    def given_columns(self) -> list[Hashable]:
+        """The columns that it reads with `features.given`. They hold forecasts, and are no covariates."""
+        return []
 
     def needs(self, grid: TimeGrid) -> int:
         """How many observations a fit needs.

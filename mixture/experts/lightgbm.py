@@ -73,7 +73,7 @@ class LightGBM(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
-        lightgbm, chosen = _library(), _under_main_names(self.parameters)
+        lightgbm, chosen = library(), _under_main_names(self.parameters)
         terms = short_term_terms(features, pieces=3)
         if "year" in features.grid.seasons:  # with so few rows a year, the season is no small departure
             terms += [Linear("sin_year"), Linear("cos_year")]
@@ -152,7 +152,8 @@ class FittedLightGBM:
         return f"<LightGBM on {len(self.columns)} features>"
 
 
-def _library() -> ModuleType:
+def library() -> ModuleType:
+    """LightGBM itself, which is imported on first use."""
     try:
         import lightgbm
     except OSError as error:
@@ -168,7 +169,7 @@ def _under_main_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
     """The parameters without aliases, which would lose to our defaults in silence, as misspelt names do."""
     if not parameters:
         return {}
-    aliases = _library().basic._ConfigAliases._get_all_param_aliases()  # noqa: SLF001 (no public list exists)
+    aliases = library().basic._ConfigAliases._get_all_param_aliases()  # noqa: SLF001 (no public list exists)
     main_names = {alias: name for name, each in aliases.items() for alias in each}
     renamed: dict[str, Any] = {}
     for given, value in parameters.items():

@@ -34,7 +34,7 @@ from mixture._views.text.formats import (
 )
 
 if TYPE_CHECKING:
-    from mixture import Mixture, Oracle, QuantileMixture
+    from mixture import Forecaster, Mixture, Oracle, QuantileMixture
     from mixture._bands.result import Band
 
 _MOST_EXPERTS = 10
@@ -229,6 +229,20 @@ def _lead_weights_table(by_lead: pd.DataFrame, shown: np.ndarray, more: dict[str
     header = [*tables[0].header[:-1], *(table.header[-1] for table in tables)]
     lines = zip(*(table.rows for table in tables), strict=True)
     return TextTable(header, [[*rows[0][:-1], *(row[-1] for row in rows)] for rows in lines])
+
+
+def forecaster_card(desk: Forecaster) -> Card:
+    """The repr of a forecaster: its mixture's, with where the daily run stands."""
+    card, issues, target = mixture_card(desk.mixture), desk.issues, desk.mixture.y.name
+    refits = desk.fits.index.unique(0)
+    facts = {
+        "issues": f"{len(issues):,}, from {span_of(issues)}",
+        "last reading": labels_of(desk.data[target].dropna().index[-1:])[0],
+        "fits": f"{len(refits):,} of each builder, the latest from {labels_of(refits[-1:])[0]}",
+        "flags": count(len(desk.flags), "run"),
+    }
+    title = "Forecaster with " + card.title.removeprefix("Mixture of ")
+    return card._replace(title=title, facts={**card.facts, **facts})
 
 
 def oracle_card(oracle: Oracle) -> Card:

@@ -73,6 +73,7 @@ class Fitter(NamedTuple):
             for leads in builder.lead_groups(self.source.issues.leads):
                 users.setdefault(leads, []).append(name)
         fits: Fits = {name: {} for name in self.named}
+        first_wanted = self.layout.labels[self.wanted].get_level_values(0)[0]
         total = len(plan) * sum(map(len, users.values()))
         bar = tqdm(desc="Building experts", total=total, unit="fit", disable=not self.progress)
         with bar, _side_by_side(self.threads) as run_all:
@@ -84,7 +85,7 @@ class Fitter(NamedTuple):
                 jobs = [(name, split) for split in plan for name in names]
                 later = [(name, split) for name, split in jobs if split is not plan[0] or name not in done]
                 for key, fit in chain(first, run_all(fit_one, later)):
-                    self.ledger.keep(key, fit)
+                    self.ledger.keep(key, fit, first_wanted)
                     fits[key.builder].setdefault(leads.start, []).append(fit)
                     bar.update()
             return Fitted(fits, self._forecasts(plan, maker, fits, run_all))

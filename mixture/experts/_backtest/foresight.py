@@ -12,6 +12,7 @@ from mixture.experts.ar import AR
 from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder, Fit
 from mixture.experts.gam.model import GAM
+from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
 
 _EARLY_CUTS = 7  # a week of daily issues, so that a fit that peeks on some days only is caught too
@@ -22,7 +23,7 @@ def is_trusted(builder: Builder | None) -> bool:
     """Whether all of a builder's code is ours, which the tests hold to `check_builder`."""
     if type(builder) is AR:
         return builder.base is None or is_trusted(builder.base)
-    return type(builder) in (GAM, LightGBM, SeasonalNaive, Constant, Bounds)
+    return type(builder) in (GAM, LightGBM, SeasonalNaive, Constant, Bounds, Given)
 
 
 def forecasts_of(fit: Fit, features: Features) -> pd.DataFrame:

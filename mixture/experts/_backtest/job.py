@@ -100,11 +100,14 @@ class BuildJob(NamedTuple):
         for name, builder in self.named.items():
             table = tables[name].set_axis(layout.labels[wanted])
             table = self.ledger.completed(era, name, table, layout.labels)
+            stated = not builder.needs(grid)  # its values are then readings, at whatever level those are
+            if builder.correct and stated:
+                table = y.as_values(table, known)
             if builder.correct:
                 table = self._corrected(fences.hold(table, known), source, layout)
             if builder.correct or builder.fenced:
                 table = fences.hold(table, known).add(excess, axis=0)
-            if builder.needs(grid):  # else its values were stated, and stay as they are
+            if builder.correct or not stated:
                 table = y.as_readings(table, known)
             if builder.floored:
                 table = table.clip(y.floor[known], y.ceiling[known], axis=0)

@@ -64,15 +64,24 @@ class Ledger:
         return slice(start, stop)
 
     def find(self, key: FitKey) -> Fit | None:
-        """The kept fit for a key. One from a later time serves too, since late rows can move a refit back."""
-        for kept, holder in reversed(self.fits):
-            if kept.since >= key.since and kept._replace(since=key.since) == key:
-                return holder.fit
-        return None
+        """The kept fit for a key."""
+        place = self._place(key)
+        return None if place is None else self.fits[place][1].fit
 
-    def keep(self, key: FitKey, fit: Fit) -> None:
-        if self.find(key) is None:
-            self.fits.append((key, Held(fit)))
+    def keep(self, key: FitKey, fit: Fit, now: Any) -> None:
+        """Note a fit that is used from `now` on, or from its own time if that is later."""
+        place = self._place(key)
+        if place is None:
+            self.fits.append((key._replace(since=max(key.since, now)), Held(fit)))
+        elif self.fits[place][1].fit is None:
+            self.fits[place] = self.fits[place][0], Held(fit)
+
+    def _place(self, key: FitKey) -> int | None:
+        """A fit from a later time serves too, since late rows can move a refit back."""
+        for place, (kept, _) in reversed(list(enumerate(self.fits))):
+            if kept.since >= key.since and kept._replace(since=key.since) == key:
+                return place
+        return None
 
     def completed(self, era: int, builder: Hashable, new: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
         """Keep new forecasts, and give all of them on some labels, with NaN where none was made."""

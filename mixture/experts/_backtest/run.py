@@ -147,7 +147,7 @@ def backtest(
         data, target, start, schedule, vintages, past_only, builders, refit, window: as for `build`.
         screen, limits, threads, progress: likewise.
     """
-    return resume(
+    result = resume(
         Ledger(),
         data,
         target,
@@ -163,6 +163,9 @@ def backtest(
         threads=threads,
         progress=progress,
     )
+    if screen:
+        warn_of(result.flags, "experts.backtest(...).flags")
+    return result
 
 
 def resume(
@@ -196,7 +199,7 @@ def resume(
     history = int(layout.known[0])
 
     y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
-    covariates = Covariates.read(frame, grid, history, screen, vintages, past_only)
+    covariates = Covariates.read(frame, grid, history, screen, vintages, past_only, given_columns(named))
     if afresh:
         refuse_leaks(y.values[:history], pd.DataFrame(covariates.known_ahead).iloc[:history], grid.per_day)
     job = BuildJob(
@@ -220,8 +223,6 @@ def resume(
     if afresh and (change := change_of_step(index)):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
-    if afresh and screen:
-        warn_of(flags, "experts.backtest(...).flags")
     forecasts = _side_by_side(tables, layout.labels)
     names, runs = tuple(map(str, covariates.known_ahead)), flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
@@ -245,6 +246,11 @@ def named_builders(builders: Any) -> dict[Hashable, Builder]:
     if not named:
         raise ValueError("builders is empty. Give at least one, such as experts.GAM().")
     return named
+
+
+def given_columns(named: dict[Hashable, Builder]) -> list[Hashable]:
+    """The columns that hold forecasts of the target."""
+    return [column for builder in named.values() for column in builder.given_columns]
 
 
 def _as_builder(given: Any) -> Builder:

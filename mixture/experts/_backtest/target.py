@@ -71,6 +71,10 @@ class Target(NamedTuple):
         floor, ceiling = float(self.floor[known]), float(self.ceiling[known])
         return (floor, ceiling) if floor < ceiling else NO_LIMITS
 
+    def as_values(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
+        """The reverse of `as_readings`."""
+        return forecasts.sub(self.offset[known], axis=0).div(self.scale[known], axis=0)
+
     def as_readings(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts of `values`, at the unit and level that each row knew."""
         return forecasts.mul(self.scale[known], axis=0).add(self.offset[known], axis=0)

@@ -34,6 +34,7 @@ class Covariates(NamedTuple):
     verdicts: dict[Hashable, np.ndarray]  # the screen's, on the numeric ones
     vintages: dict[Hashable, list[Vintage]]  # the forecasts of those that are observed only up to each issue
     past_only: list[Hashable]  # those that are observed likewise, and have no forecasts
+    forecasts: dict[Hashable, Floats | list[Vintage]]  # of the target itself, as given. They are no features.
 
     @classmethod
     def read(
@@ -44,9 +45,21 @@ class Covariates(NamedTuple):
         screen: bool,
         vintages: pd.DataFrame,
         past_only: list[Hashable],
+        forecast_columns: list[Hashable],
     ) -> Covariates:
         """`history` is how many rows are known at the first issue time."""
-        covariates = cls({}, {}, {}, past_only)
+        covariates = cls({}, {}, {}, past_only, {})
+        for name in forecast_columns:
+            if name in vintages:
+                covariates.forecasts[name] = on_grid(vintages[name], frame.index, grid)
+            elif name in frame and name not in past_only:
+                covariates.forecasts[name] = numbers(frame[name], f"Column {name!r} of data")
+            else:
+                raise ValueError(
+                    f"A given forecast must be a column that is known ahead, and {name!r} is none of "
+                    f"{[each for each in (*frame, *vintages) if each not in past_only]}. Name one of those."
+                )
+        frame, vintages = (each.drop(columns=forecast_columns, errors="ignore") for each in (frame, vintages))
         frame = frame.reindex(columns=[*frame, *(name for name in vintages if name not in frame)])
         for given, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
             name = distinct_name(given, covariates.columns)

@@ -19,6 +19,7 @@ from mixture.experts._features.lags import TargetLags, fill_target, lag_slots, v
 from mixture.experts._features.outlook import Outlook, as_observed
 from mixture.experts._features.smoothing import smoothed
 from mixture.experts._features.table import Features, Roles
+from mixture.experts._features.vintages import as_read
 
 
 class Source(NamedTuple):
@@ -123,6 +124,7 @@ class FeatureMaker:
             source.observed,
             self._weather_filled,
             hindsight,
+            self._given_forecasts(leads.start),
         )
 
     def without(self, name: Hashable) -> FeatureMaker:
@@ -136,6 +138,15 @@ class FeatureMaker:
             ~np.isnan(self._measured[label].values[self.source.grid.slots]) for label in self._forecast
         ]
         return [int(rows.argmax()) for rows in present if rows.any()]
+
+    def _given_forecasts(self, lead: int) -> dict[Hashable, Floats]:
+        grid, issues = self.source.grid, self.source.issues
+        forecasts = {}
+        for name, given in self.covariates.forecasts.items():
+            if isinstance(given, list):
+                given = as_read(given, issues.moments[issues.latest - lead], grid.slots[:, None], grid)[:, 0]
+            forecasts[name] = given
+        return forecasts
 
     def _add_lagged(self, columns: dict[str, Any], origins: Ints) -> dict[str, str]:
         """Add covariates at the times of the lags, and give the covariate behind each."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -54,6 +54,7 @@ class Features:
     _observed: Floats
     _weather_filled: np.ndarray
     _hindsight: dict[str, Floats]  # the observations of the features that come from vintages
+    _given: dict[Hashable, Floats]
 
     @property
     def table(self) -> pd.DataFrame:
@@ -87,6 +88,14 @@ class Features:
         if isinstance(column, pd.Categorical):
             return np.where(column.codes < 0, np.nan, column.codes)
         return np.asarray(column, np.float64)
+
+    def given(self, column: Hashable) -> Floats:
+        """A forecast that came with the data, as each row's issue could read it.
+
+        Args:
+            column: one of the builder's `given_columns`.
+        """
+        return self._given[column][self.span]
 
     def levels(self, name: Any) -> pd.Index | None:
         """What the codes of a categorical feature stand for, or None for a numeric one.

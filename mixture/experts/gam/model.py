@@ -74,7 +74,7 @@ class GAM(Builder):
         y, groups = features.trainable(y, (term.feature for term in terms)), _model_numbers(features, models)
         rows = np.flatnonzero(~np.isnan(y))
         rows = rows[np.argsort(groups[rows], kind="stable")]
-        learned = [_Part.learn(term, features, rows) for term in terms]
+        learned = [Part.learn(term, features, rows) for term in terms]
         parts = [part for part in learned if part is not None]
         blocks = np.array([size for part in parts for size in part.basis.blocks], np.int64)
         require_memory(
@@ -104,7 +104,7 @@ class GAM(Builder):
         return FittedGAM(scale * intercepts[nearest], parts, by_part, seen)
 
 
-class _Part(NamedTuple):
+class Part(NamedTuple):
     """A term with its basis."""
 
     term: Term
@@ -112,7 +112,7 @@ class _Part(NamedTuple):
     levels: pd.Index | None
 
     @classmethod
-    def learn(cls, term: Term, features: Features, rows: Ints) -> _Part | None:
+    def learn(cls, term: Term, features: Features, rows: Ints) -> Part | None:
         """The term with its basis on these rows, or None where its feature does not vary."""
         numeric = [term.by] if isinstance(term, Categorical) else [term.feature, term.by]
         for name in numeric:
@@ -126,7 +126,9 @@ class _Part(NamedTuple):
     def at(self, values: Floats) -> Floats:
         typical = self.basis.typical
         plain = np.isnan(values) | (values == typical)
-        columns = self.basis.at(np.where(plain, typical, values)) - self.basis.at(np.array([typical]))
+        columns = self.term.at(self.basis, np.where(plain, typical, values)) - self.term.at(
+            self.basis, np.array([typical])
+        )
         columns[plain] = 0  # exactly, since the penalties have no unit and would let rounding be fitted
         return columns
 
@@ -142,7 +144,7 @@ class FittedGAM:
     """A fitted `GAM`. The forecast is the time of day's intercept plus the effect of each term."""
 
     intercepts: Floats
-    _parts: list[_Part]
+    _parts: list[Part]
     _slopes: list[Floats]
     _seen: list[Floats]
 
@@ -213,7 +215,7 @@ class FittedGAM:
         return f"<GAM with {len(self._parts)} terms{times}>"
 
 
-def _moments(parts: list[_Part], features: Features, y: Floats, groups: list[Ints]) -> tuple[Floats, Floats]:
+def _moments(parts: list[Part], features: Features, y: Floats, groups: list[Ints]) -> tuple[Floats, Floats]:
     """The means and the centred cross-products of [X, y] on each group of rows."""
     means, moments, together = [], [], max(_BATCH // max(map(len, groups)), 1)
     for start in range(0, len(groups), together):

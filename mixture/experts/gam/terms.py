@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import KW_ONLY, dataclass
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +17,9 @@ _MOST_PIECES = 200
 
 
 class Basis(NamedTuple):
-    """Columns as a function of a feature. They form blocks, each with a penalty of its own."""
+    """What turns a feature into a term's columns. They form blocks, each with a penalty of its own."""
 
-    at: Callable[[Floats], Floats]
+    constants: tuple[Any, ...]  # numbers and arrays, which only the term can read
     blocks: tuple[int, ...]
     typical: float  # it stands in for missing values, and has no effect
     shown: Floats  # where a plot shows the effect
@@ -54,7 +53,19 @@ class Term:
         varied = len(values) and np.ptp(values) > 1e-13 * np.abs(values).max()  # by more than rounding
         return self._learn(values) if varied else None
 
+    def at(self, basis: Basis, values: Floats) -> Floats:
+        """The term's columns at some values of its feature.
+
+        Args:
+            basis: what `learn` gave.
+            values: none of them missing.
+        """
+        return self._at(values, *basis.constants)
+
     def _learn(self, values: Floats) -> Basis:
+        raise NotImplementedError
+
+    def _at(self, values: Floats, *constants: Any, **_: Any) -> Floats:
         raise NotImplementedError
 
 
@@ -77,9 +88,9 @@ class Linear(Term):
     def _learn(self, values: Floats) -> Basis:
         mean, spread, low, high = values.mean(), values.std(), values.min(), values.max()
         ends = low - self.reach * (high - low), high + self.reach * (high - low)
-        return Basis(partial(self._at, ends, mean, spread), (1,), mean, np.linspace(low, high, 100))
+        return Basis((ends, mean, spread), (1,), mean, np.linspace(low, high, 100))
 
-    def _at(self, ends: tuple[float, float], mean: float, spread: float, values: Floats) -> Floats:
+    def _at(self, values: Floats, ends: tuple[float, float], mean: float, spread: float) -> Floats:
         return (values[:, None].clip(*ends) - mean) / spread
 
 
@@ -111,11 +122,9 @@ class Categorical(Term):
             others, blocks = np.empty(0), [1]
         else:
             others, blocks = levels[1:], [1, len(levels) - 1]
-        return Basis(
-            partial(self._at, usual, others), tuple(blocks), usual, np.sort(levels[np.isfinite(levels)])
-        )
+        return Basis((usual, others), tuple(blocks), usual, np.sort(levels[np.isfinite(levels)]))
 
-    def _at(self, usual: float, others: Floats, values: Floats) -> Floats:
+    def _at(self, values: Floats, usual: float, others: Floats) -> Floats:
         return np.column_stack([values != usual, values[:, None] == others]).astype(float)
 
 
@@ -139,11 +148,9 @@ class Smooth(Term):
         size = self.pieces + 3
         line = np.linspace(-2, 2, size)
         mix = np.column_stack([line, _whiten(np.diff(np.eye(size), 2, axis=0), free=2)])
-        return Basis(
-            partial(self._at, low, high, mix), (1, size - 2), np.median(values), np.linspace(low, high, 100)
-        )
+        return Basis((low, high, mix), (1, size - 2), np.median(values), np.linspace(low, high, 100))
 
-    def _at(self, low: float, high: float, mix: Floats, values: Floats) -> Floats:
+    def _at(self, values: Floats, low: float, high: float, mix: Floats) -> Floats:
         position = np.clip((values - low) / (high - low), -_REACH, 1 + _REACH) * self.pieces
         inside = np.clip(position, 0, self.pieces)
         basis = _splines(inside, self.pieces) @ mix
@@ -175,11 +182,9 @@ class Cyclic(Term):
         ring = np.eye(self.pieces)
         bends = np.roll(ring, 1, axis=1) - 2 * ring + np.roll(ring, -1, axis=1)
         mix = _whiten(bends, free=1)[np.arange(self.pieces + 3) % self.pieces]
-        return Basis(
-            partial(self._at, mix), (self.pieces - 1,), np.median(values), np.linspace(0, self.period, 100)
-        )
+        return Basis((mix,), (self.pieces - 1,), np.median(values), np.linspace(0, self.period, 100))
 
-    def _at(self, mix: Floats, values: Floats) -> Floats:
+    def _at(self, values: Floats, mix: Floats) -> Floats:
         return _splines(values / self.period % 1 * self.pieces, self.pieces) @ mix
 
 

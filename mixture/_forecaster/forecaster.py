@@ -1,0 +1,244 @@
+"""The object that users call."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Hashable
+from typing import Any, Self
+
+import pandas as pd
+
+from mixture._base.arguments import read_level
+from mixture._base.losses import Function, Loss
+from mixture._base.schedule import Schedule
+from mixture._base.timing import read_schedule
+from mixture._forecaster import saving, steps
+from mixture._forecaster.audit import Account, account_of, fits_of, flags_of, rows_of
+from mixture._forecaster.rows import first_rows, named_columns
+from mixture._forecaster.state import Recipe, State
+from mixture._forecaster.timetable import Timetable, read_issued, read_start
+from mixture._mixture import Mixture
+from mixture._online import contents_of, restored
+from mixture._screen.flags import runs_of
+from mixture._state import storage
+from mixture.experts._backtest.inputs import read_past_only, read_vintages
+from mixture.experts._backtest.ledger import Ledger
+from mixture.experts._backtest.run import named_builders
+from mixture.rules import Rule
+
+_KIND = "Forecaster"
+
+
+class Forecaster:
+    """The builders, the mixture and its bands as one object, which is saved and run every day.
+
+    It backtests from `start` to the latest issue that the observations have reached. Each later issue resumes
+    that backtest, so it gives the numbers that a longer backtest would.
+
+    Args:
+        data, target, start, schedule, vintages, past_only, builders, refit, window: as for `experts.build`.
+        screen, limits, threads, progress: likewise. The mixture keeps to the first two as well.
+        model, loss, tau, gradient, prior: as for `Mixture`.
+        context: the names of numeric columns of `data`, for the rules that use covariates.
+
+    >>> from mixture import datasets, experts
+    >>> load = datasets.victoria().loc["2014-10":]
+    >>> history, gam = load[:"2014-12-30"], experts.GAM()
+    >>> desk = Forecaster(history, "load", "2014-12-20", schedule="day ahead", builders=gam, progress=False)
+    >>> tomorrow = desk.update(load.loc["2014-12-31", ["temperature", "holiday"]]).forecast(0.9)
+    >>> list(tomorrow), len(tomorrow)
+    (['forecast', 'lower', 'upper'], 48)
+    """
+
+    _state: State
+    _seen: storage.Digests
+    _lock: threading.RLock
+
+    def __init__(
+        self,
+        data: Any,
+        target: Hashable,
+        start: Any,
+        *,
+        schedule: Schedule | str,
+        model: str | Rule = "auto",
+        vintages: Any = None,
+        past_only: Any = None,
+        builders: Any = None,
+        refit: Any = "auto",
+        window: Any = None,
+        loss: str | Function | Loss = "square",
+        tau: float | None = None,
+        gradient: bool = True,
+        prior: Any = None,
+        context: Any = None,
+        screen: bool = True,
+        limits: Any = None,
+        threads: int | None = None,
+        progress: bool = True,
+    ) -> None:
+        timing = read_schedule(schedule)
+        if not isinstance(timing, Schedule):
+            raise TypeError(f"schedule must say when future issues come, as a Schedule does, not {timing!r}.")
+        options = {"tau": tau, "gradient": gradient, "prior": prior, "screen": screen, "limits": limits}
+        mixture = Mixture(None, None, model, loss, schedule=timing, **options)  # type: ignore[arg-type]
+        rows = first_rows(data, target)
+        held, covariates = read_vintages(vintages, rows.index, target), rows.columns.drop([target])
+        recipe = Recipe(
+            target,
+            read_start(start, rows.index),
+            timing,
+            read_past_only(past_only, covariates, held.columns),
+            named_builders(builders),
+            refit,
+            window,
+            bool(screen),
+            limits,
+            threads,
+        )
+        known_ahead = covariates.drop([*recipe.past_only, *held], errors="ignore")
+        context, flags = named_columns(context, known_ahead, "context"), runs_of(rows.index, [])
+        state = State(recipe, context, rows, None if vintages is None else held, Ledger(), flags, mixture)
+        self.__setstate__((steps.started(state, progress), {}))
+
+    @property
+    def mixture(self) -> Mixture:
+        """The mixture of all that is issued so far. It is there to be read: feed the forecaster, not it."""
+        return self._state.mixture
+
+    @property
+    def fits(self) -> pd.DataFrame:
+        """The fitted builders: a row for each refit (and lead, under a horizon), and a column for each."""
+        return fits_of(self._state)
+
+    @property
+    def flags(self) -> pd.DataFrame:
+        """What was set aside or filled: a row for each run, with its start, end, column, reason and rows."""
+        return flags_of(self._state)
+
+    @property
+    def data(self) -> pd.DataFrame:
+        """The raw rows, each value as it was last given."""
+        return self._state.rows.copy()
+
+    @property
+    def issues(self) -> pd.DatetimeIndex:
+        """The times of the issues that are made."""
+        state = self._state
+        table = state.timetable()
+        return table.issued[: table.made(state.ledger.until) + 1].rename("issued")
+
+    def update(self, data: Any = None, *, vintages: Any = None, revise: bool = False) -> Self:
+        """Add raw rows by label, in place. A refused or interrupted call changes nothing.
+
+        Issues that were missed are made, as far as the readings are all in. The latest is left to `forecast`.
+
+        Args:
+            data: rows with any of the columns. NaN says nothing. A covariate may change until the
+                observations have reached its time.
+            vintages: further forecasts of covariates, on an (issued, time) index.
+            revise: allow new values in place of settled ones. What was issued stays as it is.
+        """
+        with self._lock:
+            self._state = steps.updated(self._state, data, vintages, revise)
+        return self
+
+    def forecast(self, level: float = 0.9, *, issued: Any = None, without: Any = None) -> pd.DataFrame:
+        """Make and record an issue, and give its `forecast`, `lower` and `upper`.
+
+        Asking again changes nothing.
+
+        Args:
+            level: the share of the observations that the band should hold.
+            issued: the time of the issue, or its date. The default is the latest that the observations have
+                reached. A later one is made from what there is, as are any before it.
+            without: the names of covariates that are not to be had. They then count as dead feeds.
+        """
+        level = read_level(level)
+        with self._lock:
+            state = self._state
+            table, issue = self._find(state, issued)
+            without = named_columns(without, [*state.rows, *state.vintage_columns], "without")
+            if issue > table.made(state.ledger.until):
+                state = steps.issued(state, table, issue, without)
+            band = state.mixture.band(level)
+            ends = {"forecast": state.mixture.predictions, "lower": band.lower, "upper": band.upper}
+            result = rows_of(pd.DataFrame(ends), table, issue)
+            result.attrs["issued"] = table.issued[issue].isoformat()
+            self._state = state
+        return result
+
+    def account(self, issued: Any = None) -> Account:
+        """How an issue came about: its `fits`, its `flags`, and in `rows` what each expert said.
+
+        Args:
+            issued: the time of the issue, or its date. The default is the latest that is made.
+        """
+        state = self._state
+        table, issue = self._find(state, issued)
+        made = table.made(state.ledger.until)
+        if issued is not None and issue > made:
+            raise ValueError(
+                f"The issue of {table.issued[issue]} is not made: the latest is at {table.issued[made]}. "
+                "Make it with forecast(issued=...)."
+            )
+        return account_of(state, table, made if issued is None else issue)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write everything to one file, atomically and without pickle.
+
+        It raises `FileExistsError` if the file has changed since this forecaster loaded or saved it.
+
+        Args:
+            path: the file's exact name.
+        """
+        with self._lock:
+            storage.write(path, self._seen, _KIND, contents_of(self.mixture), saving.as_arrays(self._state))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], *, builders: Any = None, **own: Any) -> Self:
+        """Open a saved file.
+
+        Args:
+            path: a file that `save` wrote.
+            builders: those of your own, which must be passed again, and are refitted for the next issue.
+            own: a `model` or `loss` of your own, which must be passed again too.
+        """
+        seen: storage.Digests = {}
+        contents, arrays = storage.read(path, seen, _KIND, own)
+        mixture = restored(Mixture, contents, {})
+        with storage.refusing_damage(path, _KIND):
+            state = saving.from_arrays(arrays, mixture)
+        loaded = cls.__new__(cls)
+        loaded.__setstate__((saving.with_own_builders(state, builders), seen))
+        return loaded
+
+    def __getstate__(self) -> tuple[State, storage.Digests]:
+        return self._state, dict(self._seen)
+
+    def __setstate__(self, parts: tuple[State, storage.Digests]) -> None:
+        self._state, self._seen = parts
+        self._lock = threading.RLock()
+
+    def __repr__(self) -> str:
+        from mixture import _views
+
+        with self._lock:
+            return _views.card("forecaster", self).text()
+
+    def _repr_html_(self) -> str:
+        from mixture import _views
+
+        with self._lock:
+            return _views.card("forecaster", self).html()
+
+    @staticmethod
+    def _find(state: State, issued: Any) -> tuple[Timetable, int]:
+        """The issue that is named, or else the latest that the observations have reached."""
+        if issued is None:
+            table = state.timetable()
+            return table, max(table.reached(state.observed), 0)
+        moment = read_issued(issued, state.rows.index)
+        table = state.timetable(moment)
+        return table, table.number(moment)

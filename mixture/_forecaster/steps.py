@@ -1,0 +1,127 @@
+"""From one state of a forecaster to the next. No step changes the old one, so a failure loses nothing."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.clock import DAY
+from mixture._base.leads import times_of
+from mixture._forecaster.future import next_times
+from mixture._forecaster.rows import later_rows, with_rows, with_vintages
+from mixture._forecaster.state import State
+from mixture._forecaster.timetable import Timetable
+from mixture._screen.flags import warn_of
+from mixture.experts._backtest.inputs import read_vintages
+from mixture.experts._backtest.run import resume
+from mixture.experts._features.grid import TimeGrid
+
+_SHORT_GAP = DAY // 4  # the builders bridge so much
+
+
+def started(state: State, progress: bool) -> State:
+    """With the issues that the readings have reached. The last ones may wait for their covariates.
+
+    Under a horizon only the very last waits. Those before it then reach as far as the rows do.
+    """
+    table = state.timetable()
+    latest = table.reached(state.observed)
+    ready = _last_ready(state, table, 0, latest)
+    if state.recipe.schedule.horizon is not None and ready < latest - 1:
+        return _resumed(state, table, latest - 1, progress)
+    return issued(state, table, max(ready, 0), progress=progress)
+
+
+def updated(state: State, data: Any, vintages: Any, revise: bool) -> State:
+    """With further rows, and with the missed issues that have nothing more to wait for."""
+    old, target = state, state.recipe.target
+    if data is not None:
+        state = state._replace(rows=with_rows(old.rows, later_rows(data, old.rows, target), target, revise))
+        _require_same_blocks(old, state.rows.index)
+    table = state.timetable()
+    made = table.made(state.ledger.until)
+    if vintages is not None:
+        new = read_vintages(vintages, old.rows.index, target)
+        state = state._replace(vintages=with_vintages(old.vintages, new, table.issued[made], revise))
+    if not state.readings.dropna().equals(old.readings.dropna()):
+        state = state._replace(mixture=copy.copy(old.mixture).update(state.readings, revise=revise))
+    latest = table.reached(_unbroken(state, int(table.known[made])))
+    missed = _last_ready(state, table, made + 1, latest - 1)
+    return issued(state, table, missed) if missed > made else state
+
+
+def issued(
+    state: State, table: Timetable, issue: int, without: Collection[Hashable] = (), progress: bool = False
+) -> State:
+    """With an issue and all before it. It is refused for want of a covariate that `without` does not name."""
+    lacks = {
+        name: times for name, times in state.lacks(table, issue, _SHORT_GAP).items() if name not in without
+    }
+    if lacks:
+        needs = "; ".join(f"{name!r} from {times[0]} to {times[-1]}" for name, times in lacks.items())
+        mend = "Pass those values to update"
+        if as_vintages := [name for name in lacks if name in state.vintage_columns]:
+            mend += f", {as_vintages} in vintages made by then"
+        if state.mixture.empty:
+            mend = "Add those values, or give an earlier start"
+        else:
+            mend += f". If there are none to be had, call forecast(without={[*without, *lacks]})"
+        raise ValueError(f"The issue of {table.issued[issue]} needs {needs}. {mend}.")
+    rows = state.rows.reindex(state.rows.index.union(table.times[: table.stops[issue]]))
+    return _resumed(state._replace(rows=rows), table, issue, progress)
+
+
+def _resumed(state: State, table: Timetable, issue: int, progress: bool) -> State:
+    """Resume the backtest up to an issue, and hand the mixture what is new."""
+    ledger, rows = state.ledger.continued(table.labels[issue]), state.rows.loc[: table.rows(issue)[-1]]
+    result = resume(ledger, rows, vintages=state.vintages, progress=progress, **state.recipe._asdict())
+    forecasts = result.forecasts.iloc[ledger.wanted(result.forecasts.index, 0, len(result.forecasts))]
+    if isinstance(forecasts.columns, pd.MultiIndex):
+        raise ValueError(
+            "A Forecaster mixes point forecasts, and makes its own bands. Leave the builders' quantiles out, "
+            "or mix those of experts.build with QuantileMixture."
+        )
+    if state.recipe.screen:
+        warn_of(_new_flags(state, result.flags, table.rows(0)[0]))
+    context = None
+    if state.context:
+        context = rows.loc[times_of(forecasts.index), state.context].set_axis(forecasts.index)
+    mixture = copy.copy(state.mixture).update(state.readings, forecasts, context=context)
+    return state._replace(ledger=ledger, flags=result.flags, mixture=mixture)
+
+
+def _last_ready(state: State, table: Timetable, first: int, last: int) -> int:
+    """The latest of some issues that has all its covariates, or a number below `first`."""
+    while last >= first and state.lacks(table, last, 0):
+        last -= 1
+    return last
+
+
+def _unbroken(state: State, known: int) -> int:
+    """How many leading rows come before the first reading that is missing, from row `known` on."""
+    times, known = state.rows.index, max(min(known, state.observed), 1)
+    steps = 8 * (state.observed - known + 1)  # enough, where rows come on some days or hours only
+    expected = next_times(times[:known], TimeGrid.from_index(times), steps)
+    return known + int(np.append(state.readings.reindex(expected).isna(), True).argmax())
+
+
+def _require_same_blocks(state: State, times: pd.Index) -> None:
+    if state.recipe.schedule.timed or state.recipe.schedule.block == 1:
+        return
+    added = times.difference(state.rows.index)
+    if len(among := added[(added > state.mixture.y.index[0]) & (added < state.ledger.until)]):
+        raise ValueError(
+            f"The new row {among[0]} lies among those already forecast, and would shift the schedule's "
+            "blocks of rows. Leave it out, or make a new Forecaster with a schedule in durations."
+        )
+
+
+def _new_flags(state: State, flags: pd.DataFrame, first: Any) -> pd.DataFrame:
+    """The runs that have not been warned of. The mixture warns of the target's, from its `first` row on."""
+    seen = set(zip(state.flags["start"], state.flags["column"], strict=True))
+    new = np.array([run not in seen for run in zip(flags["start"], flags["column"], strict=True)], bool)
+    return flags[new & ((flags["column"] != state.recipe.target) | (flags["end"] < first))]
