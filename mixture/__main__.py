@@ -5,7 +5,7 @@ import io
 import sys
 from pathlib import Path
 
-from mixture import Mixture, datasets, experts
+from mixture import Forecaster, datasets
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -20,8 +20,7 @@ def main(arguments: list[str] | None = None) -> None:
     print("Forecasting Victoria's half-hourly load for 2014, a day ahead. The last day stands for tomorrow.")
     load = datasets.victoria()
     load.loc["2014-12-31", "load"] = float("nan")
-    forecasts = experts.build(load, target="load", start="2014-01-01", schedule="day ahead")
-    mix = Mixture(load["load"], forecasts, model="BOA")
+    mix = Forecaster(load, target="load", start="2014-01-01", schedule="day ahead", model="BOA").mixture
     print(f"\n{mix.summary()}\n", flush=True)
     written = mix.report(path, title="Victoria's load in 2014, a day ahead", unit="MW")
     print(f"Wrote {written.resolve()}")

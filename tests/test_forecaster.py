@@ -89,6 +89,26 @@ def test_future_rows_follow_the_calendar(step):
     assert_close(desk.update(load[75:84]).forecast(), backtested(load, times[60], **options)[24:27])
 
 
+def test_mornings_follow_a_step_in_the_level_as_the_backtest_does(data):
+    stepped = data.assign(load=data["load"] + np.where(data.index >= at("2024-03-24"), 900, 0))
+    expected, desk = backtested(stepped, START, schedule="day ahead", **QUICK), desk_at("2024-04-01", stepped)
+    for day in ("2024-04-02", "2024-04-03", "2024-04-04", "2024-04-05"):
+        assert_close(desk.update(known_at(at(day), stepped)[0]).forecast(), expected.loc[day])
+    assert len(desk.fits) == 2
+
+
+def test_rows_under_a_mistyped_date_can_be_withdrawn(data):
+    desk, rows = desk_at("2024-03-25", data), known_at(at("2024-03-26"), data)[0]
+    slips = pd.concat(
+        [
+            data.loc["2024-03-25"][:5].assign(load=1234.5 + np.arange(5)),
+            data.loc["2024-03-25"].shift(365, "D"),
+        ]
+    )
+    desk.update(slips).update(slips.where(slips.isna()), revise=True)
+    assert_close(desk.update(rows).forecast(), desk_at("2024-03-26", data).forecast())
+
+
 def test_rows_may_come_in_any_order_and_in_pieces(data):
     rows = known_at(at("2024-03-29"), data, days=1)[0]
     desk = desk_at("2024-03-25", data)
@@ -205,6 +225,7 @@ def test_a_revision_that_changes_what_the_features_mean_brings_a_refit(data):
         ),
         (lambda desk, rows: desk.forecast(issued="2024-03-25 09:00"), "The nearest are"),
         (lambda desk, rows: desk.forecast(issued="2024-03-27"), "needs"),
+        (lambda desk, rows: desk.forecast(issued="2025-03-26"), "Check the date"),
         (lambda desk, rows: desk.forecast(90), "level"),
         (lambda desk, rows: desk.forecast(without="wind"), "may name only"),
         (lambda desk, rows: desk.account("2024-03-27"), "not made"),

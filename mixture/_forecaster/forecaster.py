@@ -138,7 +138,8 @@ class Forecaster:
             data: rows with any of the columns. NaN says nothing. A covariate may change until the
                 observations have reached its time.
             vintages: further forecasts of covariates, on an (issued, time) index.
-            revise: allow new values in place of settled ones. What was issued stays as it is.
+            revise: allow new values in place of settled ones. What was issued stays as it is. Rows that hold
+                nothing but NaN then withdraw those values.
         """
         with self._lock:
             self._state = steps.updated(self._state, data, vintages, revise)

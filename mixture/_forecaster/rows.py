@@ -19,6 +19,8 @@ from mixture.experts._features.covariates import is_categorical
 def first_rows(data: Any, target: Hashable) -> pd.DataFrame:
     """The user's frame, checked and in order. Each column holds floats or categories, and stays so."""
     y, others = read_data(data, target)
+    if np.count_nonzero(~np.isnan(y)) < 2:
+        raise ValueError(f"Column {target!r} of data has next to no values. Give a history to learn from.")
     rows = _typed(others, [name for name, column in others.items() if is_categorical(column)])
     rows.insert(0, target, y)
     return rows
@@ -32,6 +34,7 @@ def later_rows(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
     frame = as_frame(table, "data")
     if not len(frame):
         return held.iloc[:0]
+    columns = list(frame)
     if target not in frame:
         frame = frame.reindex(columns=[*frame.columns, target])
     y, others = read_data(frame, target)
@@ -44,13 +47,20 @@ def later_rows(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
             f"The row {rows.index[0]} comes before the first one, {held.index[0]}, from which the fits count "
             "time. Leave out the earlier rows, or make a new Forecaster on the longer history."
         )
-    return rows
+    return rows[columns]
 
 
 def with_rows(held: pd.DataFrame, new: pd.DataFrame, target: Hashable, revise: bool) -> pd.DataFrame:
     """The rows held and the new ones. A value is settled once the observations have reached its time."""
     last = held[target].last_valid_index()
     return _merged(held, new, last, revise)
+
+
+def without_values(held: pd.DataFrame, blank: pd.DataFrame, forecast_until: Any) -> pd.DataFrame:
+    """The rows held, with NaN on the rows and columns of `blank`. Later rows that are left empty go."""
+    rows = held.copy()
+    rows.loc[rows.index.isin(blank.index), blank.columns] = np.nan
+    return rows[rows.notna().any(axis=1) | (rows.index <= forecast_until)]
 
 
 def with_vintages(

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture._base.clock import DAY
+from mixture._base.clock import DAY, wall_clock
 from mixture._base.leads import times_of
 from mixture._forecaster.future import next_times
-from mixture._forecaster.rows import later_rows, with_rows, with_vintages
+from mixture._forecaster.rows import later_rows, with_rows, with_vintages, without_values
 from mixture._forecaster.state import State
 from mixture._forecaster.timetable import Timetable
 from mixture._screen.flags import warn_of
@@ -21,6 +21,7 @@ from mixture.experts._backtest.run import resume
 from mixture.experts._features.grid import TimeGrid
 
 _SHORT_GAP = DAY // 4  # the builders bridge so much
+_MOST_DAYS_LATE, _MOST_ISSUES_LATE = 92, 12  # an issue that is later than both has a mistyped date
 
 
 def started(state: State, progress: bool) -> State:
@@ -38,17 +39,14 @@ def started(state: State, progress: bool) -> State:
 
 def updated(state: State, data: Any, vintages: Any, revise: bool) -> State:
     """With further rows, and with the missed issues that have nothing more to wait for."""
-    old, target = state, state.recipe.target
+    target = state.recipe.target
     if data is not None:
-        state = state._replace(rows=with_rows(old.rows, later_rows(data, old.rows, target), target, revise))
-        _require_same_blocks(old, state.rows.index)
+        state = _with_data(state, later_rows(data, state.rows, target), revise)
     table = state.timetable()
     made = table.made(state.ledger.until)
     if vintages is not None:
-        new = read_vintages(vintages, old.rows.index, target)
-        state = state._replace(vintages=with_vintages(old.vintages, new, table.issued[made], revise))
-    if not state.readings.dropna().equals(old.readings.dropna()):
-        state = state._replace(mixture=copy.copy(old.mixture).update(state.readings, revise=revise))
+        new = read_vintages(vintages, state.rows.index, target)
+        state = state._replace(vintages=with_vintages(state.vintages, new, table.issued[made], revise))
     latest = table.reached(_unbroken(state, int(table.known[made])))
     missed = _last_ready(state, table, made + 1, latest - 1)
     return issued(state, table, missed) if missed > made else state
@@ -58,6 +56,13 @@ def issued(
     state: State, table: Timetable, issue: int, without: Collection[Hashable] = (), progress: bool = False
 ) -> State:
     """With an issue and all before it. It is refused for want of a covariate that `without` does not name."""
+    last = state.readings.last_valid_index()
+    days_late = np.diff(wall_clock(pd.Index([last, table.rows(issue)[0]])))[0] / DAY
+    if days_late > _MOST_DAYS_LATE and issue - table.reached(state.observed) > _MOST_ISSUES_LATE:
+        raise ValueError(
+            f"The issue of {table.issued[issue]} lies {days_late:,.0f} days after the last reading, {last}, "
+            "and every issue up to it would be recorded for good. Check the date, or add the readings."
+        )
     lacks = {
         name: times for name, times in state.lacks(table, issue, _SHORT_GAP).items() if name not in without
     }
@@ -73,6 +78,22 @@ def issued(
         raise ValueError(f"The issue of {table.issued[issue]} needs {needs}. {mend}.")
     rows = state.rows.reindex(state.rows.index.union(table.times[: table.stops[issue]]))
     return _resumed(state._replace(rows=rows), table, issue, progress)
+
+
+def _with_data(state: State, new: pd.DataFrame, revise: bool) -> State:
+    """With new rows, whose readings the mixture takes too. In a revision, NaN alone withdraws values."""
+    target, mixture = state.recipe.target, state.mixture
+    if revise and new.isna().all(axis=None):
+        times = times_of(mixture.y.index)
+        rows = without_values(state.rows, new, times.max())
+        if target in new and new.index.isin(times).any():
+            mixture = copy.copy(mixture).update(new[target], revise=True)
+        return state._replace(rows=rows, mixture=mixture)
+    rows = with_rows(state.rows, new, target, revise)
+    _require_same_blocks(state, rows.index)
+    if not rows[target].dropna().equals(state.readings.dropna()):
+        mixture = copy.copy(mixture).update(rows[target], revise=revise)
+    return state._replace(rows=rows, mixture=mixture)
 
 
 def _resumed(state: State, table: Timetable, issue: int, progress: bool) -> State:

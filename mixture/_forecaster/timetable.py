@@ -45,7 +45,8 @@ class Timetable(NamedTuple):
         grid = TimeGrid.from_index(times)
         steps = max(grid.count(_FIRST_DAYS), _FIRST_STEPS)
         while True:
-            extended = times.union(next_times(times[:observed], grid, steps + len(times) - observed))
+            coming = next_times(times[:observed], grid, steps + len(times) - observed)
+            extended = times[times <= coming[-1]].union(coming)
             table = cls._on(schedule, extended, start)
             whole = table.stops < len(extended)
             beyond = whole & (table.known > known)

@@ -223,7 +223,7 @@ def resume(
     if afresh and (change := change_of_step(index)):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
-    forecasts = _side_by_side(tables, layout.labels)
+    forecasts = _side_by_side(tables, next(iter(tables.values())).index)  # less any era that is wholly made
     names, runs = tuple(map(str, covariates.known_ahead)), flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
     forecasts.attrs = provenance.attrs()
