@@ -17,7 +17,7 @@ DAY_AHEAD, WEEK = Schedule.day_ahead(), Schedule.every("1D", at="08:00", horizon
 JOBS = {"day ahead": (DAY_AHEAD, "00:00"), "seven days, with vintages": (WEEK, "08:00")}
 MORNINGS = 60
 # Loaded by the server from which each morning's process is forked. No forecaster has run in it.
-LIBRARIES = ["benchmarks.mornings", "lightgbm", "numba", "statsmodels.tsa.stattools"]
+LIBRARIES = ["mixture", "lightgbm", "numba"]
 
 
 def morning(path, rows, vintages):

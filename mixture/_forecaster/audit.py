@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -52,15 +53,16 @@ class KeptFit:
         if self.fitted is None:
             raise ValueError(f"This fit of {key.builder!r} was your own code, which files do not hold.")
         new = later_rows(data, state.rows, target)
+        if not len(new) or new.index[-1] < state.mixture.y.index.get_level_values(0)[0]:
+            raise ValueError(f"data has no row from the start, {state.recipe.start}, on. Give later ones.")
         rows, held = with_rows(state.rows, new, target, True), state.vintages
         if vintages is not None:
             held = with_vintages(held, read_vintages(vintages, rows.index, target), None, True)
-        builder = replace(state.recipe.builders[key.builder], correct=False)
+        builder = copy.copy(state.recipe.builders[key.builder])
+        object.__setattr__(builder, "correct", False)  # `replace` would fail on a builder's own `__init__`
         recipe = state.recipe._replace(builders={key.builder: builder}, refit=None)
         fits = [each for each in state.ledger.fits if _refit_of(each[0]) == _refit_of(key)]
         before = rows.index[max(rows.index.searchsorted(new.index[0]) - 1, 0)]
-        if not len(new) or new.index[-1] < state.mixture.y.index.get_level_values(0)[0]:
-            raise ValueError(f"data has no row from the start, {state.recipe.start}, on. Give later ones.")
         ledger, rows = _FixedLedger(fits, after=before), rows.loc[: new.index[-1]]
         forecasts = resume(ledger, rows, vintages=held, progress=False, **recipe._asdict()).forecasts
         return forecasts[forecasts.index.get_level_values(0) >= new.index[0]].squeeze(axis=1)
