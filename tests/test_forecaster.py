@@ -117,6 +117,14 @@ def test_rows_may_come_in_any_order_and_in_pieces(data):
     assert_close(desk.forecast(), desk_at("2024-03-29", data).forecast())
 
 
+def test_rows_that_fill_an_old_gap_are_history_and_no_issue(data):
+    desk = desk_at("2024-03-25", data.drop(data.loc["2024-03-22"].index))
+    assert desk.update(known_at(at("2024-03-26"), data)[0]).forecast().notna().all(axis=None)
+    assert desk.issues.day.tolist() == [20, 21, 23, 24, 25, 26] and len(desk.fits) == 1
+    with pytest.raises(ValueError, match="Nothing was issued"):
+        desk.forecast(issued="2024-03-22")
+
+
 def test_update_makes_the_missed_issues_and_leaves_the_latest(data):
     desk = desk_at("2024-03-25", data).update(known_at(at("2024-03-29"), data)[0])
     assert desk.issues[-1] == at("2024-03-28")
@@ -227,7 +235,7 @@ def test_a_revision_that_changes_what_the_features_mean_brings_a_refit(data):
         (lambda desk, rows: desk.forecast(issued="2024-03-27"), "needs"),
         (lambda desk, rows: desk.forecast(issued="2025-03-26"), "Check the date"),
         (lambda desk, rows: desk.forecast(90), "level"),
-        (lambda desk, rows: desk.forecast(without="wind"), "may name only"),
+        (lambda desk, rows: desk.forecast(without="wind"), "Name only those"),
         (lambda desk, rows: desk.account("2024-03-27"), "not made"),
     ],
 )

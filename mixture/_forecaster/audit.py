@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from mixture._base.leads import ISSUED, has_leads
+from mixture._base.leads import ISSUED, TIME, has_leads
 from mixture._forecaster.rows import later_rows, with_rows, with_vintages
 from mixture._forecaster.state import State
 from mixture._forecaster.timetable import Timetable
@@ -127,10 +127,17 @@ def flags_of(state: State) -> pd.DataFrame:
 
 def rows_of(frame: pd.DataFrame, table: Timetable, issue: int) -> pd.DataFrame:
     """One issue's part of a result of the mixture, on the times alone."""
-    if has_leads(frame.index):
-        return frame[frame.index.get_level_values(ISSUED) == table.issued[issue]].droplevel(ISSUED)
     times = table.rows(issue)
-    return frame.loc[times[0] : times[-1]].rename_axis("time")
+    if has_leads(frame.index):
+        rows = frame[frame.index.get_level_values(ISSUED) == table.issued[issue]].droplevel(ISSUED)
+    else:
+        rows = frame.loc[times[0] : times[-1]].rename_axis(TIME)
+    if not len(rows):
+        raise ValueError(
+            f"Nothing was issued at {table.issued[issue]}, since its rows came after later issues were made. "
+            "Name one of those in .issues."
+        )
+    return rows
 
 
 def account_of(state: State, table: Timetable, issue: int) -> Account:

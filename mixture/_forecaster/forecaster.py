@@ -7,6 +7,7 @@ import threading
 from collections.abc import Hashable
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_level
@@ -15,14 +16,14 @@ from mixture._base.schedule import Schedule
 from mixture._base.timing import read_schedule
 from mixture._forecaster import saving, steps
 from mixture._forecaster.audit import Account, account_of, fits_of, flags_of, rows_of
-from mixture._forecaster.rows import first_rows, named_columns
+from mixture._forecaster.rows import first_rows
 from mixture._forecaster.state import Recipe, State
 from mixture._forecaster.timetable import Timetable, read_issued, read_start
 from mixture._mixture import Mixture
 from mixture._online import contents_of, restored
 from mixture._screen.flags import runs_of
 from mixture._state import storage
-from mixture.experts._backtest.inputs import read_past_only, read_vintages
+from mixture.experts._backtest.inputs import named_covariates, read_past_only, read_vintages
 from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.run import named_builders
 from mixture.rules import Rule
@@ -98,7 +99,7 @@ class Forecaster:
             threads,
         )
         known_ahead = covariates.drop([*recipe.past_only, *held], errors="ignore")
-        context, flags = named_columns(context, known_ahead, "context"), runs_of(rows.index, [])
+        context, flags = named_covariates(context, list(known_ahead), "context"), runs_of(rows.index, [])
         state = State(recipe, context, rows, None if vintages is None else held, Ledger(), flags, mixture)
         self.__setstate__((steps.started(state, progress), {}))
 
@@ -127,7 +128,8 @@ class Forecaster:
         """The times of the issues that are made."""
         state = self._state
         table = state.timetable()
-        return table.issued[: table.made(state.ledger.until) + 1].rename("issued")
+        forecast = state.mixture.y.index.get_level_values(0).searchsorted(table.labels, "right")
+        return table.issued[np.diff(forecast, prepend=0) > 0].rename("issued")
 
     def update(self, data: Any = None, *, vintages: Any = None, revise: bool = False) -> Self:
         """Add raw rows by label, in place. A refused or interrupted call changes nothing.
@@ -160,7 +162,7 @@ class Forecaster:
         with self._lock:
             state = self._state
             table, issue = self._find(state, issued)
-            without = named_columns(without, [*state.rows, *state.vintage_columns], "without")
+            without = named_covariates(without, state.covariates, "without")
             if issue > table.made(state.ledger.until):
                 state = steps.issued(state, table, issue, without)
             band = state.mixture.band(level)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -74,16 +74,6 @@ def with_vintages(
         )
     _require_known(new, held, "vintages")
     return _merged(held, new, last_issue, revise)
-
-
-def named_columns(names: Any, columns: Collection[Hashable], argument: str) -> list[Hashable]:
-    """An argument that names none, one or several of the columns."""
-    if names is None:
-        return []
-    listed = list(names) if pd.api.types.is_list_like(names) else [names]
-    if unknown := [name for name in listed if name not in columns]:
-        raise ValueError(f"{argument} names {unknown}, and may name only {list(columns)}.")
-    return listed
 
 
 def _times_as(times: pd.Index, model: pd.Index) -> pd.Index:

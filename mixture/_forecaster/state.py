@@ -56,6 +56,10 @@ class State(NamedTuple):
     def vintage_columns(self) -> list[Hashable]:
         return [] if self.vintages is None else list(self.vintages)
 
+    @property
+    def covariates(self) -> list[Hashable]:
+        return list(self.rows.columns.drop([self.recipe.target]).union(self.vintage_columns, sort=False))
+
     def timetable(self, wanted: pd.Timestamp | None = None) -> Timetable:
         """The issues, past the latest that is reached, made or wanted."""
         times, known = self.rows.index, self.observed

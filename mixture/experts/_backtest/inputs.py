@@ -54,13 +54,18 @@ def read_vintages(vintages: Any, times: pd.Index, target: Hashable) -> pd.DataFr
 
 def read_past_only(past_only: Any, covariates: pd.Index, vintages: pd.Index) -> list[Hashable]:
     """The covariates that are known only up to the issue, and have no vintages."""
-    if past_only is None:
-        return []
-    names = list(past_only) if pd.api.types.is_list_like(past_only) else [past_only]
-    known = list(covariates.union(vintages, sort=False))
-    if unknown := [name for name in names if name not in known]:
-        raise ValueError(f"past_only names {unknown}, and the covariates are {known}. Name only those.")
+    names = named_covariates(past_only, list(covariates.union(vintages, sort=False)), "past_only")
     return [name for name in names if name not in vintages]
+
+
+def named_covariates(names: Any, known: list[Hashable], argument: str) -> list[Hashable]:
+    """An argument that names none, one or several of the covariates."""
+    if names is None:
+        return []
+    listed = list(names) if pd.api.types.is_list_like(names) else [names]
+    if unknown := [name for name in listed if name not in known]:
+        raise ValueError(f"{argument} names {unknown}, and the covariates are {known}. Name only those.")
+    return listed
 
 
 def _as_data(data: Any, target: Hashable) -> pd.DataFrame:
