@@ -31,6 +31,7 @@ FORESEEN = 0.029  # a sentinel's digits are chance if a forecast is within this 
 QUICK_RATE = 0.2  # of the consensus's recent error
 BLANK_DAYS = 35.0  # rows of nothing but zeros are real if they recur this soon, as a plant's weekends do
 LONG_SERIES, PASSES = 300, 10  # after so many rows, so many pass for each one sampled. 11 divides no day.
+CLOCK_CHANGE = 0.05  # of a day: a little over an hour
 RECORD = 10  # the scored rows after which an expert's typical error is believed
 TYPICAL_ERROR, SCORED, RECORD_ROWS = range(3)  # the rows of `records`, which has a column for each expert
 
@@ -81,7 +82,9 @@ def observe(
     profile.echoes -= days
     profile.blank -= days
     verdict = _verdict(profile, records, given, lowest, highest)
-    if verdict != SOUND and verdict != STUCK and _is_news(profile, given, forecasts, verdicts, days):
+    if _is_weekly_closing(profile, given, days, own_days):
+        verdict = SOUND
+    elif verdict != SOUND and verdict != STUCK and _is_news(profile, given, forecasts, verdicts, days):
         verdict = SOUND
         if given != 0 and (lowest > highest or profile.faults > 0):
             _follow(profile, given / profile.unit)
@@ -129,6 +132,19 @@ def _verdict(profile: Any, records: Floats, given: float, lowest: float, highest
     if is_wild(profile, y, lowest, highest, most):
         return reason_for(y, profile.last if profile.count > 0 else highest)
     return SOUND
+
+
+def _is_weekly_closing(profile: Any, given: float, days: float, own_days: float) -> bool:
+    """Whether a zero begins a week after two whole days of them, themselves a week apart, as Sundays do."""
+    profile.since_closing += days
+    if given != 0:
+        return False
+    if profile.given != 0:
+        weekly = abs(profile.since_closing - 7) < CLOCK_CHANGE and profile.closed > 1 - CLOCK_CHANGE
+        profile.closings = profile.closings + 1 if weekly else 0.0
+        profile.since_closing = profile.closed = 0.0
+    profile.closed += own_days
+    return profile.closings >= 2
 
 
 def _best_error(records: Floats) -> float:

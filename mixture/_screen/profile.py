@@ -57,6 +57,9 @@ PROFILE = np.dtype(
         ("blank", float),  # days to go until the last row of nothing but zeros is forgotten
         ("passes", float),  # how many routine rows may yet pass by the running means
         ("passed_days", float),  # the days of those that have
+        ("closed", float),  # the days that the latest run of zeros has lasted
+        ("since_closing", float),  # the days since it began
+        ("closings", float),  # how many whole days of zeros in a row have each come a week before the next
         ("unit", float),  # what the observations are now divided by
         ("misled", bool),  # whether the experts left together, and the observations did not follow
     ],

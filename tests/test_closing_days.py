@@ -1,0 +1,30 @@
+"""A shop that closes on Sundays is no faulty meter."""
+
+import numpy as np
+import pandas as pd
+
+from mixture import Mixture, experts
+from support.faults import build
+
+DAYS = pd.date_range("2021-01-04", periods=200)
+SALES = pd.Series(np.random.default_rng(0).poisson(200, len(DAYS)) * (DAYS.day_of_week < 6), DAYS, float, "y")
+
+
+def test_a_mixture_takes_sundays_as_real():
+    mix = Mixture(SALES, pd.DataFrame({"week": SALES.shift(7), "mean": SALES.shift().rolling(7).mean()}))
+    assert (mix.flags["end"] < "2021-02-01").all()
+    assert mix.predictions[SALES == 0]["2021-04":].mean() < 20  # a tenth of an open day
+
+
+def test_so_do_the_builders():
+    built = build(SALES.to_frame(), "y", "2021-06-01", builders=experts.GAM())
+    assert built["gam"][SALES == 0].abs().max() < 20
+
+
+def test_a_long_hourly_series_that_starts_to_close():
+    hours = pd.date_range("2021-01-04", periods=24 * 98, freq="h")
+    closed = (hours.day_of_week == 6) & (hours > "2021-02")
+    random = np.random.default_rng(0)
+    sales = pd.Series(random.normal(200, 5, len(hours)), hours).mask(closed, 0.0)
+    mix = Mixture(sales, pd.DataFrame(random.normal(200, 5, (len(hours), 2)), hours), schedule="day ahead")
+    assert (mix.flags["end"] < "2021-02-21").all()
