@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mixture import Mixture, experts
-from support.faults import build
+from support.faults import build, rmse
 
 DAYS = pd.date_range("2021-01-04", periods=200)
 SALES = pd.Series(np.random.default_rng(0).poisson(200, len(DAYS)) * (DAYS.day_of_week < 6), DAYS, float, "y")
@@ -28,3 +28,13 @@ def test_a_long_hourly_series_that_starts_to_close():
     sales = pd.Series(random.normal(200, 5, len(hours)), hours).mask(closed, 0.0)
     mix = Mixture(sales, pd.DataFrame(random.normal(200, 5, (len(hours), 2)), hours), schedule="day ahead")
     assert (mix.flags["end"] < "2021-02-21").all()
+
+
+def test_closing_days_that_a_covariate_explains_are_real():
+    random, days = np.random.default_rng(0), pd.date_range("2021", periods=700)
+    is_open = random.random(len(days)) > 0.04
+    data = pd.DataFrame({"y": is_open * random.poisson(300, len(days)), "open": is_open}, days)
+    on, off = (build(data, "y", "2022-05-01", screen=each) for each in (True, False))
+    assert all(rmse(on[name], data["y"]) < 1.1 * rmse(off[name], data["y"]) for name in on)
+    mix = Mixture(data["y"], on)
+    assert "y" not in set(mix.flags["column"]) and rmse(mix.predictions, data["y"]) < 25

@@ -198,8 +198,10 @@ def resume(
     issues, layout = lay_out(index, grid, schedule, start)
     history = int(layout.known[0])
 
-    y = Target.screened(readings, index, history) if screen else Target.as_given(readings)
     covariates = Covariates.read(frame, grid, history, screen, vintages, past_only, given_columns(named))
+    y = Target.as_given(readings)
+    if screen:
+        y = Target.screened(readings, index, history, covariates.known_ahead.values())
     if afresh:
         refuse_leaks(y.values[:history], pd.DataFrame(covariates.known_ahead).iloc[:history], grid.per_day)
     job = BuildJob(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY
 from mixture._screen.screening import without
 from mixture._screen.series import screen_series
-from mixture._screen.verdicts import SOUND
+from mixture._screen.verdicts import SOUND, ZERO
 from mixture.experts._features.grid import TimeGrid
 
 _BEFORE, _LASTING = 56, 10  # days
@@ -35,9 +35,12 @@ class Target(NamedTuple):
         return cls(readings, verdicts, ones, np.zeros(len(ones)), -np.inf * ones, np.inf * ones)
 
     @classmethod
-    def screened(cls, readings: Floats, index: pd.Index, history: int) -> Target:
-        """`history` is how many rows are known at the first issue time."""
+    def screened(cls, readings: Floats, index: pd.Index, history: int, covariates: Iterable[Any]) -> Target:
+        """`history` is how many rows are known at the first issue time. `covariates` may explain zeros."""
         found = screen_series(readings, index, history)
+        if (found.verdicts == ZERO).any():
+            for column in covariates:
+                found.verdicts[(found.verdicts == ZERO) & _closed(readings, column, history)] = SOUND
         scale, offset = found.units.copy(), np.zeros(len(found.units))
         sound = without(readings, found.verdicts)
         for start in np.unique(found.level_start[found.level_start > 0]):
@@ -78,6 +81,18 @@ class Target(NamedTuple):
     def as_readings(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts of `values`, at the unit and level that each row knew."""
         return forecasts.mul(self.scale[known], axis=0).add(self.offset[known], axis=0)
+
+
+def _closed(readings: Floats, covariate: Any, history: int) -> np.ndarray:
+    """The rows on which a covariate has a value that has gone with zeros nearly always, and more than once."""
+    zero = readings == 0
+    table = pd.DataFrame(
+        {"zeros": zero, "rows": ~np.isnan(readings), "runs": zero & ~np.append(False, zero[:-1])}
+    )
+    groups = pd.factorize(covariate)[0]
+    so_far = table.groupby(groups).cumsum()
+    so_far[:history] = table[:history].groupby(groups[:history]).transform("sum")
+    return ((so_far["zeros"] > 0.9 * so_far["rows"]) & (so_far["runs"] > 1)).to_numpy() & (groups >= 0)
 
 
 def _next_step(values: Floats, grid: TimeGrid, after: int) -> tuple[int, int] | None:
