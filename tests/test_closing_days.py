@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mixture import Mixture, experts
-from support.faults import build, rmse
+from support.faults import build, rmse, vendors
 
 DAYS = pd.date_range("2021-01-04", periods=200)
 SALES = pd.Series(np.random.default_rng(0).poisson(200, len(DAYS)) * (DAYS.day_of_week < 6), DAYS, float, "y")
@@ -38,3 +38,11 @@ def test_closing_days_that_a_covariate_explains_are_real():
     assert all(rmse(on[name], data["y"]) < 1.1 * rmse(off[name], data["y"]) for name in on)
     mix = Mixture(data["y"], on)
     assert "y" not in set(mix.flags["column"]) and rmse(mix.predictions, data["y"]) < 25
+
+
+def test_an_outage_that_the_experts_put_near_zero_is_real():
+    y, forecasts = vendors(60)
+    y.iloc[960:984] = 0.0
+    forecasts.loc[y == 0] = np.random.default_rng(0).normal(30, 60, (24, 3))
+    mix = Mixture(y, forecasts, schedule="day ahead")
+    assert "load" not in set(mix.flags["column"]) and (mix.predictions[y == 0].abs() < 250).all()

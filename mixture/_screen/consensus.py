@@ -9,6 +9,7 @@ from mixture._screen.departures import is_steady
 from mixture._screen.profile import is_young
 from mixture._screen.verdicts import NEW_UNIT, within
 
+OUTAGE = 0.099  # of the usual level: models seldom put a closing day at exactly zero
 AGREE, AGREE_CLOSELY = 1.9, 1.24  # forecasts within these factors of each other
 
 
@@ -59,6 +60,14 @@ def scatter_of(experts: Any, values: Floats) -> float:
     lower = _ranked(experts, values, -math.inf, math.inf, False, awake // 4)
     upper = _ranked(experts, values, -math.inf, math.inf, False, awake - 1 - awake // 4)
     return (upper - lower) / 2 if lower < 0 < upper else min(abs(lower), abs(upper))
+
+
+def all_near_zero(values: Floats, level: float) -> bool:
+    """Whether there are several forecasts, all tiny beside a level but not zero, as for a planned outage."""
+    near = 0
+    for k in range(values.size):
+        near += 0 < abs(values[k]) < OUTAGE * level
+    return near == _count_awake(values) > 1
 
 
 def is_split(consensus: float, values: Floats) -> bool:

@@ -4,7 +4,15 @@ import math
 from typing import Any, NamedTuple
 
 from mixture._base.arrays import Floats
-from mixture._screen.consensus import AGREE, AGREE_CLOSELY, backers_of, is_shared, is_unanimous, scatter_of
+from mixture._screen.consensus import (
+    AGREE,
+    AGREE_CLOSELY,
+    all_near_zero,
+    backers_of,
+    is_shared,
+    is_unanimous,
+    scatter_of,
+)
 from mixture._screen.departures import STEADY_JUMP, YOUNG_JUMP, is_clear_of_zero, is_steady, largest_jump
 from mixture._screen.profile import NEAR_ZERO, YOUNG_ROWS, is_young, resting_value
 
@@ -27,6 +35,7 @@ class Expectation(NamedTuple):
     settled: bool  # whether enough rows, or all the other experts, show a moderate departure to be wild
     astray: float  # the consensus's own recent error
     latest: float  # the last observation, where it vouches for forecasts near it; otherwise NaN
+    idle: bool  # whether all are next to nothing, so that their ratios say nothing
     takes_bounds: bool  # whether an expert that has always been zero is a lower bound
 
 
@@ -59,6 +68,7 @@ def expectation_of(
         profile.count >= YOUNG_ROWS or is_unanimous(consensus, values),
         profile.consensus_error,
         math.nan if smooth or at_rest or young else profile.last,
+        all_near_zero(values, profile.level),
         takes_bounds or _has_upper_bound(consensus, values),
     )
 

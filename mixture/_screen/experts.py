@@ -113,6 +113,8 @@ def _is_wild(given: Offered, record: Record, expected: Expectation) -> bool:
     near = within(value, expected.consensus, AGREE_CLOSELY if expected.smooth else LONE_SPIKE)
     if gap <= UNUSUAL * record.error or near or 0 < abs(value) < LONE_SPIKE * expected.scatter:
         return False
+    if expected.idle:
+        return False
     if expected.size == 0:  # a series that has only ever been zero gives no scale
         return False
     if value == 0 and not (expected.clear or (recorded and given.repeated)):

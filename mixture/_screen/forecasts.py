@@ -7,7 +7,15 @@ import numpy as np
 
 from mixture._base.arrays import Floats
 from mixture._engine.jit import out_of_line
-from mixture._screen.consensus import AGREE, backers_of, consensus_of, is_split
+from mixture._screen.consensus import (
+    AGREE,
+    AGREE_CLOSELY,
+    all_near_zero,
+    backers_of,
+    consensus_of,
+    is_shared,
+    is_split,
+)
 from mixture._screen.departures import is_wild
 from mixture._screen.expectation import expectation_of
 from mixture._screen.experts import Offered, Record, judge_forecast
@@ -102,7 +110,12 @@ def _credible_consensus(issues: Any, profile: Any, experts: Any, values: Floats)
         return math.nan if is_wild(profile, consensus, math.inf, -math.inf, CLOSE) else consensus
     if not is_wild(profile, consensus, previous, previous, UNBACKED_JUMP):
         return consensus
-    if backers_of(consensus, values, AGREE) < 2 or consensus == 0:
+    if consensus == 0:
+        return math.nan
+    agreed = is_shared(consensus, values) and backers_of(consensus, values, AGREE_CLOSELY) > 1
+    if all_near_zero(values, profile.level) and not agreed:
+        return consensus  # an outage: in a new unit, the experts would still agree
+    if backers_of(consensus, values, AGREE) < 2:
         return math.nan
     unit = unit_between(consensus, previous)
     if unit != 1 and within(consensus, unit * previous, AGREE):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mixture._base.arrays import Floats
 from mixture._engine.jit import out_of_line
+from mixture._screen.consensus import all_near_zero
 from mixture._screen.departures import STEADY_JUMP, fits, is_wild
 from mixture._screen.profile import is_young, lies_on_an_end, rate_after, take_in
 from mixture._screen.verdicts import (
@@ -168,6 +169,8 @@ def _is_news(profile: Any, given: float, forecasts: Floats, verdicts: Any, days:
             opposed = opposed or not math.isnan(forecasts[k])
         elif verdicts[k] != STUCK and within(given, forecasts[k], CLOSE):
             foreseen = True
+    if given == 0 and not foreseen and all_near_zero(forecasts, profile.level * profile.unit):
+        return True
     if is_sentinel(given):
         return False
     if given == 0 and not foreseen:

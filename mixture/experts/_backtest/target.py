@@ -84,7 +84,7 @@ class Target(NamedTuple):
 
 
 def _closed(readings: Floats, covariate: Any, history: int) -> np.ndarray:
-    """The rows on which a covariate has a value that has gone with zeros nearly always, and more than once."""
+    """The rows whose value of a covariate has nearly always gone with zeros, and more than once."""
     zero = readings == 0
     table = pd.DataFrame(
         {"zeros": zero, "rows": ~np.isnan(readings), "runs": zero & ~np.append(False, zero[:-1])}
