@@ -66,8 +66,34 @@ def test_every_rule_of_version_1_is_read():
 
 @pytest.mark.parametrize(
     "kind, name",
-    [(Mixture, "version_1"), (Mixture, "version_1_auto"), (QuantileMixture, "version_1_quantiles")],
+    [
+        (Mixture, "version_1"),
+        (Mixture, "version_1_auto"),
+        (QuantileMixture, "version_1_quantiles"),
+        (Mixture, "version_2"),
+        (Mixture, "version_2_leads"),
+    ],
 )
 def test_saving_again_keeps_the_names_in_the_file(kind, name, tmp_path):
     kind.load(DATA / f"{name}.mix").save(tmp_path / "again.mix")
     assert names_in(tmp_path / "again.mix") >= names_in(DATA / f"{name}.mix")
+
+
+def test_a_version_2_mixture_keeps_its_flags_limits_revision_and_covariates():
+    mix, held = Mixture.load(DATA / "version_2.mix"), expected("version_2")
+    assert (mix.model, mix.schedule) == (rules.BOA(), Schedule.day_ahead())
+    assert_allclose(mix.to_frame().assign(lower=mix.band().lower)[held.columns], held, 1e-9)
+    assert mix.flags["reason"].tolist() == ["sentinel", "zero"]
+    assert_allclose(mix.rerun().experts.iloc[30] - mix.experts.iloc[30], 7)
+    assert "temperature" in repr(mix.summary())
+    assert mix.predict_band(next_day(mix.experts) + 50).upper.max() == 540
+
+
+def test_a_version_2_mixture_with_lead_times_opens_whole():
+    mix = Mixture.load(DATA / "version_2_leads.mix")
+    held = pd.read_csv(DATA / "version_2_leads.csv", index_col=["issued", "time"])
+    assert [tuple(map(str, pair)) for pair in mix.y.index] == held.index.tolist()
+    assert_allclose(mix.to_frame().assign(lower=mix.band().lower)[held.columns], held, 1e-9)
+    waiting = mix.y.index[mix.y.isna()].unique("time")
+    mix.update(pd.Series(500.0, waiting.sort_values()))
+    assert mix.y.notna().all()
