@@ -74,11 +74,13 @@ def quantile_mixing(y, forecasts, count=9, **options):
 
 def one_more_row(y, forecasts, call):
     """Each run brings a new row, as a Series that is named by its time."""
-    mix, row, observation = mixture_of(y, forecasts), forecasts.iloc[-1], y.dropna().iloc[-1]
+    mix, again = mixture_of(y, forecasts), itertools.cycle(np.flatnonzero(y.notna())[-96:])
     times = pd.date_range(y.index[-1], periods=2100, freq="30min")[1:]
-    rows = itertools.cycle([row.rename(time) for time in times])
-    call(mix, observation, next(rows))  # the first call catches up with the history
-    return lambda: call(mix, observation, next(rows))
+    rows = itertools.cycle(
+        [(y.iloc[t], forecasts.iloc[t].rename(time)) for time, t in zip(times, again, strict=False)]
+    )
+    call(mix, *next(rows))  # the first call catches up with the history
+    return lambda: call(mix, *next(rows))
 
 
 def saving(y, forecasts):

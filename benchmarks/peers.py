@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib.util
+import itertools
 import shutil
 import subprocess
 from pathlib import Path
@@ -91,12 +92,16 @@ def river(y, forecasts, predicting=False):
 
 
 def plain_row(y, forecasts, predicting=False):
-    mix, row, observation = (
-        mixture_of(y.to_numpy(), forecasts.to_numpy()),
-        forecasts.to_numpy()[-1],
-        y.iloc[-1],
-    )
-    return lambda: (predicting and mix.predict(row), mix.update(observation, row))
+    mix = mixture_of(y.to_numpy(), forecasts.to_numpy())
+    rows = itertools.cycle(zip(y, forecasts.to_numpy(), strict=True))  # a repeated row would count as stuck
+
+    def step():
+        observation, row = next(rows)
+        if predicting:
+            mix.predict(row)
+        mix.update(observation, row)
+
+    return step
 
 
 def one_more_frame(y, forecasts):
@@ -114,7 +119,7 @@ ONE_ROW = (
     "predict(m, X[1, , drop = FALSE], y[1], quiet = TRUE)"
 )
 OPERAS_RULES = ("MLpol", "BOA", "MLprod", "MLewa", "OGD", "EWA", "FS", "Ridge")
-AT_A_YEAR = {"MLpol": 4, "BOA": 6, "EWA": 10, "FS": 20, "Ridge": 20}
+AT_A_YEAR = {"MLpol": 3, "BOA": 5, "EWA": 10, "FS": 20, "Ridge": 20}
 # Each race is a name, a size, our job, the peer's name and timer, and the speed-up aimed at.
 RACES = [
     *[(model, LARGE, ours(mixing, model=model), opera_rule(model), 10) for model in ("MLpol", "BOA")],
