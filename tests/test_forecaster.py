@@ -246,3 +246,12 @@ def test_a_refusal_names_the_cause_and_changes_nothing(call, words, data):
         call(desk, data.loc["2024-03-25"])
     assert_frame_equal(desk.data, rows)
     assert_frame_equal(desk.mixture.to_frame(), table)
+
+
+def test_a_row_delivered_twice_counts_once_unless_its_values_differ(data):
+    rows = data.loc["2024-03-25"]
+    once, twice = (desk_at("2024-03-25", data) for _ in range(2))
+    once.update(rows)
+    assert_frame_equal(twice.update(pd.concat([rows, rows.tail(5)])).data, once.data)
+    with pytest.raises(ValueError, match="duplicate timestamp"):
+        twice.update(pd.concat([rows, rows.tail(5).assign(load=1.0)]))

@@ -34,6 +34,8 @@ def later_rows(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
     frame = as_frame(table, "data")
     if not len(frame):
         return held.iloc[:0]
+    if frame.index.has_duplicates:  # deliveries that overlap may repeat whole rows
+        frame = frame[~frame.reset_index(allow_duplicates=True).duplicated().to_numpy()]
     columns = list(frame)
     if target not in frame:
         frame = frame.reindex(columns=[*frame.columns, target])
