@@ -6,10 +6,9 @@ from typing import Any
 from mixture._base.arrays import Floats
 from mixture._engine.jit import out_of_line
 from mixture._screen.departures import is_steady
-from mixture._screen.profile import is_young
+from mixture._screen.profile import NEAR_ZERO, is_young
 from mixture._screen.verdicts import NEW_UNIT, within
 
-OUTAGE = 0.099  # of the usual level: models seldom put a closing day at exactly zero
 AGREE, AGREE_CLOSELY = 1.9, 1.24  # forecasts within these factors of each other
 
 
@@ -66,7 +65,7 @@ def all_near_zero(values: Floats, level: float) -> bool:
     """Whether there are several forecasts, all tiny beside a level but not zero, as for a planned outage."""
     near = 0
     for k in range(values.size):
-        near += 0 < abs(values[k]) < OUTAGE * level
+        near += 0 < abs(values[k]) < NEAR_ZERO * level
     return near == _count_awake(values) > 1
 
 
