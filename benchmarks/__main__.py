@@ -10,6 +10,7 @@ SECTIONS = (
     "accuracy",
     "bands",
     "builders",
+    "records",
     "leads",
     "views",
     "rates",

@@ -3,6 +3,7 @@
 Run as `python -m benchmarks.bands`. The first tenth of the rows is left out of every figure on the panels.
 """
 
+import importlib.util
 import warnings
 
 import numpy as np
@@ -68,7 +69,11 @@ def coverage(mixes):
 
 def sharpness(mixes):
     makers = {"adaptive": Mixture.band, "bounds": lambda mix: mix.band(method="bounds"), "ACI": aci}
-    makers |= {"MAPIE ACI": lambda mix: mapie(mix, "aci"), "MAPIE EnbPI": lambda mix: mapie(mix, "enbpi")}
+    if importlib.util.find_spec("mapie"):
+        makers["MAPIE ACI"] = lambda mix: mapie(mix, "aci")
+        makers["MAPIE EnbPI"] = lambda mix: mapie(mix, "enbpi")
+    else:
+        print("\nSkipped MAPIE: it is not installed.")
     heading("Interval score at 90% over ACI's (coverage)", "panel", *makers, "target for adaptive")
     ratios = []
     for name, mix in mixes.items():
