@@ -11,7 +11,7 @@ from mixture._oracles.result import Oracle, oracle
 from mixture._panel import panel, panel_flags, panel_summary
 from mixture._quantile_mixture import QuantileMixture
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Band",
     "Forecaster",

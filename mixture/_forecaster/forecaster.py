@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_level
+from mixture._base.holidays import Holidays
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import read_schedule
@@ -39,7 +40,7 @@ class Forecaster:
 
     Args:
         data, target, start, schedule, vintages, past_only, builders, refit, window: as for `experts.build`.
-        screen, limits, threads, progress: likewise. The mixture keeps to the first two as well.
+        holidays, screen, limits, threads, progress: likewise. The mixture takes the first three as well.
         model, loss, tau, gradient, prior: as for `Mixture`.
         context: the names of numeric columns of `data`, for the rules that use covariates.
 
@@ -66,6 +67,7 @@ class Forecaster:
         model: str | Rule = "auto",
         vintages: Any = None,
         past_only: Any = None,
+        holidays: Any = None,
         builders: Any = None,
         refit: Any = "auto",
         window: Any = None,
@@ -97,6 +99,7 @@ class Forecaster:
             bool(screen),
             limits,
             threads,
+            Holidays.read(holidays).argument,
         )
         known_ahead = covariates.drop([*recipe.past_only, *held], errors="ignore")
         context, flags = named_covariates(context, list(known_ahead), "context"), runs_of(rows.index, [])

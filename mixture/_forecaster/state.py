@@ -30,6 +30,7 @@ class Recipe(NamedTuple):
     screen: bool
     limits: Any
     threads: int | None
+    holidays: str | list[str] | None = None  # files of version 2 lack it
 
 
 class State(NamedTuple):

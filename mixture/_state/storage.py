@@ -24,7 +24,7 @@ from mixture._state.snapshot import MAIN, TrackKey
 from mixture._state.superseded import Superseded
 from mixture._state.tracks import Results
 
-FORMAT, VERSION = "mixture", 2
+FORMAT, VERSION = "mixture", 3
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
 _FIELDS = {
     "schedule": "schedule",

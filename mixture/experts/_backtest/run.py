@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from mixture._base.arguments import read_limits
+from mixture._base.holidays import Holidays
 from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying, schedule_for
@@ -24,6 +25,7 @@ from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
 from mixture.experts._features.grid import TimeGrid, change_of_step
+from mixture.experts._features.holidays import PUBLIC, with_holidays, with_public_flag
 from mixture.experts.ar import AR
 from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
@@ -73,6 +75,7 @@ def build(
     schedule: Schedule | str | None = None,
     vintages: pd.DataFrame | pd.Series | None = None,
     past_only: Any = None,
+    holidays: Any = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -93,6 +96,8 @@ def build(
         vintages: forecasts of covariates, on an (issued, time) index. Each issue reads the latest made by
             then. The same columns of `data` are observations, known only up to the issue.
         past_only: the names of covariates that are known only up to the issue, and have no forecasts.
+        holidays: a country such as 'FR', a region such as 'AU-VIC', or dates. They become one more flag.
+            It, and any flag of your own that marks holidays, gets features for the days around.
         builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR and LightGBM.
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
@@ -115,6 +120,7 @@ def build(
         schedule=schedule,
         vintages=vintages,
         past_only=past_only,
+        holidays=holidays,
         builders=builders,
         refit=refit,
         window=window,
@@ -133,6 +139,7 @@ def backtest(
     schedule: Schedule | str | None = None,
     vintages: pd.DataFrame | pd.Series | None = None,
     past_only: Any = None,
+    holidays: Any = None,
     builders: Any = None,
     refit: Any = "auto",
     window: Any = None,
@@ -144,8 +151,8 @@ def backtest(
     """The forecasts of `build`, with the fitted builders and the features kept beside them.
 
     Args:
-        data, target, start, schedule, vintages, past_only, builders, refit, window: as for `build`.
-        screen, limits, threads, progress: likewise.
+        data, target, start, schedule, vintages, past_only, holidays, builders, refit: as for `build`.
+        window, screen, limits, threads, progress: likewise.
     """
     result = resume(
         Ledger(),
@@ -155,6 +162,7 @@ def backtest(
         schedule=schedule,
         vintages=vintages,
         past_only=past_only,
+        holidays=holidays,
         builders=builders,
         refit=refit,
         window=window,
@@ -177,6 +185,7 @@ def resume(
     schedule: Schedule | str | None,
     vintages: pd.DataFrame | pd.Series | None = None,
     past_only: Any = None,
+    holidays: Any = None,
     builders: Any,
     refit: Any,
     window: Any,
@@ -198,10 +207,13 @@ def resume(
     issues, layout = lay_out(index, grid, schedule, start)
     history = int(layout.known[0])
 
+    holidays = Holidays.read(holidays)
+    frame = with_public_flag(frame, holidays, grid)
     covariates = Covariates.read(frame, grid, history, screen, vintages, past_only, given_columns(named))
     y = Target.as_given(readings)
     if screen:
         y = Target.screened(readings, index, history, covariates.known_ahead.values())
+    covariates = with_holidays(covariates, holidays, grid, y.values[:history])
     if afresh:
         refuse_leaks(y.values[:history], pd.DataFrame(covariates.known_ahead).iloc[:history], grid.per_day)
     job = BuildJob(
@@ -226,7 +238,8 @@ def resume(
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
     forecasts = _side_by_side(tables, next(iter(tables.values())).index)  # less any era that is wholly made
-    names, runs = tuple(map(str, covariates.known_ahead)), flags_as_text(flags.itertuples(index=False))
+    names = tuple(str(name) for name in covariates.known_ahead if name != PUBLIC)
+    runs = flags_as_text(flags.itertuples(index=False))
     provenance = Provenance(names, runs, limits, y.resting(history))
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats
 from mixture._base.clock import DAY, instants
+from mixture._base.holidays import NO_HOLIDAYS, Holidays
 from mixture._base.leads import times_of
 from mixture._inputs.numeric import numbers
 from mixture._screen.screening import without
@@ -35,6 +36,8 @@ class Covariates(NamedTuple):
     vintages: dict[Hashable, list[Vintage]]  # the forecasts of those that are observed only up to each issue
     past_only: list[Hashable]  # those that are observed likewise, and have no forecasts
     forecasts: dict[Hashable, Floats | list[Vintage]]  # of the target itself, as given. They are no features.
+    holidays: Holidays = NO_HOLIDAYS
+    holiday_flags: tuple[Hashable, ...] = ()  # the columns that mark them
 
     @classmethod
     def read(

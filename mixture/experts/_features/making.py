@@ -14,6 +14,7 @@ from mixture.experts._features.covariates import Column, Covariates, distinct_na
 from mixture.experts._features.dates import calendar
 from mixture.experts._features.filling import Filled, fill_measurement
 from mixture.experts._features.grid import TimeGrid
+from mixture.experts._features.holidays import BRIDGE_DAY, around_holidays
 from mixture.experts._features.issues import Issues
 from mixture.experts._features.lags import TargetLags, fill_target, lag_slots, values_at
 from mixture.experts._features.outlook import Outlook, as_observed
@@ -48,6 +49,8 @@ class FeatureMaker:
         self.source, self.covariates, self._also = source, covariates, also
         target = grid.on_slots(source.target)
         self._lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
+        around = around_holidays(covariates, grid)
+        self._dates |= around
         taken = {*self._dates, "horizon", *self._lags.at(source.origins(issues.latest), grid)}
         self._names: dict[str, Hashable] = {}
         for name in covariates.columns:
@@ -60,6 +63,8 @@ class FeatureMaker:
             for label, values in self._given.items()
             if label not in self._forecast and is_flag(values[:history])
         ]
+        leading_flag = [label for label in self._flags if self._names[label] in covariates.holiday_flags[:1]]
+        self._holidays = [*leading_flag, *around]
         self._measured = {label: self._filled(label) for label in self._given if label not in self._flags}
 
         self._weather: dict[str, Floats] = {}
@@ -111,7 +116,15 @@ class FeatureMaker:
                 columns[form] = np.where(ahead, lines[issues, steps.clip(0)], seen)
 
         lagged, day_before = self._add_lagged(columns, origins), self._add_day_before(columns)
-        roles = Roles(list(self._measured), self._flags, list(self._weather), list(lags), lagged, day_before)
+        roles = Roles(
+            list(self._measured),
+            self._flags,
+            list(self._weather),
+            list(lags),
+            lagged,
+            day_before,
+            self._holidays,
+        )
         columns |= {name: np.nan for name in self._also if name not in columns}
         table = pd.DataFrame(columns, source.times)
         return Features(
@@ -153,6 +166,7 @@ class FeatureMaker:
         grid, lagged = self.source.grid, {}
         # One fit may serve several leads, at which the same lag falls on different days of the week.
         days = ["weekend"] if self.source.issues.has_horizon and "weekend" in self._dates else []
+        days += [name for name in self._holidays if name == BRIDGE_DAY]
         for name, (lag, slots) in product(
             [*self._flags, *days, *self._as_lags], lag_slots(grid, origins).items()
         ):

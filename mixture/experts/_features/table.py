@@ -30,6 +30,7 @@ class Roles(NamedTuple):
     lags: list[str]  # in the target's units
     lagged: dict[str, str]  # covariates at the times of the lags, and the covariate behind each
     day_before: list[str]  # the flags of the day before, where a holiday still shows
+    holidays: list[str]  # the holiday flag, as it is coded, then the 0/1 features of the days around; or none
 
 
 class Recent(NamedTuple):

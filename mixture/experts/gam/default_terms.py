@@ -55,7 +55,7 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
     if "weekday" in features.table:
         # A holiday changes little on a weekend, and still shows on the day after.
         terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
-        terms += [_flag(name, features) for name in roles.day_before]
+        terms += [_flag(name, features) for name in (*roles.day_before, *roles.holidays[1:])]
     return terms
 
 
@@ -63,7 +63,7 @@ def short_term_terms(features: Features, pieces: int = 8) -> list[Term]:
     """Terms for the covariates, the lags, and the covariates at the times of the lags."""
     roles, terms = features.roles, _covariate_terms(features, pieces)
     lagged = [
-        _flag(name, features) if source in (*roles.flags, "weekend") else Smooth(name, 3)
+        _flag(name, features) if source in (*roles.flags, *roles.holidays, "weekend") else Smooth(name, 3)
         for name, source in roles.lagged.items()
     ]
     return terms + [Linear(name) for name in roles.lags] + [term for term in lagged if term not in terms]

@@ -1,0 +1,141 @@
+"""Which days are holidays, and which lie around one. Days are counted from 1970, on the wall clock."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from mixture._base.arguments import is_number
+from mixture._base.arrays import Ints
+from mixture._base.clock import DAY, wall_clock, weekday
+from mixture._base.yearly import as_dates, recurring
+
+ORDINARY, HOLIDAY, BRIDGE, YEAR_END, BEFORE, AFTER = range(6)  # a day is of the first kind that fits it
+WEEKEND = (5, 6)
+_FORMS = "holidays must be a country's code such as 'FR', a region's such as 'AU-VIC', or a list of dates"
+
+
+class Flagged(NamedTuple):
+    """The days that a covariate marks, among those from `first` to `last`.
+
+    Its value for a day may arrive only with that day's rows. So the day before goes by the earlier years.
+    """
+
+    days: tuple[int, ...]
+    first: int
+    last: int
+
+
+class Holidays(NamedTuple):
+    """A calendar of holidays. The default has none."""
+
+    region: str = ""  # a code of the `holidays` library
+    dates: tuple[int, ...] = ()
+    flagged: Flagged | None = None
+    weekend: tuple[int, ...] = WEEKEND
+
+    @classmethod
+    def read(cls, given: Any) -> Holidays:
+        """The `holidays` argument."""
+        if given is None:
+            return NO_HOLIDAYS
+        if isinstance(given, str):
+            region = given.strip()
+            return cls(region, weekend=tuple(sorted(_library_calendar(region, ()).weekend)))
+        return cls(dates=_read_dates(given))
+
+    @classmethod
+    def from_text(cls, text: str) -> Holidays:
+        if not text:
+            return NO_HOLIDAYS
+        region, dates, flagged, weekend = json.loads(text)
+        marked = None if flagged is None else Flagged(tuple(flagged[0]), *flagged[1:])
+        return cls(region, tuple(dates), marked, tuple(weekend))
+
+    def as_text(self) -> str:
+        """JSON for `from_text`, or nothing where there are no holidays."""
+        return "" if self == NO_HOLIDAYS else json.dumps(self)
+
+    @property
+    def argument(self) -> str | list[str] | None:
+        """What `read` was given, as plain text."""
+        return self.region or [str(np.datetime64(day, "D")) for day in self.dates] or None
+
+    def kinds(self, days: Ints) -> Ints:
+        """The kind of each day. It depends on no flag of a later day."""
+        span = np.arange(days.min() - 1, days.max() + 2)
+        holiday = foreseen = self.listed(span)
+        if self.flagged is not None:
+            marked, expected = self._marked_and_expected(self.flagged, span)
+            holiday, foreseen = holiday | marked, foreseen | expected
+        weekend, dates = np.isin(weekday(span * DAY), self.weekend), as_dates(span[1:-1])
+        after, before, working = holiday[:-2], foreseen[2:], ~weekend[1:-1]
+        hemmed_in = (after | weekend[:-2]) & (before | weekend[2:])
+        month_and_day = 100 * dates.month + dates.day
+        fits = {
+            HOLIDAY: holiday[1:-1],
+            BRIDGE: working & hemmed_in & (after | before),
+            YEAR_END: working & ((month_and_day >= 1224) | (month_and_day <= 102)),
+            BEFORE: before,
+            AFTER: after,
+        }
+        return np.select(list(fits.values()), list(fits), ORDINARY)[days - span[1]]
+
+    def listed(self, days: Ints) -> np.ndarray:
+        """Whether each day is a holiday of the region, or one of the dates."""
+        public: list[int] = []
+        if self.region:
+            first, last = as_dates(np.array([days.min(), days.max()])).year
+            public = [day for year in range(first, last + 1) for day in _public_days(self.region, year)]
+        return np.isin(days, [*public, *self.dates])
+
+    def _marked_and_expected(self, flagged: Flagged, span: Ints) -> tuple[np.ndarray, np.ndarray]:
+        """The flag on a run of days, and what earlier years suggest. Past its end, that is all there is."""
+        days = np.arange(min(flagged.first, span[0]), span[-1] + 1)
+        marked = np.isin(days, flagged.days)
+        covered = (days >= flagged.first) & (days <= flagged.last)
+        expected = recurring(days, np.where(covered, marked, np.nan), self.weekend)
+        return np.where(days > flagged.last, expected, marked)[-len(span) :], expected[-len(span) :]
+
+
+NO_HOLIDAYS = Holidays()
+
+
+def _read_dates(given: Any) -> tuple[int, ...]:
+    if not isinstance(given, Iterable) or isinstance(given, pd.DataFrame):
+        raise TypeError(f"{_FORMS}, not {type(given).__name__}.")
+    if getattr(given, "expand", False):  # the library's own object holds only the years looked up so far
+        raise TypeError(f"{_FORMS}. Give this calendar's code, or list(calendar) once it has all its years.")
+    days = set()
+    for each in given:
+        try:
+            moment = each.start_time if isinstance(each, pd.Period) else pd.Timestamp(each)
+        except (TypeError, ValueError):
+            moment = pd.NaT
+        if moment is pd.NaT or is_number(each):
+            raise ValueError(f"{_FORMS}, and {each!r} is no date. A flag belongs among the columns of data.")
+        days.add(int(wall_clock(pd.Index([moment]))[0] // DAY))
+    return tuple(sorted(days))
+
+
+@functools.cache
+def _public_days(region: str, year: int) -> list[int]:
+    return np.array(list(_library_calendar(region, [year])), "datetime64[D]").view(np.int64).tolist()
+
+
+def _library_calendar(region: str, years: Iterable[int]) -> Any:
+    import holidays
+
+    country, _, part = region.upper().partition("-")
+    parts = holidays.list_supported_countries().get(country)
+    if parts is None:
+        raise ValueError(f"{_FORMS}, and {region!r} names no country. Use its ISO 3166 code.")
+    spelt = {each.upper(): each for each in parts}
+    if part and part not in spelt:
+        raise ValueError(f"holidays={region!r} names no region of {country}. Its regions are {list(parts)}.")
+    return holidays.country_holidays(country, spelt.get(part), years)
