@@ -9,9 +9,11 @@ from typing import Any, Self
 import pandas as pd
 
 from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles, band_track, issued_band
+from mixture._bands.levels import LEVELS
+from mixture._bands.reliability import RELIABLE
 from mixture._bands.result import Band
-from mixture._base.arguments import read_level, read_levels, read_limits
-from mixture._base.arrays import require_memory
+from mixture._base.arguments import Limits, read_level, read_levels, read_limits
+from mixture._base.arrays import Floats, require_memory
 from mixture._base.leads import has_leads, times_of
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
@@ -20,11 +22,13 @@ from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of, screened_oracle
+from mixture._paths.issued import Issued
+from mixture._paths.laws import Laws
 from mixture._scores.errors import mean_loss, regret
 from mixture._scores.summary import score_table
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
-from mixture._state.snapshot import Snapshot
+from mixture._state.snapshot import Snapshot, TrackKey
 from mixture.rules import Rule
 
 
@@ -51,6 +55,8 @@ class Mixture(OnlineModel):
     >>> mix.predictions.round(2).tolist()
     [11.0, 10.82, 11.97]
     """
+
+    _QUANTILE_TRACKS = (ADAPTIVE,)
 
     def __init__(
         self,
@@ -136,16 +142,28 @@ class Mixture(OnlineModel):
         """
         return _forecasts(self._learner.preview(experts, awake, context))
 
-    def band(self, level: float = 0.9, method: str = "adaptive", *, limits: Any = None) -> Band:
-        """The band issued for each row, from what was known then.
+    def band(
+        self,
+        level: float = 0.9,
+        method: str = "adaptive",
+        *,
+        of: str | None = None,
+        over: Any = None,
+        limits: Any = None,
+    ) -> Band:
+        """The band issued for each row or each period, from what was known then.
 
         Args:
             level: the share of the observations that it should hold, such as 0.9.
             method: "adaptive", or "bounds" for the recipe of the BOA talk, which covers less than it says.
-            limits: narrower limits than the mixture's own, for this band.
+            of: "sum", "mean", "max" or "min", for a band on that statistic of each period's rows.
+            over: the periods: "1D" (the default), "W" or "MS". Each must lie within one issue.
+            limits: narrower limits on a row than the mixture's own, for this band.
         """
         level, limits = read_level(level), read_limits(limits)
         key = band_track(method, level)
+        if _is_for_periods(key, of, over):
+            return self._period_band(level, limits, of, over)
         return issued_band(self._learner.snapshot(key), key, level, limits)
 
     def predict_band(
@@ -154,6 +172,8 @@ class Mixture(OnlineModel):
         level: float = 0.9,
         method: str = "adaptive",
         *,
+        of: str | None = None,
+        over: Any = None,
         limits: Any = None,
         awake: Any = None,
         context: Any = None,
@@ -162,10 +182,12 @@ class Mixture(OnlineModel):
 
         Args:
             experts, awake, context: as for `predict`.
-            level, method, limits: as for `band`.
+            level, method, of, over, limits: as for `band`.
         """
         level, limits = read_level(level), read_limits(limits)
         key = band_track(method, level)
+        if _is_for_periods(key, of, over):
+            return self._predict_period_band((experts, awake, context), level, limits, of, over)
         return issued_band(self._learner.preview(experts, awake, context, key), key, level, limits)
 
     def quantiles(self, taus: Any, *, limits: Any = None) -> pd.DataFrame:
@@ -176,12 +198,21 @@ class Mixture(OnlineModel):
             limits: as for `band`.
         """
         levels, limits = read_levels(taus, "taus"), read_limits(limits)
-        snapshot = self._learner.snapshot(ADAPTIVE)
-        index = snapshot.data.index
-        require_memory(8 * len(index) * len(levels), "These quantiles", "Ask for fewer levels.")
-        values = adaptive_quantiles(snapshot, levels, limits)
-        table = pd.DataFrame(values.T, index, pd.Index(levels, name="level"), copy=False)
-        return carrying(table, snapshot.schedule)
+        return _quantiles(self._learner.snapshot(ADAPTIVE), levels, limits)
+
+    def predict_quantiles(
+        self, experts: Any, taus: Any, *, limits: Any = None, awake: Any = None, context: Any = None
+    ) -> pd.DataFrame:
+        """The quantiles that `update` would issue for some rows. The mixture stays as it is.
+
+        The median is not the point forecast: it also allows for the bias and the skew of recent errors.
+
+        Args:
+            experts, awake, context: as for `predict`.
+            taus, limits: as for `quantiles`.
+        """
+        levels, limits = read_levels(taus, "taus"), read_limits(limits)
+        return _quantiles(self._learner.preview(experts, awake, context, ADAPTIVE), levels, limits)
 
     def oracle(self, model: str = "convex", **options: Any) -> Oracle:
         """The best in hindsight, on this mixture's rows and loss.
@@ -332,6 +363,27 @@ class Mixture(OnlineModel):
 
         with self._learner.lock:
             return _views.card("mixture", self).html()
+
+    def _issued_in(self, snapshot: Snapshot) -> Issued:
+        track = snapshot.tracks[ADAPTIVE]
+        laws = Laws(track.predictions, LEVELS, snapshot.limits)
+        return Issued(snapshot, laws, snapshot.predictions, track.parameters[RELIABLE] > 0)
+
+
+def _is_for_periods(key: TrackKey, of: Any, over: Any) -> bool:
+    if of is None and over is None:
+        return False
+    if key != ADAPTIVE:
+        raise ValueError(f"of= and over= need quantiles, and method={key.kind!r} has none. Leave method out.")
+    return True
+
+
+def _quantiles(snapshot: Snapshot, levels: Floats, limits: Limits) -> pd.DataFrame:
+    index = snapshot.data.index
+    require_memory(8 * len(index) * len(levels), "These quantiles", "Ask for fewer levels.")
+    values = adaptive_quantiles(snapshot, levels, limits)
+    table = pd.DataFrame(values.T, index, pd.Index(levels, name="level"), copy=False)
+    return carrying(table, snapshot.schedule)
 
 
 def _forecasts(snapshot: Snapshot) -> pd.Series:

@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import os
+from abc import ABC, abstractmethod
 from typing import Any, Self, TypeVar
 
 import pandas as pd
 
-from mixture._base.arguments import Limits
+from mixture._bands.result import Band
+from mixture._base.arguments import Limits, finite
 from mixture._base.timing import Timing, carrying
 from mixture._inputs.vetting import VOUCHED, Vetting
+from mixture._paths.issued import Issued
+from mixture._paths.scenarios import peak_chances, scenario_table
+from mixture._paths.statistic import Statistic
 from mixture._state import storage
 from mixture._state.learner import Learner
-from mixture._state.snapshot import Snapshot
+from mixture._state.snapshot import Snapshot, TrackKey
 from mixture.rules import Rule
 
 _OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits")
 
 
-class OnlineModel:
+class OnlineModel(ABC):
     """A model that learns row after row, and can be saved. It hands all of the work to its learner.
 
     Args:
         learner: holds the rows and runs the rules.
         options: the settings that are arguments of this subclass alone.
     """
+
+    _QUANTILE_TRACKS: tuple[TrackKey, ...] = ()  # those that `_issued_in` reads, beside the main one
 
     def __init__(self, learner: Learner, options: tuple[str, ...]) -> None:
         self._learner = learner
@@ -105,6 +112,46 @@ class OnlineModel:
         self._learner.update(y, experts, awake, context, revise)
         return self
 
+    def scenarios(self, n: int, period: Any = None, seed: int = 0, *, issued: Any = None) -> pd.DataFrame:
+        """Possible courses of the observations: a column for each path.
+
+        Each row follows its issued quantiles, and the rows hang together as the errors known at their issue
+        did. By default the rows are those that wait for observations; with leads, those of the latest issue.
+
+        Args:
+            n: how many paths.
+            period: a label such as "2014-03-01", or a pair (first, last). With leads, of the times forecast.
+            seed: the same one gives the same paths, whichever rows are asked for.
+            issued: with leads, the time or date of one issue, or "latest".
+        """
+        return scenario_table(self._issued(), n, period, issued, seed)
+
+    def peak_times(self, over: Any = "1D", period: Any = None, *, issued: Any = None) -> pd.Series:
+        """For each row, the probability that it is the highest of its period.
+
+        It is NaN in a period that its issue does not forecast whole.
+
+        Args:
+            over: "1D", "W" or "MS", as for `band`.
+            period, issued: the rows to give, as for `scenarios`. By default, all.
+        """
+        return peak_chances(self._issued(), over, period, issued)
+
+    def probability_above(self, value: float, *, of: str | None = None, over: Any = None) -> pd.Series:
+        """The probability, as issued, that each row is higher than a value. It agrees with `band`.
+
+        Args:
+            value: such as a capacity.
+            of, over: as for `band`. With `of="max"`, it is the probability that each day's peak is higher.
+        """
+        value, issued = finite(value, "value"), self._issued()
+        if of is None and over is None:
+            index, chances = issued.index, 1 - issued.laws.at_most(value)
+        else:
+            statistic = Statistic.calibrated(issued, of, over)
+            index, chances = statistic.periods.labels, statistic.above(value)
+        return pd.Series(chances, index, name=f"probability above {value:g}")
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, atomically and without pickle.
 
@@ -130,6 +177,24 @@ class OnlineModel:
     def __reduce__(self) -> tuple[Any, ...]:
         with self._learner.lock:
             return restored, (type(self), contents_of(self), dict(self._seen))
+
+    @abstractmethod
+    def _issued_in(self, snapshot: Snapshot) -> Issued:
+        """The law of each row of a snapshot that has the `_QUANTILE_TRACKS`."""
+
+    def _issued(self) -> Issued:
+        return self._issued_in(self._learner.snapshot(*self._QUANTILE_TRACKS))
+
+    def _period_band(self, level: float, limits: Limits, of: Any, over: Any) -> Band:
+        return Statistic.calibrated(self._issued(), of, over).band(level, limits)
+
+    def _predict_period_band(
+        self, coming: tuple[Any, Any, Any], level: float, limits: Limits, of: Any, over: Any
+    ) -> Band:
+        """The same for the periods of some `coming` experts, activations and context."""
+        with self._learner.lock:
+            snapshot, rows = self._learner.preview_all(*coming, *self._QUANTILE_TRACKS)
+            return Statistic.calibrated(self._issued_in(snapshot), of, over).holding(rows).band(level, limits)
 
 
 Model = TypeVar("Model", bound=OnlineModel)

@@ -8,14 +8,17 @@ from typing import Any
 import pandas as pd
 
 from mixture._bands.result import Band
-from mixture._base.arguments import read_level, read_limits
+from mixture._base.arguments import read_level, read_levels, read_limits
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying
 from mixture._online import OnlineModel
-from mixture._quantiles.band import central_band
+from mixture._paths.issued import Issued
+from mixture._paths.laws import Laws
+from mixture._quantiles.band import central_band, interpolated, median, reliable
 from mixture._quantiles.columns import expert_names, layout_of, levels_of
 from mixture._quantiles.design import QUANTILES, WEIGHTS, read_smoothing
 from mixture._scores.quantiles import pinball, quantile_table, reliability
+from mixture._scores.rows import band_on
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot
@@ -137,14 +140,76 @@ class QuantileMixture(OnlineModel):
         """
         return quantile_table(self.snapshot(), by, period)
 
-    def band(self, level: float = 0.9, *, limits: Any = None) -> Band:
+    def band(
+        self, level: float = 0.9, *, of: str | None = None, over: Any = None, limits: Any = None
+    ) -> Band:
         """The central band between two of the issued quantiles, or between points interpolated from them.
 
         Args:
             level: the share of the observations that it should hold, such as 0.9.
-            limits: narrower limits than the mixture's own, for this band.
+            of, over, limits: as for `Mixture.band`. A band for periods is calibrated, and takes any level.
         """
-        return central_band(self.snapshot(), read_level(level), read_limits(limits))
+        level, limits = read_level(level), read_limits(limits)
+        if of is None and over is None:
+            return central_band(self.snapshot(), level, limits)
+        return self._period_band(level, limits, of, over)
+
+    def predict_band(
+        self,
+        experts: Any,
+        level: float = 0.9,
+        *,
+        of: str | None = None,
+        over: Any = None,
+        limits: Any = None,
+        awake: Any = None,
+        context: Any = None,
+    ) -> Band:
+        """The band that `update` would issue for some rows. The mixture stays as it is.
+
+        Args:
+            experts, awake, context: as for `predict`.
+            level, of, over, limits: as for `band`.
+        """
+        level, limits = read_level(level), read_limits(limits)
+        if of is not None or over is not None:
+            return self._predict_period_band((experts, awake, context), level, limits, of, over)
+        with self._learner.lock:  # whether a row is reliable depends on those before it
+            snapshot, rows = self._learner.preview_all(experts, awake, context)
+            return band_on(central_band(snapshot, level, limits), rows)
+
+    def quantiles(self, taus: Any, *, limits: Any = None) -> pd.DataFrame:
+        """The issued quantiles at some levels, interpolated where the experts give none.
+
+        Args:
+            taus: one level or several, from the lowest of `levels` to the highest.
+            limits: as for `band`.
+        """
+        return _at_levels(self.snapshot(), taus, limits)
+
+    def predict_quantiles(
+        self, experts: Any, taus: Any, *, limits: Any = None, awake: Any = None, context: Any = None
+    ) -> pd.DataFrame:
+        """The `quantiles` that `update` would issue for some rows. The mixture stays as it is.
+
+        Args:
+            experts, awake, context: as for `predict`.
+            taus, limits: as for `quantiles`.
+        """
+        return _at_levels(self._learner.preview(experts, awake, context), taus, limits)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each forecast: `y`, `quantile_<level>`, `weight_<name>_<level>` and so on."""
+        snapshot, experts = self.snapshot(), self.experts
+        pairs = [f"{name}_{level:g}" for name, level in experts.columns]
+        parts = [
+            pd.DataFrame({"y": snapshot.given.y}, snapshot.data.index),
+            self.predictions.rename(columns="quantile_{:g}".format),
+            self.weights.set_axis(pairs, axis=1).add_prefix("weight_"),
+            experts.set_axis(pairs, axis=1).add_prefix("expert_"),
+            self.parameters.add_prefix("parameter_"),
+        ]
+        return carrying(pd.concat(parts, axis=1), snapshot.schedule)
 
     def plot(self, kind: str | None = None, **options: Any) -> Any:
         """A matplotlib figure, or the `ax` that was passed.
@@ -169,6 +234,24 @@ class QuantileMixture(OnlineModel):
 
         with self._learner.lock:
             return _views.card("quantiles", self).html()
+
+    def _issued_in(self, snapshot: Snapshot) -> Issued:
+        levels = layout_of(snapshot.data.names).levels
+        if len(levels) < 2:
+            raise ValueError(
+                f"This needs a distribution, and the experts give only the level {levels[0]:g}. "
+                "Give them two levels or more."
+            )
+        forecast = median(snapshot)
+        laws = Laws(snapshot.predictions, levels, snapshot.limits)
+        return Issued(snapshot, laws, forecast, reliable(snapshot, forecast))
+
+
+def _at_levels(snapshot: Snapshot, taus: Any, limits: Any) -> pd.DataFrame:
+    levels = read_levels(taus, "taus")
+    values = interpolated(snapshot, levels, read_limits(limits), "This", "levels within those")
+    table = pd.DataFrame(values.T, snapshot.data.index, pd.Index(levels, name="level"), copy=False)
+    return carrying(table, snapshot.schedule)
 
 
 def _quantiles(snapshot: Snapshot) -> pd.DataFrame:

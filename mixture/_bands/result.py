@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +30,7 @@ class Band:
 
     Attributes:
         level: the share of the observations that it should hold.
-        method: "adaptive", "bounds" or "quantiles".
+        method: "adaptive", "bounds" or "quantiles"; or "paths", where each row is a whole period.
         schedule: what was known when each row was issued.
         y: the observations, with NaN in place of faulty ones.
         predictions: the mixture's forecasts.
@@ -172,19 +173,29 @@ def band_of(
     upper: Floats,
     reliable: np.ndarray,
 ) -> Band:
-    """A band on a snapshot's rows. It keeps copies."""
+    """A band on a snapshot's rows."""
     data = snapshot.data
-    columns = [
-        (data.target, data.y),
-        ("forecast", predictions),
-        ("lower", lower),
-        ("upper", upper),
-        ("reliable", reliable),
-    ]
-    if snapshot.findings().faulty_y().any():
-        columns.append((data.target, snapshot.given.y))
-    series = (pd.Series(values, data.index, name=name, copy=True) for name, values in columns)
-    band = Band(level, method, snapshot.schedule, *series)
+    given = snapshot.given.y if snapshot.findings().faulty_y().any() else None
+    columns = data.y, predictions, lower, upper, reliable, given
+    return labelled_band(level, method, snapshot.schedule, data.index, data.target, columns)
+
+
+def labelled_band(
+    level: float,
+    method: str,
+    schedule: Timing,
+    index: pd.Index,
+    target: Hashable,
+    columns: Sequence[np.ndarray | None],
+) -> Band:
+    """A band whose Series are copies of `columns`, which are in the order of its attributes."""
+    names = target, "forecast", "lower", "upper", "reliable", target
+    series = (
+        pd.Series(values, index, name=name, copy=True)
+        for name, values in zip(names, columns, strict=True)
+        if values is not None
+    )
+    band = Band(level, method, schedule, *series)
     for issued in (band.predictions, band.lower, band.upper):
         carrying(issued, band.schedule)
     return band

@@ -30,6 +30,13 @@ def whole(value: Any, name: str, least: int = 0, most: int | None = None) -> int
     return int(value)
 
 
+def finite(value: Any, name: str) -> float:
+    """Any finite number."""
+    if not (is_number(value) and math.isfinite(value)):
+        raise ValueError(f"{name} must be a finite number, not {value!r}.")
+    return float(value)
+
+
 def positive(value: Any, name: str) -> float:
     """A finite number above zero."""
     if not (is_number(value) and 0 < value < math.inf):

@@ -1,4 +1,6 @@
-"""A band from issued quantiles."""
+"""Bands and further levels from issued quantiles."""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,21 +8,39 @@ from mixture._bands.levels import quantile, tails
 from mixture._bands.reliability import trusted
 from mixture._bands.result import Band, band_of
 from mixture._base.arguments import Limits
+from mixture._base.arrays import Floats
 from mixture._quantiles.columns import layout_of
 from mixture._state.snapshot import Snapshot
 
 
 def central_band(snapshot: Snapshot, level: float, limits: Limits) -> Band:
     """The band between two of the quantiles, or between points interpolated from them."""
-    data, levels = snapshot.data, layout_of(snapshot.data.names).levels
-    low, high = tails(level)
-    if low < levels[0] - 1e-12 or high > levels[-1] + 1e-12:
+    lower, upper = interpolated(snapshot, tails(level), limits, f"A band at {level:g}", "a lower level")
+    middle = median(snapshot)
+    return band_of(snapshot, level, "quantiles", middle, lower, upper, reliable(snapshot, middle))
+
+
+def interpolated(snapshot: Snapshot, taus: Any, limits: Limits, asker: str, mend: str) -> Floats:
+    """Levels × rows. Levels beyond the outer ones are refused, in the name of the `asker`."""
+    levels = layout_of(snapshot.data.names).levels
+    if min(taus) < levels[0] - 1e-12 or max(taus) > levels[-1] + 1e-12:
+        wanted = " and ".join(f"{tau:g}" for tau in sorted({min(taus), max(taus)}))
         raise ValueError(
-            f"A band at {level:g} needs the quantiles at {low:g} and {high:g}, and the levels "
-            f"run from {levels[0]:g} to {levels[-1]:g}. Ask for a lower level."
+            f"{asker} needs the quantiles at {wanted}, and the levels "
+            f"run from {levels[0]:g} to {levels[-1]:g}. Ask for {mend}."
         )
-    median, lower, upper = (quantile(snapshot.predictions, tau, levels) for tau in (0.5, low, high))
-    reliable = trusted(snapshot.schedule, data.index, snapshot.known, ~np.isnan(data.y + median))
-    return band_of(
-        snapshot, level, "quantiles", median, np.clip(lower, *limits), np.clip(upper, *limits), reliable
-    )
+    if len(levels) == 1:
+        return np.clip(snapshot.predictions.T.repeat(len(taus), axis=0), *limits)
+    return np.clip([quantile(snapshot.predictions, tau, levels) for tau in taus], *limits)
+
+
+def median(snapshot: Snapshot) -> Floats:
+    """What stands for the point forecast. Of a single level, it is that quantile."""
+    levels = layout_of(snapshot.data.names).levels
+    return quantile(snapshot.predictions, 0.5, levels) if len(levels) > 1 else snapshot.predictions[:, 0]
+
+
+def reliable(snapshot: Snapshot, forecast: Floats) -> np.ndarray:
+    """Whether each row comes after the warm-up, and is no further ahead than the schedule."""
+    data = snapshot.data
+    return trusted(snapshot.schedule, data.index, snapshot.known, ~np.isnan(data.y + forecast))

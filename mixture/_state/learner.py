@@ -168,25 +168,16 @@ class Learner:
     def preview(self, experts: Any, awake: Any, context: Any, *keys: TrackKey) -> Snapshot:
         """What `update` would issue for some rows. The learner stays as it is."""
         with self.lock:
-            if self._history is None:
-                draft = self._first_history(None, matching.as_rows(experts, None, None), awake, context)
-                if draft is None:
-                    raise ValueError("experts has no rows to forecast.")
-                index, rows = draft.index, np.arange(draft.size)
-            else:
-                data = self._read(self._history, None, experts, awake, context)
-                draft, rows = matching.draft_with_rows(self._history, data)
-                self._check_knowledge(draft, self._history.size, experts)
-                index = data.index if data.labelled else draft.labels.between(self._history.size, draft.size)
-                self._catch_up(MAIN, *keys)
-            self._attach_screen(draft)
-            tracks = self._tracks
-            for key in (MAIN, *keys):
-                tracks = self._tracker.advance(draft, tracks, key)
-            results = {key: tracks[key].results for key in (MAIN, *keys)}
+            draft, rows, index, results = self._tried(experts, awake, context, keys)
             # Picking rows by number copies them, as it must: the next draft writes over these.
             screened = Screened(draft.data_on(rows, index), draft.verdicts(rows))
             return self._snapshot_of(draft, screened, rows, results)
+
+    def preview_all(self, experts: Any, awake: Any, context: Any, *keys: TrackKey) -> tuple[Snapshot, Ints]:
+        """Every row as it would be after `update`, and where those of `experts` lie. Keep `lock` to read it."""
+        with self.lock:
+            draft, rows, _, results = self._tried(experts, awake, context, keys)
+            return self._snapshot_of(draft, draft.as_issued(), slice(draft.size), results), rows
 
     def coefficients(self, key: TrackKey = MAIN) -> tuple[pd.Index, Floats, pd.Index | None]:
         """The columns, and their weights after all that is observed, with every expert awake.
@@ -215,6 +206,27 @@ class Learner:
             }
             self._history, self._on_trial = history, False
             self._attach_screen(history)
+
+    def _tried(
+        self, experts: Any, awake: Any, context: Any, keys: tuple[TrackKey, ...]
+    ) -> tuple[History, Ints, pd.Index, Results]:
+        """A draft with some rows to predict, their places and labels, and what the tracks issue on it."""
+        if self._history is None:
+            draft = self._first_history(None, matching.as_rows(experts, None, None), awake, context)
+            if draft is None:
+                raise ValueError("experts has no rows to forecast.")
+            index, rows = draft.index, np.arange(draft.size)
+        else:
+            data = self._read(self._history, None, experts, awake, context)
+            draft, rows = matching.draft_with_rows(self._history, data)
+            self._check_knowledge(draft, self._history.size, experts)
+            index = data.index if data.labelled else draft.labels.between(self._history.size, draft.size)
+            self._catch_up(MAIN, *keys)
+        self._attach_screen(draft)
+        tracks = self._tracks
+        for key in (MAIN, *keys):
+            tracks = self._tracker.advance(draft, tracks, key)
+        return draft, rows, index, {key: tracks[key].results for key in (MAIN, *keys)}
 
     def _require_history(self) -> History:
         if self._history is None:

@@ -1,0 +1,1 @@
+"""Paths through the issued quantiles, and what follows from them for whole periods."""
