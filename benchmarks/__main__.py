@@ -9,6 +9,7 @@ SECTIONS = (
     "tuning",
     "accuracy",
     "bands",
+    "periods",
     "builders",
     "records",
     "leads",

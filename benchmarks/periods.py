@@ -90,7 +90,12 @@ def accuracy(mixes):
             goals.append(verdict("at most 1", ratio <= 1))
             line(name, f"{coverage:.1%}", f"{ratio:.3f}", "; ".join(goals) if target else "")
         mean = np.exp(np.log(ratios).mean())
-        line("geometric mean", "", f"{mean:.3f}", verdict(f"at most {target}", mean <= target) if target else "")
+        line(
+            "geometric mean",
+            "",
+            f"{mean:.3f}",
+            verdict(f"at most {target}", mean <= target) if target else "",
+        )
 
     heading("Paths: scores over the baseline's", "set", "energy score", "Brier score of the peak's hour")
     ratios = []

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from mixture._base.clock import instants
 from mixture._base.leads import ISSUED, TIME, has_leads
 from mixture._forecaster.rows import later_rows, with_rows, with_vintages
 from mixture._forecaster.state import State
@@ -127,11 +128,13 @@ def flags_of(state: State) -> pd.DataFrame:
 
 def rows_of(frame: pd.DataFrame, table: Timetable, issue: int) -> pd.DataFrame:
     """One issue's part of a result of the mixture, on the times alone."""
-    times = table.rows(issue)
     if has_leads(frame.index):
         rows = frame[frame.index.get_level_values(ISSUED) == table.issued[issue]].droplevel(ISSUED)
     else:
-        rows = frame.loc[times[0] : times[-1]].rename_axis(TIME)
+        # A whole period is labelled by its start, which may come a little before its first row.
+        bounds = instants(table.times[[max(table.begins[issue] - 1, 0), table.stops[issue] - 1]])
+        first, stop = instants(frame.index).searchsorted(bounds, "right")
+        rows = frame.iloc[first if table.begins[issue] else 0 : stop].rename_axis(TIME)
     if not len(rows):
         raise ValueError(
             f"Nothing was issued at {table.issued[issue]}, since its rows came after later issues were made. "

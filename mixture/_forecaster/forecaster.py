@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ from mixture.experts._backtest.run import named_builders
 from mixture.rules import Rule
 
 _KIND = "Forecaster"
+Choice = dict[str, Any]  # the arguments by which a mixture's methods choose the rows of one issue
 
 
 class Forecaster:
@@ -150,30 +151,79 @@ class Forecaster:
             self._state = steps.updated(self._state, data, vintages, revise)
         return self
 
-    def forecast(self, level: float = 0.9, *, issued: Any = None, without: Any = None) -> pd.DataFrame:
+    def forecast(
+        self,
+        level: float = 0.9,
+        *,
+        of: str | None = None,
+        over: Any = None,
+        issued: Any = None,
+        without: Any = None,
+    ) -> pd.DataFrame:
         """Make and record an issue, and give its `forecast`, `lower` and `upper`.
 
         Asking again changes nothing.
 
         Args:
             level: the share of the observations that the band should hold.
+            of, over: as for `Mixture.band`, for a row on each period that the issue forecasts whole.
             issued: the time of the issue, or its date. The default is the latest that the observations have
                 reached. A later one is made from what there is, as are any before it.
             without: the names of covariates that are not to be had. They then count as dead feeds.
         """
         level = read_level(level)
-        with self._lock:
-            state = self._state
-            table, issue = self._find(state, issued)
-            without = named_covariates(without, state.covariates, "without")
-            if issue > table.made(state.ledger.until):
-                state = steps.issued(state, table, issue, without)
-            band = state.mixture.band(level)
-            ends = {"forecast": state.mixture.predictions, "lower": band.lower, "upper": band.upper}
-            result = rows_of(pd.DataFrame(ends), table, issue)
-            result.attrs["issued"] = table.issued[issue].isoformat()
-            self._state = state
-        return result
+
+        def ends(mixture: Mixture, _: Choice) -> pd.DataFrame:
+            band = mixture.band(level, of=of, over=over)
+            return pd.DataFrame({"forecast": band.predictions, "lower": band.lower, "upper": band.upper})
+
+        return self._of_issue(ends, issued, without)
+
+    def quantiles(self, taus: Any, *, issued: Any = None, without: Any = None) -> pd.DataFrame:
+        """Make and record an issue, and give its quantiles.
+
+        Args:
+            taus: as for `Mixture.quantiles`.
+            issued, without: as for `forecast`.
+        """
+        return self._of_issue(lambda mixture, _: mixture.quantiles(taus), issued, without)
+
+    def scenarios(self, n: int, *, seed: int = 0, issued: Any = None, without: Any = None) -> pd.DataFrame:
+        """Make and record an issue, and give paths on its rows.
+
+        Args:
+            n, seed: as for `Mixture.scenarios`.
+            issued, without: as for `forecast`.
+        """
+        return self._of_issue(lambda mixture, rows: mixture.scenarios(n, seed=seed, **rows), issued, without)
+
+    def peak_times(self, over: Any = "1D", *, issued: Any = None, without: Any = None) -> pd.Series:
+        """Make and record an issue, and give the probability that each row is the highest of its period.
+
+        Args:
+            over: as for `Mixture.peak_times`.
+            issued, without: as for `forecast`.
+        """
+        return self._of_issue(lambda mixture, rows: mixture.peak_times(over, **rows), issued, without)
+
+    def probability_above(
+        self,
+        value: float,
+        *,
+        of: str | None = None,
+        over: Any = None,
+        issued: Any = None,
+        without: Any = None,
+    ) -> pd.Series:
+        """Make and record an issue, and give the probability that each row or period is above a value.
+
+        Args:
+            value, of, over: as for `Mixture.probability_above`.
+            issued, without: as for `forecast`.
+        """
+        return self._of_issue(
+            lambda mixture, _: mixture.probability_above(value, of=of, over=over), issued, without
+        )
 
     def account(self, issued: Any = None) -> Account:
         """How an issue came about: its `fits`, its `flags`, and in `rows` what each expert said.
@@ -238,6 +288,23 @@ class Forecaster:
 
         with self._lock:
             return _views.card("forecaster", self).html()
+
+    def _of_issue(self, read: Callable[[Mixture, Choice], Any], issued: Any, without: Any) -> Any:
+        """Make an issue if need be, and give its part of what is read from the mixture."""
+        with self._lock:
+            state = self._state
+            table, issue = self._find(state, issued)
+            without = named_covariates(without, state.covariates, "without")
+            if issue > table.made(state.ledger.until):
+                state = steps.issued(state, table, issue, without)
+            moment, times = table.issued[issue], table.rows(issue)
+            choice = (
+                {"issued": moment} if state.recipe.schedule.horizon else {"period": (times[0], times[-1])}
+            )
+            result = rows_of(read(state.mixture, choice), table, issue)
+            result.attrs["issued"] = moment.isoformat()
+            self._state = state
+        return result
 
     @staticmethod
     def _find(state: State, issued: Any) -> tuple[Timetable, int]:

@@ -30,10 +30,10 @@ class Evidence(NamedTuple):
         means = np.append(np.nan, pd.Series(values).ewm(alpha=rate, ignore_na=True).mean())[self.known]
         if prior is None:
             return means
-        seen = self.count(values)
+        seen = self.seen(values)
         return prior + np.nan_to_num(means - prior) * seen / (seen + TRUST)
 
-    def count(self, values: Floats) -> Ints:
+    def seen(self, values: Floats) -> Ints:
         """How many of the values each knew."""
         return np.append(0, np.cumsum(~np.isnan(values)))[self.known]
 
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 def calibrated(evidence: Evidence) -> Floats:
     """Sorted quantiles, periods × `LEVELS`."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        y, forecast, median, spread, discord, known = evidence
+        y, _, median, spread, _, known = evidence
         unit = np.where(spread > 0, spread, np.nan)
         bias = evidence.past(((y - median) / unit).clip(-LARGEST_ERROR, LARGEST_ERROR), SLOW, 0.0)
         centre = median + spread * bias

@@ -50,8 +50,8 @@ class Statistic(NamedTuple):
         quantiles, seen = np.empty((len(y), len(LEVELS))), np.empty(len(y), np.int64)
         for lane in _lanes(periods):
             known = np.maximum.accumulate(ends[lane]).searchsorted(times_known[lane])
-            evidence = Evidence(*(column[lane] for column in columns), known)
-            quantiles[lane], seen[lane] = calibrated(evidence), evidence.count(evidence.y)
+            evidence = Evidence._make([*(column[lane] for column in columns), known])
+            quantiles[lane], seen[lane] = calibrated(evidence), evidence.seen(evidence.y)
         return cls(issued, periods, of, over, quantiles, seen)
 
     def holding(self, rows: Ints) -> Statistic:
@@ -76,7 +76,7 @@ class Statistic(NamedTuple):
             periods.reduced(part[rows], self.of)
             for part in (snapshot.data.y, self.issued.forecast, snapshot.given.y)
         )
-        reliable = (self.seen >= WARM_UP) & periods.reduced(self.issued.reliable[rows], "min")
+        reliable = (self.seen >= WARM_UP) & (periods.reduced(self.issued.reliable[rows], "min") > 0)
         faulty = (np.isnan(y) & ~np.isnan(given)).any()
         columns = y, forecast, lower, upper, reliable, given if faulty else None
         return labelled_band(level, "paths", snapshot.schedule, periods.labels, self._name(), columns)

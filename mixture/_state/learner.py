@@ -174,7 +174,7 @@ class Learner:
             return self._snapshot_of(draft, screened, rows, results)
 
     def preview_all(self, experts: Any, awake: Any, context: Any, *keys: TrackKey) -> tuple[Snapshot, Ints]:
-        """Every row as it would be after `update`, and where those of `experts` lie. Keep `lock` to read it."""
+        """Every row as it would be after `update`, and where these lie. Hold `lock` while reading it."""
         with self.lock:
             draft, rows, _, results = self._tried(experts, awake, context, keys)
             return self._snapshot_of(draft, draft.as_issued(), slice(draft.size), results), rows
