@@ -22,7 +22,7 @@ from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
 from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of, screened_oracle
-from mixture._paths.issued import Issued
+from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
 from mixture._scores.errors import mean_loss, regret
 from mixture._scores.summary import score_table
@@ -364,10 +364,10 @@ class Mixture(OnlineModel):
         with self._learner.lock:
             return _views.card("mixture", self).html()
 
-    def _issued_in(self, snapshot: Snapshot) -> Issued:
+    def _issued_in(self, snapshot: Snapshot) -> IssuedRows:
         track = snapshot.tracks[ADAPTIVE]
         laws = Laws(track.predictions, LEVELS, snapshot.limits)
-        return Issued(snapshot, laws, snapshot.predictions, track.parameters[RELIABLE] > 0)
+        return IssuedRows(snapshot, laws, snapshot.predictions, track.parameters[RELIABLE] > 0)
 
 
 def _is_for_periods(key: TrackKey, of: Any, over: Any) -> bool:

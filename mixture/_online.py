@@ -12,7 +12,7 @@ from mixture._bands.result import Band
 from mixture._base.arguments import Limits, finite
 from mixture._base.timing import Timing, carrying
 from mixture._inputs.vetting import VOUCHED, Vetting
-from mixture._paths.issued import Issued
+from mixture._paths.issued import IssuedRows
 from mixture._paths.scenarios import peak_chances, scenario_table
 from mixture._paths.statistic import Statistic
 from mixture._state import storage
@@ -179,10 +179,10 @@ class OnlineModel(ABC):
             return restored, (type(self), contents_of(self), dict(self._seen))
 
     @abstractmethod
-    def _issued_in(self, snapshot: Snapshot) -> Issued:
+    def _issued_in(self, snapshot: Snapshot) -> IssuedRows:
         """The law of each row of a snapshot that has the `_QUANTILE_TRACKS`."""
 
-    def _issued(self) -> Issued:
+    def _issued(self) -> IssuedRows:
         return self._issued_in(self._learner.snapshot(*self._QUANTILE_TRACKS))
 
     def _period_band(self, level: float, limits: Limits, of: Any, over: Any) -> Band:

@@ -12,7 +12,7 @@ from mixture._base.arguments import read_level, read_levels, read_limits
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying
 from mixture._online import OnlineModel
-from mixture._paths.issued import Issued
+from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
 from mixture._quantiles.band import central_band, interpolated, median, reliable
 from mixture._quantiles.columns import expert_names, layout_of, levels_of
@@ -235,7 +235,7 @@ class QuantileMixture(OnlineModel):
         with self._learner.lock:
             return _views.card("quantiles", self).html()
 
-    def _issued_in(self, snapshot: Snapshot) -> Issued:
+    def _issued_in(self, snapshot: Snapshot) -> IssuedRows:
         levels = layout_of(snapshot.data.names).levels
         if len(levels) < 2:
             raise ValueError(
@@ -244,7 +244,7 @@ class QuantileMixture(OnlineModel):
             )
         forecast = median(snapshot)
         laws = Laws(snapshot.predictions, levels, snapshot.limits)
-        return Issued(snapshot, laws, forecast, reliable(snapshot, forecast))
+        return IssuedRows(snapshot, laws, forecast, reliable(snapshot, forecast))
 
 
 def _at_levels(snapshot: Snapshot, taus: Any, limits: Any) -> pd.DataFrame:

@@ -15,7 +15,7 @@ SHAPE = 0.72 * np.log(LEVELS / (1 - LEVELS))  # a logistic law whose mean absolu
 STEP_TRUST, LEAST_STEP = 150.0, 0.005
 
 
-class Evidence(NamedTuple):
+class PeriodRecord(NamedTuple):
     """One period after another, at one lead. Only `y` was unknown when each was issued."""
 
     y: Floats
@@ -38,16 +38,16 @@ class Evidence(NamedTuple):
         return np.append(0, np.cumsum(~np.isnan(values)))[self.known]
 
 
-def calibrated(evidence: Evidence) -> Floats:
+def calibrated(record: PeriodRecord) -> Floats:
     """Sorted quantiles, periods × `LEVELS`."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        y, _, median, spread, _, known = evidence
+        y, _, median, spread, _, known = record
         unit = np.where(spread > 0, spread, np.nan)
-        bias = evidence.past(((y - median) / unit).clip(-LARGEST_ERROR, LARGEST_ERROR), SLOW, 0.0)
+        bias = record.past(((y - median) / unit).clip(-LARGEST_ERROR, LARGEST_ERROR), SLOW, 0.0)
         centre = median + spread * bias
         sizes = np.minimum(np.abs(y - centre) / unit, LARGEST_ERROR)
-        scale = spread * evidence.past(sizes, SLOW / 2, 1.0)
-        lately = np.nan_to_num(evidence.past(sizes * unit, MEDIUM) / scale, nan=1.0, posinf=1.0)
+        scale = spread * record.past(sizes, SLOW / 2, 1.0)
+        lately = np.nan_to_num(record.past(sizes * unit, MEDIUM) / scale, nan=1.0, posinf=1.0)
         scale = scale * lately**0.35
         errors = np.where(scale > 0, (y - centre) / scale, np.nan)
     return centre[:, None] + scale[:, None] * _tracked(errors, known)

@@ -12,7 +12,7 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
 from mixture._base.leads import ISSUED, has_leads, wall_leads
-from mixture._paths.issued import Issued, starts_of
+from mixture._paths.issued import IssuedRows, starts_of
 
 CYCLES, HALF_LIFE = 104, 90  # how many earlier cycles lend their curves, and how fast their weight fades
 # Waves of every length stand in for curves at first: errors are taken to persist on all time scales alike.
@@ -32,7 +32,7 @@ class Copula:
         rows: those that may be asked for, in order.
     """
 
-    def __init__(self, issued: Issued, rows: Ints) -> None:
+    def __init__(self, issued: IssuedRows, rows: Ints) -> None:
         self._issued = issued
         self._starts, self._stride = _cycles(issued)
         self._lasts = np.append(self._starts[1:], len(issued.index)) - 1
@@ -69,7 +69,7 @@ class Copula:
         return self._starts.searchsorted(rows, "right") - 1
 
 
-def _cycles(issued: Issued) -> tuple[Ints, int]:
+def _cycles(issued: IssuedRows) -> tuple[Ints, int]:
     """The first row of each cycle, and how many cycles lie between two that are alike."""
     index = issued.index
     if isinstance(index, TIME_INDEXES):

@@ -15,7 +15,7 @@ from mixture._state.snapshot import Snapshot
 
 
 @dataclass(frozen=True, eq=False)
-class Issued:
+class IssuedRows:
     """Every row of a mixture, with its law.
 
     Attributes:

@@ -11,7 +11,7 @@ from mixture._base.leads import has_leads
 from mixture._inputs.lead_rows import rows_of_issue
 from mixture._inputs.selection import rows_in
 from mixture._paths.copula import CURVES, Copula, even_draws, random_draws
-from mixture._paths.issued import Issued
+from mixture._paths.issued import IssuedRows
 from mixture._paths.periods import Periods
 from mixture._state.history import observed_until
 
@@ -19,7 +19,7 @@ PEAK_PATHS = 512
 _ROWS = 512  # whose paths are held at once
 
 
-def scenario_table(issued: Issued, n: Any, period: Any, issue: Any, seed: Any) -> pd.DataFrame:
+def scenario_table(issued: IssuedRows, n: Any, period: Any, issue: Any, seed: Any) -> pd.DataFrame:
     """A column for each path. The arguments are those of `Mixture.scenarios`."""
     n, seed = whole(n, "n", 1), whole(seed, "seed")
     rows = waiting_rows(issued) if period is None and issue is None else chosen_rows(issued, period, issue)
@@ -33,7 +33,7 @@ def scenario_table(issued: Issued, n: Any, period: Any, issue: Any, seed: Any) -
     return pd.DataFrame(paths, issued.index[rows], pd.RangeIndex(n, name="path"), copy=False)
 
 
-def peak_chances(issued: Issued, over: Any, period: Any, issue: Any) -> pd.Series:
+def peak_chances(issued: IssuedRows, over: Any, period: Any, issue: Any) -> pd.Series:
     """The probability that each row is the highest of its period, as `Mixture.peak_times` gives it."""
     rows = chosen_rows(issued, period, issue)
     periods = Periods.of(issued.index, issued.snapshot.schedule, over)
@@ -53,14 +53,14 @@ def _shares_of_peaks(periods: Periods, paths: Floats) -> Floats:
         return (peaks / ties).mean(axis=1)
 
 
-def waiting_rows(issued: Issued) -> Ints:
+def waiting_rows(issued: IssuedRows) -> Ints:
     """The rows after the last observation. With leads, those of the latest issue."""
     index = issued.index
     rows = rows_of_issue(index) if has_leads(index) else np.arange(len(index))
     return rows[observed_until(issued.snapshot.given.y[rows]) :]
 
 
-def chosen_rows(issued: Issued, period: Any, issue: Any) -> Ints:
+def chosen_rows(issued: IssuedRows, period: Any, issue: Any) -> Ints:
     """The rows that forecast a period, from one issue or from all."""
     index = issued.index
     if issue is None:

@@ -13,9 +13,9 @@ from mixture._bands.result import Band, labelled_band
 from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.leads import times_of
-from mixture._paths.calibration import Evidence, calibrated
+from mixture._paths.calibration import PeriodRecord, calibrated
 from mixture._paths.copula import Copula, even_draws
-from mixture._paths.issued import Issued
+from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
 from mixture._paths.periods import Periods, read_of, read_over
 
@@ -26,7 +26,7 @@ _ROWS = 2048  # whose paths are held at once
 class Statistic(NamedTuple):
     """One statistic of each period, with the quantiles that were issued for it."""
 
-    issued: Issued
+    issued: IssuedRows
     periods: Periods
     of: str
     over: Any
@@ -34,7 +34,7 @@ class Statistic(NamedTuple):
     seen: Ints  # how many earlier periods calibrated each
 
     @classmethod
-    def calibrated(cls, issued: Issued, of: Any, over: Any) -> Statistic:
+    def calibrated(cls, issued: IssuedRows, of: Any, over: Any) -> Statistic:
         """Every whole period. `over` is a day if it is None."""
         of, over = read_of(of), "1D" if over is None else over
         periods = Periods.of(issued.index, issued.snapshot.schedule, over)
@@ -50,8 +50,8 @@ class Statistic(NamedTuple):
         quantiles, seen = np.empty((len(y), len(LEVELS))), np.empty(len(y), np.int64)
         for lane in _lanes(periods):
             known = np.maximum.accumulate(ends[lane]).searchsorted(times_known[lane])
-            evidence = Evidence._make([*(column[lane] for column in columns), known])
-            quantiles[lane], seen[lane] = calibrated(evidence), evidence.seen(evidence.y)
+            record = PeriodRecord._make([*(column[lane] for column in columns), known])
+            quantiles[lane], seen[lane] = calibrated(record), record.seen(record.y)
         return cls(issued, periods, of, over, quantiles, seen)
 
     def holding(self, rows: Ints) -> Statistic:
@@ -100,7 +100,7 @@ class Statistic(NamedTuple):
         return name if target is None else f"{name} of {target}"
 
 
-def _from_paths(issued: Issued, periods: Periods, of: str) -> tuple[Floats, Floats]:
+def _from_paths(issued: IssuedRows, periods: Periods, of: str) -> tuple[Floats, Floats]:
     """The median of each period's statistic over its paths, and their mean distance from it."""
     copula, draws = Copula(issued, periods.rows()), even_draws(PATHS)
     medians, spreads = [], []
@@ -111,7 +111,7 @@ def _from_paths(issued: Issued, periods: Periods, of: str) -> tuple[Floats, Floa
     return np.concatenate(medians), np.concatenate(spreads)
 
 
-def _discord(issued: Issued) -> Floats:
+def _discord(issued: IssuedRows) -> Floats:
     """The mean distance of each row's experts from its forecast."""
     data = issued.snapshot.data
     gaps = np.abs(data.experts - issued.forecast[:, None])
