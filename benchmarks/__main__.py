@@ -10,6 +10,7 @@ SECTIONS = (
     "accuracy",
     "bands",
     "periods",
+    "holidays",
     "builders",
     "records",
     "leads",

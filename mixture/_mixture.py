@@ -49,6 +49,8 @@ class Mixture(OnlineModel):
         context: covariates for the rules that use them, as a frame or as names of columns of `experts`.
         screen: set faulty values aside, and list them in `flags`. False takes every value as it is.
         limits: the (lowest, highest) values that can occur, such as (0, None). Nothing issued passes them.
+        holidays: a country such as "FR", a region such as "AU-VIC", or dates. Bands widen on and around them.
+            By default, those that `experts` carries.
 
     >>> experts = pd.DataFrame({"low": [9.0, 10, 11], "high": [13.0, 14, 15]})
     >>> mix = Mixture([10, 11, None], experts, "BOA")
@@ -73,6 +75,7 @@ class Mixture(OnlineModel):
         context: Any = None,
         screen: bool = True,
         limits: Any = None,
+        holidays: Any = None,
     ) -> None:
         settings = Settings.read(
             model,
@@ -83,6 +86,7 @@ class Mixture(OnlineModel):
             schedule=schedule,
             screen=screen,
             limits=limits,
+            holidays=holidays,
         )
         super().__init__(Learner(POINTS, settings), ("loss",))
         self._learner.start(y, experts, awake, context)

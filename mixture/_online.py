@@ -20,7 +20,7 @@ from mixture._state.learner import Learner
 from mixture._state.snapshot import Snapshot, TrackKey
 from mixture.rules import Rule
 
-_OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits")
+_OPTIONS = ("model", "gradient", "prior", "schedule", "screen", "limits", "holidays")
 
 
 class OnlineModel(ABC):

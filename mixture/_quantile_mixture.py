@@ -38,6 +38,7 @@ class QuantileMixture(OnlineModel):
             bandwidth, in units of probability, and a list of them is a grid to tune over.
         gradient, prior, awake, schedule, context: as for `Mixture`, with an entry for each expert.
         screen, limits: as for `Mixture`.
+        holidays: likewise. On and around them, the quantiles spread further from their middle.
 
     >>> narrow, wide = pd.DataFrame({0.1: [9.0] * 3, 0.9: 11.0}), pd.DataFrame({0.1: [5.0] * 3, 0.9: 15.0})
     >>> mix = QuantileMixture([10, 10.5, None], pd.concat({"narrow": narrow, "wide": wide}, axis=1))
@@ -59,9 +60,17 @@ class QuantileMixture(OnlineModel):
         context: Any = None,
         screen: bool = True,
         limits: Any = None,
+        holidays: Any = None,
     ) -> None:
         settings = Settings.read(
-            model, "pinball", gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
+            model,
+            "pinball",
+            gradient=gradient,
+            prior=prior,
+            schedule=schedule,
+            screen=screen,
+            limits=limits,
+            holidays=holidays,
         )
         settings = replace(settings, smoothing=read_smoothing(smoothing, settings.model))
         super().__init__(Learner(QUANTILES, settings), ("smoothing",))

@@ -1,11 +1,13 @@
 """Holidays and the days around them: in the calendar, in the builders and in the bands."""
 
+import copy
+
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from mixture import Forecaster, experts
+from mixture import Forecaster, Mixture, QuantileMixture, Schedule, experts
 from mixture._base.holidays import AFTER, BEFORE, BRIDGE, HOLIDAY, ORDINARY, YEAR_END, Flagged, Holidays
 from mixture.experts import AR, GAM, LightGBM
 from support.builders import backtest, build, rmse
@@ -129,3 +131,81 @@ def test_a_forecaster_gives_the_same_however_it_is_fed(holidays, tmp_path):
         desk.forecast()
     assert_frame_equal(desk.mixture.experts, whole.mixture.experts, check_freq=False)
     assert_frame_equal(desk.mixture.quantiles([0.1]), whole.mixture.quantiles([0.1]), check_freq=False)
+
+
+def noisy(factor, last="2019-12-31"):
+    """Noise that is so many times larger on holidays and bridge days, two experts, and those rows."""
+    times = pd.date_range("2017-12-01", last, freq="4h")
+    special = np.isin(Holidays.read("FR").kinds(days(*times.date)), [HOLIDAY, BRIDGE])
+    y = pd.Series(np.random.default_rng(0).normal(1000, np.where(special, 10 * factor, 10)), times)
+    return y, pd.DataFrame({"low": 999.0, "high": 1001.0}, times), special
+
+
+def quantile_experts(index):
+    return pd.DataFrame({("normal", 0.05): 983.55, ("normal", 0.5): 1000.0, ("normal", 0.95): 1016.45}, index)
+
+
+@pytest.mark.parametrize("kind", [Mixture, QuantileMixture])
+def test_a_band_learns_how_much_wider_holidays_need_it(kind):
+    def band(factor, holidays):
+        y, forecasts, special = noisy(factor)
+        forecasts = forecasts if kind is Mixture else quantile_experts(y.index)
+        mix = kind(y, forecasts, schedule="day ahead", screen=False, holidays=holidays)
+        return mix.band(0.9).summary(pd.Series(special, y.index))
+
+    blind, knowing, calm = band(2, None), band(2, "FR"), band(1, "FR")
+    assert blind["coverage"][True] < 0.7 and knowing["coverage"][True] > 0.8
+    assert knowing["score"][True] < 0.85 * blind["score"][True]
+    assert knowing["score"][False] < 1.01 * blind["score"][False]
+    assert 1 < calm["width"][True] / calm["width"][False] < 1.3
+
+
+@pytest.mark.parametrize("kind", [Mixture, QuantileMixture])
+def test_holidays_are_saved_and_hold_for_later_rows(kind, tmp_path):
+    y, forecasts, _ = noisy(2, "2018-01-03")
+    forecasts = forecasts if kind is Mixture else quantile_experts(y.index)
+    fed = kind(schedule="day ahead", holidays="FR")
+    for number, (_, day) in enumerate(forecasts.groupby(y.index.date)):
+        if number % 12 == 0:
+            fed.save(tmp_path / "fed.mix")
+            fed = kind.load(tmp_path / "fed.mix")
+        fed.update(y[day.index], day).band()
+    whole = kind(y, forecasts, schedule="day ahead", holidays="FR").band().to_frame()
+    assert_frame_equal(fed.band().to_frame(), whole, check_freq=False)
+    assert not kind(y, forecasts, schedule="day ahead").band().to_frame().equals(whole)
+
+
+@pytest.mark.parametrize("horizon", [None, "2D"])
+def test_built_experts_carry_a_flag_to_the_band(horizon):
+    data, schedule = french("12h", "2017", "2018-06-30"), Schedule.every("1D", horizon=horizon)
+
+    def built(last):
+        return build(data[:last], "2018", schedule=schedule, builders=[experts.Constant()])
+
+    def widths(band):
+        return (band.upper - band.lower).groupby(level=-1).last()
+
+    whole, may = Mixture(data["load"], built("2018-06-30")), "2018-05-10"  # Ascension
+    blind = whole.rerun(holidays=[])
+    assert (widths(whole.band())[may] > 1.3 * widths(blind.band())[may]).all()
+    early = Mixture(data["load"], built("2018-04-21")[:"2018-04-20"])
+    later = built("2018-06-30")["2018-04-21":]
+    assert_frame_equal(
+        early.update(data["load"], later).band().to_frame(), whole.band().to_frame(), check_freq=False
+    )
+
+
+def test_a_calendar_that_comes_later_leaves_the_earlier_days_alone():
+    y, forecasts, _ = noisy(2, "2018-01-03")
+    mix = Mixture(y[:"2017-12-30"], forecasts[:"2017-12-30"], schedule="day ahead")
+    before, later = copy.copy(mix).band().upper, forecasts["2017-12-31":]
+    blind = mix.predict_band(later).upper
+    later.attrs = Mixture(y, forecasts, schedule="day ahead", holidays="FR").experts.attrs
+    foreseen, issued = mix.predict_band(later).upper, mix.update(None, later).band().upper
+    np.testing.assert_array_equal(issued, [*before, *foreseen])
+    assert (foreseen["2018-01-01"] > blind["2018-01-01"]).all()
+
+
+def test_holidays_need_a_time_index():
+    with pytest.raises(TypeError, match="time index"):
+        Mixture([1, 2], [[1, 2], [2, 3]], holidays="FR")

@@ -10,6 +10,7 @@ import numpy as np
 
 from mixture._bands.calibration import calibrated
 from mixture._bands.features import BandFeatures, features_of, filled, within
+from mixture._bands.holidays import widening
 from mixture._bands.levels import LEVELS
 from mixture._bands.regression import fitted
 from mixture._bands.reliability import RELIABLE, is_reliable
@@ -45,6 +46,7 @@ class AdaptiveBand(Rule):
             centre = _centre(features, means)
             scale = filled(_scale(features, centre, means), filled(2 * features.typical, features.spread))
             scale[features.certain] = 0
+            scale *= widening(means, (features.errors - centre.shift) / scale)
             telling = (scale > 0) & (features.typical > 0)
             standardised = np.where(telling, (rows.y - forecasts - centre.shift) / scale, np.nan)
             quantiles = calibrated(rows, run, standardised, features.weight, features.reach, seasons.hours)

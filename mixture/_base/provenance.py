@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits, read_limits
-from mixture._base.clock import TIME_INDEXES
+from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
+from mixture._base.holidays import NO_HOLIDAYS, Holidays
 from mixture._base.leads import times_of
 
 _KEYS = {"covariates", "flags", "limits", "resting"}
@@ -24,29 +25,40 @@ class Provenance(NamedTuple):
     flags: str = "[]"  # what was set aside or filled. It is JSON, since pandas copies `attrs` at every step.
     limits: Limits = NO_LIMITS  # as stated
     resting: Limits = NO_LIMITS  # the floor and the ceiling that the target rested on at the first issue
+    holidays: Holidays = NO_HOLIDAYS
 
     @classmethod
     def of(cls, experts: Any) -> Provenance:
         """What a frame of experts carries."""
         return cls.from_attrs(getattr(experts, "attrs", {}))
 
+    @staticmethod
+    def may_grow_with(experts: Any) -> bool:
+        """Whether later rows carry anything that has to be joined. It is quicker than reading them."""
+        attrs = getattr(experts, "attrs", {})
+        return bool(attrs.get("covariates") or attrs.get("holidays"))
+
     @classmethod
     def from_attrs(cls, attrs: Mapping[Any, Any]) -> Provenance:
         if not attrs.keys() >= _KEYS:
             return UNKNOWN
         limits, resting = read_limits(attrs["limits"]), read_limits(attrs["resting"])
-        return cls(tuple(attrs["covariates"]), attrs["flags"], limits, resting)
+        holidays = Holidays.from_text(attrs.get("holidays", ""))
+        return cls(tuple(attrs["covariates"]), attrs["flags"], limits, resting, holidays)
 
     def attrs(self) -> dict[str, Any]:
         """Plain values, which `from_attrs` reads."""
         if self == UNKNOWN:
             return {}
-        limits, resting = ([end if math.isfinite(end) else None for end in ends] for ends in self[2:])
+        limits, resting = (
+            [end if math.isfinite(end) else None for end in ends] for ends in (self.limits, self.resting)
+        )
         return {
             "covariates": list(self.covariates),
             "flags": self.flags,
             "limits": limits,
             "resting": resting,
+            "holidays": self.holidays.as_text(),
         }
 
     def joined(self, later: Provenance) -> Provenance:
@@ -56,6 +68,13 @@ class Provenance(NamedTuple):
         runs = {(run[0], *run[2:4]): run for each in (self, later) for run in json.loads(each.flags)}
         covariates = tuple(sorted({*self.covariates, *later.covariates}))
         return self._replace(covariates=covariates, flags=flags_as_text(runs.values()))
+
+    def with_holidays(self, later: Holidays, held: pd.Index) -> Provenance:
+        """With the holidays that later rows bring. The days up to the last label `held` stay as they are."""
+        times = times_of(held)
+        if not isinstance(times, TIME_INDEXES):
+            return self
+        return self._replace(holidays=self.holidays.joined(later, int(wall_clock(times)[-1] // DAY)))
 
     def added_to(self, flags: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
         """A mixture's own flags, and those of the covariates that have begun by the end of its index."""

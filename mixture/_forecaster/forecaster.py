@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_level
-from mixture._base.holidays import Holidays
+from mixture._base.holidays import plain_holidays
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import read_schedule
@@ -100,7 +100,7 @@ class Forecaster:
             bool(screen),
             limits,
             threads,
-            Holidays.read(holidays).argument,
+            plain_holidays(holidays),
         )
         known_ahead = covariates.drop([*recipe.past_only, *held], errors="ignore")
         context, flags = named_covariates(context, list(known_ahead), "context"), runs_of(rows.index, [])

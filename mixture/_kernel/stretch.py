@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._base.holidays import NO_HOLIDAYS, Holidays
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
 from mixture._kernel.contract import Kernel
@@ -40,6 +41,7 @@ class Stretch(NamedTuple):
     importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
     units: Floats | None = None  # each row's unit, in that of the first rows
     resting: Floats | None = None  # rows × 2: the floor and the ceiling that the series rests on
+    holidays: Holidays = NO_HOLIDAYS  # for a band
 
     def over(self, forecasts: Floats, prior: Floats | None = None) -> "Stretch":
         """The same rows, with other forecasts for experts."""

@@ -10,6 +10,7 @@ import pandas as pd
 from mixture._base.arrays import Floats
 from mixture._inputs.frames import Data, read, read_prior
 from mixture._quantiles import columns
+from mixture._quantiles.holidays import Widened
 from mixture._quantiles.levelwise import Levelwise
 from mixture._quantiles.smoothing import BANDWIDTHS
 from mixture._state import matching
@@ -60,7 +61,8 @@ class PairReader:
 
 
 def _rule_for(settings: Settings, key: TrackKey, names: pd.Index) -> Rule:
-    return Levelwise(settings.model, settings.smoothing or (), columns.layout_of(names), key == WEIGHTS)
+    layout = columns.layout_of(names)
+    return Widened(Levelwise(settings.model, settings.smoothing or (), layout, key == WEIGHTS))
 
 
 QUANTILES = Design(PairReader(), _rule_for, promised=(WEIGHTS,))

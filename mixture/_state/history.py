@@ -143,6 +143,7 @@ class History:
             positions=table["position"][span] if "position" in table else None,
             parts=table["part"][span] if "part" in table else None,
             issue_sizes=table["issue_size"][span] if "issue_size" in table else None,
+            holidays=self.provenance.holidays,
         )
         if self.screening is None:
             return rows

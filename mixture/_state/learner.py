@@ -12,7 +12,9 @@ import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
-from mixture._base.leads import has_leads
+from mixture._base.clock import TIME_INDEXES
+from mixture._base.holidays import NO_HOLIDAYS, Holidays
+from mixture._base.leads import has_leads, times_of
 from mixture._base.provenance import UNKNOWN, Provenance
 from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import Timing, carried, schedule_for
@@ -116,13 +118,14 @@ class Learner:
                 return
             frontier, size = self._history.frontier, self._history.size
             plain = awake is None and context is None and self._tracks[MAIN].built_in
-            plain = plain and not getattr(experts, "attrs", {}).get("covariates")
+            plain = plain and not Provenance.may_grow_with(experts)
             if plain and not self._may_be_untrue(experts) and append_if_clean(self._history, y, experts):
                 # The screen costs ten times as much as this, so it waits for the next read.
                 self._unscreened = size if self._unscreened is None else self._unscreened
                 return
             self._screen_the_rest()
             draft = self._history.draft()
+            draft.provenance = self._provenance_with(experts)
             try:
                 self._feed(draft, y, experts, awake, context, revise)
             except Conflict as conflict:
@@ -130,7 +133,6 @@ class Learner:
                     f"{conflict} To replace it and relearn, pass revise=True. If these are new rows, "
                     "give them new labels."
                 ) from None
-            draft.provenance = draft.provenance.joined(Provenance.of(experts))
             if draft.revision == self._history.revision:
                 self._commit(draft)
                 self._warn(frontier, size)
@@ -219,6 +221,7 @@ class Learner:
         else:
             data = self._read(self._history, None, experts, awake, context)
             draft, rows = matching.draft_with_rows(self._history, data)
+            draft.provenance = self._provenance_with(experts)
             self._check_knowledge(draft, self._history.size, experts)
             index = data.index if data.labelled else draft.labels.between(self._history.size, draft.size)
             self._catch_up(MAIN, *keys)
@@ -259,7 +262,19 @@ class Learner:
         history = kind.of(data, fitting(schedule, data.index), prior, y_given)
         own = self.settings.limits is not NO_LIMITS  # limits=(None, None) is a choice too
         history.provenance = provenance._replace(limits=NO_LIMITS) if own else provenance
+        if self.settings.holidays is not None:
+            if self.settings.holidays and not isinstance(times_of(data.index), TIME_INDEXES):
+                raise TypeError("holidays needs dates, and the rows have none. Give experts a time index.")
+            history.provenance = history.provenance._replace(holidays=Holidays.read(self.settings.holidays))
         return history
+
+    def _provenance_with(self, experts: Any) -> Provenance:
+        """What the history carries, once it has some later rows."""
+        history, later = self._require_history(), Provenance.of(experts)
+        joined = history.provenance.joined(later)
+        if self.settings.holidays is not None or later.holidays in (NO_HOLIDAYS, joined.holidays):
+            return joined
+        return joined.with_holidays(later.holidays, history.labels.between(history.size - 1, history.size))
 
     def _read(self, history: History, y: Any, experts: Any, awake: Any, context: Any) -> Data:
         return self.design.reader.later_rows(history, y, experts, awake, context, self.settings)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mixture._base.arguments import Limits, read_limits
+from mixture._base.holidays import plain_holidays
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import Timing, read_schedule
 from mixture._inputs.vetting import Vetting
@@ -24,6 +25,7 @@ class Settings:
     schedule: Timing | None  # None leaves it to the first rows
     screen: bool
     limits: Limits
+    holidays: str | list[str] | None  # None leaves them to the experts
     smoothing: tuple[float, ...] | None = None  # bandwidths, for experts that give quantiles
 
     @property
@@ -43,6 +45,7 @@ class Settings:
         schedule: Timing | str | None = None,
         screen: bool = True,
         limits: Any = None,
+        holidays: Any = None,
     ) -> Settings:
         """Settings from the arguments of `Mixture`."""
         rule, loss = read_rule(model), read_loss(loss, tau)
@@ -50,7 +53,14 @@ class Settings:
         if schedule is not None:
             schedule = read_schedule(schedule)
         return cls(
-            rule, loss, bool(gradient), copy.deepcopy(prior), schedule, bool(screen), read_limits(limits)
+            rule,
+            loss,
+            bool(gradient),
+            copy.deepcopy(prior),
+            schedule,
+            bool(screen),
+            read_limits(limits),
+            plain_holidays(holidays),
         )
 
     @property

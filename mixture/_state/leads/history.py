@@ -205,6 +205,7 @@ class LeadHistory(History):
             self.context_names,
             size=len(rows),
             observed_until=observed_until(table["y"]),
+            provenance=self.provenance,
         )
 
 

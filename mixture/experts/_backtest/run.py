@@ -240,7 +240,7 @@ def resume(
     forecasts = _side_by_side(tables, next(iter(tables.values())).index)  # less any era that is wholly made
     names = tuple(str(name) for name in covariates.known_ahead if name != PUBLIC)
     runs = flags_as_text(flags.itertuples(index=False))
-    provenance = Provenance(names, runs, limits, y.resting(history))
+    provenance = Provenance(names, runs, limits, y.resting(history), covariates.holidays)
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
     if afresh:

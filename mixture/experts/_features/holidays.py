@@ -39,7 +39,7 @@ def with_holidays(covariates: Covariates, given: Holidays, grid: TimeGrid, past:
     """
     names: list[Hashable] = [] if given == NO_HOLIDAYS else [PUBLIC]
     if "week" not in grid.seasons:
-        return covariates._replace(holidays=given, holiday_flags=tuple(names))
+        return covariates._replace(holiday_flags=tuple(names))
     days, history = grid.clock // DAY, len(past)
     dates, first_rows = np.unique(days, return_index=True)
     marked = np.zeros(len(dates), bool)
@@ -58,7 +58,7 @@ def with_holidays(covariates: Covariates, given: Holidays, grid: TimeGrid, past:
 
 def around_holidays(covariates: Covariates, grid: TimeGrid) -> dict[str, Floats]:
     """The features of the days around a holiday, each 0 or 1. No day has two of them."""
-    if not covariates.holiday_flags or "week" not in grid.seasons:
+    if covariates.holidays == NO_HOLIDAYS:
         return {}
     kinds = covariates.holidays.kinds(grid.clock // DAY)
     return {name: (kinds == kind).astype(float) for name, kind in _AROUND.items()}
