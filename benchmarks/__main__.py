@@ -13,6 +13,7 @@ SECTIONS = (
     "holidays",
     "builders",
     "records",
+    "pretrained",
     "leads",
     "views",
     "rates",

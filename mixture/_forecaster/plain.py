@@ -25,7 +25,7 @@ from mixture.experts.lightgbm import FittedLightGBM, library
 
 # Saved files hold the names of these classes and of their fields.
 _BUILDERS = experts.AR, experts.GAM, experts.LightGBM
-_BASELINES = experts.Bounds, experts.Constant, experts.Given, experts.SeasonalNaive
+_BASELINES = experts.Bounds, experts.Constant, experts.Given, experts.Pretrained, experts.SeasonalNaive
 _TERMS = experts.Categorical, experts.Cyclic, experts.Linear, experts.Smooth
 _FITS = FittedAR, FittedGAM, FittedLightGBM, Part, Basis, FitKey
 _CLASSES: dict[str, Any] = {each.__name__: each for each in (*_BUILDERS, *_BASELINES, *_TERMS, *_FITS)}

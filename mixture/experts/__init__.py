@@ -9,6 +9,7 @@ from mixture.experts.gam.model import GAM
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
 from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
+from mixture.experts.pretrained import Pretrained
 from mixture.experts.wrapped import Regressor
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Given",
     "LightGBM",
     "Linear",
+    "Pretrained",
     "Regressor",
     "SeasonalNaive",
     "Smooth",

@@ -14,6 +14,7 @@ from mixture.experts.builder import Builder, Fit
 from mixture.experts.gam.model import GAM
 from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
+from mixture.experts.pretrained import Pretrained
 
 _EARLY_CUTS = 7  # a week of daily issues, so that a fit that peeks on some days only is caught too
 _ROUNDING = 1e-5  # of the largest forecast. In single precision, a sum may depend on the batch's size.
@@ -23,7 +24,7 @@ def is_trusted(builder: Builder | None) -> bool:
     """Whether all of a builder's code is ours, which the tests hold to `check_builder`."""
     if type(builder) is AR:
         return builder.base is None or is_trusted(builder.base)
-    return type(builder) in (GAM, LightGBM, SeasonalNaive, Constant, Bounds, Given)
+    return type(builder) in (GAM, LightGBM, SeasonalNaive, Constant, Bounds, Given, Pretrained)
 
 
 def forecasts_of(fit: Fit, features: Features) -> pd.DataFrame:

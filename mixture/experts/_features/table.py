@@ -158,6 +158,24 @@ class Features:
             chosen = np.flatnonzero((lines >= low) & (lines < low + batch))
             yield Recent(windows[issues[low : low + batch]], chosen, lines[chosen] - low, steps[chosen])
 
+    def leading_up_to(self, name: Any, rows: Ints, count: int) -> Floats:
+        """For each of some rows, a line of one feature that ends at that row, with NaN in gaps.
+
+        Where the feature comes from vintages, its observations stand on the slots that the row's issue knew.
+
+        Args:
+            name: the feature.
+            rows: which rows of this run.
+            count: how many slots a line has.
+        """
+        grid, earlier, rows = self.grid, self.between(0, self.span.stop), rows + self.span.start
+        slots = grid.slots[rows, None] + np.arange(1 - count, 1)
+        lines = values_at(grid.on_slots(earlier.numbers(name), earlier.span), slots)
+        if name not in self._hindsight:
+            return lines
+        observed = values_at(grid.on_slots(self._hindsight[name]), slots)
+        return np.where(slots < self._origins[rows, None], observed, lines)
+
     def _column(self, name: Any) -> pd.Series:
         if str(name) not in self._table:
             raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
