@@ -15,9 +15,7 @@ from mixture._panel.series import for_each_series, histories
 from mixture._screen.flags import runs_of, warn_of
 from mixture._screen.screening import Verdicts, without
 from mixture._screen.verdicts import SOUND
-from mixture._state.history import History
-from mixture._state.leads.history import LeadHistory
-from mixture._state.screened import screened_history
+from mixture._state.screened import resting_of, screened_history
 from mixture._state.settings import Settings
 
 
@@ -56,9 +54,12 @@ class Faults(NamedTuple):
                     timing = Cutoffs(places.searchsorted(known[places]))
                 history = screened_history(data, timing, settings.loss)
                 faults.record(rows, history.verdicts(slice(len(rows))))
-                faults.record_resting(rows, history)
+                if faults.resting is not None and (resting := resting_of(history)) is not None:
+                    faults.resting[rows] = resting
 
-        for_each_series(columns, screen, workers)
+        outcomes = for_each_series(columns, screen, workers)
+        if shared:  # the series are learned as one, so none can fail alone
+            outcomes.require_all()
         return faults
 
     def record(self, rows: Ints, verdicts: Verdicts) -> None:
@@ -67,18 +68,6 @@ class Faults(NamedTuple):
             self.y[rows] = verdicts.y
         if verdicts.experts is not None:
             self.experts[:, rows] = verdicts.experts.T
-
-    def record_resting(self, rows: Ints, history: History) -> None:
-        """Note the floor and the ceiling that the screen of a history has found, if they are needed."""
-        if self.resting is None or history.screening is None:
-            return
-        if isinstance(history, LeadHistory):
-            for group in history.groups().by_number.values():
-                self.record_resting(rows[group.rows], group.history)
-            return
-        resting = history.screening.resting(slice(len(rows)))
-        if resting is not None:
-            self.resting[rows] = resting
 
     def any(self) -> bool:
         """Whether anything was set aside."""

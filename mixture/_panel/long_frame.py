@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._fleet.long_frames import rows_by_id
+from mixture._fleet.work import on_each
 from mixture._inputs.dates import parsing_mend, read_digits
 from mixture._inputs.faults import Fault, refuse
 from mixture._inputs.frames import as_frame
@@ -130,6 +132,27 @@ class Columns(NamedTuple):
             if 2 * votes[name] >= len(verdicts)
         }
         refuse(doubt_faults(reasons, "the frame", f"Or name the forecasts with experts=. {BUILD}"))
+
+
+class Readable(NamedTuple):
+    """The series of a long frame whose values can be read, and why the others cannot."""
+
+    rows: np.ndarray | slice
+    columns: Columns
+    errors: dict[Hashable, Exception]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, roles: ColumnRoles, telling: int = 1) -> "Readable":
+        """The frame is refused if none can be read, of at least `telling` series."""
+        try:
+            return cls(slice(None), Columns.of(frame, roles), {})
+        except (TypeError, ValueError):
+            groups = rows_by_id(frame, roles.id)
+            read = on_each(lambda id: len(Columns.of(frame.iloc[groups[id]], roles).y), list(groups), 1)
+            if not read.results and len(groups) >= telling:
+                raise
+        rows = ~frame[roles.id].isin(list(read.errors)).to_numpy()
+        return cls(rows, Columns.of(frame[rows], roles), read.errors)
 
 
 def gather(columns: list[Floats], rows: Ints | slice) -> Floats:

@@ -3,13 +3,20 @@
 import os
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from mixture._base.arguments import read_levels
+from mixture._base.arrays import Floats
+from mixture._base.provenance import Provenance
 from mixture._base.timing import schedule_for
-from mixture._inputs.containers import to_pandas
+from mixture._fleet.hierarchy import Hierarchy
+from mixture._fleet.ids import warn_of_lookalikes
+from mixture._fleet.long_frames import frame_like, grouped, ids_in, is_dask, long_table
+from mixture._fleet.parents import Summing
+from mixture._fleet.reconcile import Node
 from mixture._inputs.frames import read_prior
 from mixture._inputs.scheduling import Scheduling
 from mixture._panel.long_frame import CUTOFF, ColumnRoles
@@ -26,6 +33,7 @@ def panel(
     experts: Any = None,
     context: Any = None,
     level: Any = None,
+    hierarchy: Any = None,
     limits: Any = None,
     screen: bool = True,
     weights: bool = False,
@@ -37,7 +45,8 @@ def panel(
     """Mix each series of a long frame, and return the frame with a `forecast` column.
 
     A `cutoff` column, if there is one, gives the last time known for each row. Each series is then mixed
-    as `Mixture` mixes rows on (issued, time), with weights that depend on the lead.
+    as `Mixture` mixes rows on (issued, time), with weights that depend on the lead. A series that
+    cannot be mixed gets NaN, a warning, and its cause in the result's `attrs["failures"]`.
 
     Args:
         frame: pandas, polars, Arrow or Dask, in any row order. Dask gives Dask, and the others pandas.
@@ -45,7 +54,10 @@ def panel(
             intervals and quantiles such as `ETS-lo-90`. Those named here are never questioned.
         context: columns for the rules that use a context.
         level: one level or several, for the bands `forecast-lo-90` and `forecast-hi-90`.
-        limits: the (lowest, highest) values that can occur. No forecast or band passes them.
+        hierarchy: a list of children for each parent. Forecasts are then reconciled to add up, and the change
+            shows in `correction`. A parent that the frame lacks is summed from its children.
+        limits: the (lowest, highest) values that can occur. No forecast or band passes them. By default,
+            those that the experts were built with.
         screen: set each series' faulty values aside. `panel_flags` lists them.
         weights: add a column `weight_<name>` for each expert, and `correction`.
         shared: learn one set of weights from all the series together.
@@ -58,49 +70,62 @@ def panel(
     """
     frame = long_table(frame)
     distributed, like = is_dask(frame), frame_like(frame)
-    settings = _read_settings(options, like, screen, limits)
+    settings = _read_settings(options, like, screen, Provenance.of(like).limits if limits is None else limits)
     vetting = settings.vetting.trusting(like)
     roles = ColumnRoles.of(like, (id, time, target), experts, context, vetting)
     read_prior(settings.prior, pd.Index(roles.experts))
     vetting = vetting._replace(doubts=vetting.doubts and experts is None)
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
     scheduling = Scheduling.of(like, options.get("schedule"))
-    job = Job(roles, settings, levels, bool(weights), vetting, scheduling)
+    job = Job(
+        roles, settings, levels, bool(weights), vetting, scheduling, Hierarchy.read(hierarchy), distributed
+    )
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
+    if shared and hierarchy:
+        raise ValueError(
+            "The largest parent would all but set shared weights. Leave out shared or hierarchy."
+        )
     if not distributed:
-        return job.run(frame, shared, workers or os.cpu_count() or 1, progress)
+        warn_of_lookalikes(frame[id].dropna().unique())
+    if hierarchy:
+        frame = _with_parents(frame, job)
+    if not distributed:
+        return job.run(frame, shared=shared, workers=workers or os.cpu_count() or 1, progress=progress)
     if shared:
         raise ValueError(
             "Shared weights are learned in one pass, which Dask cannot split. Pass frame.compute()."
         )
-    return frame.shuffle(on=id).map_partitions(job.run, meta=job.run(frame_like(frame)))
+    return _reconciled_on_dask(frame, job) if hierarchy else grouped(frame, id, job.run)
 
 
-def long_table(frame: Any) -> Any:
-    """A Dask frame as it is, and any other as pandas."""
-    if not isinstance(frame, pd.DataFrame) and hasattr(frame, "map_partitions"):
-        return frame
-    table = to_pandas(frame, "frame")
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError(
-            f"frame must be a pandas, polars, Arrow or Dask DataFrame, not {type(frame).__name__}."
-        )
-    return table
+def _with_parents(frame: Any, job: Job) -> Any:
+    """The frame, with the readings and the experts of each parent that it lacks summed from its children."""
+    roles = job.roles
+    lacking = job.hierarchy.lacking(ids_in(frame, roles.id))
+    keys = [roles.time, CUTOFF] if CUTOFF in frame.columns else [roles.time]
+    screened = roles.target if job.settings.screens else None
+    summing = Summing(job.hierarchy, roles.id, keys, [roles.target, *roles.experts], screened)
+    summing.require_near(frame, roles.target, lacking)
+    return summing.completed(frame, lacking)
 
 
-def is_dask(frame: Any) -> bool:
-    return not isinstance(frame, pd.DataFrame)
+def _reconciled_on_dask(frame: Any, job: Job) -> Any:
+    """Each partition mixes its series twice: for one task to reconcile their forecasts, and to issue those."""
+    import dask
+    import dask.dataframe as dd
+
+    parts = frame.shuffle(on=job.roles.id).to_delayed()
+    nodes = [dask.delayed(job.nodes)(part) for part in parts]
+    shares = dask.delayed(partial(_reconciled_by_partition, job), nout=len(parts))(nodes)
+    results = [dask.delayed(job.run)(part, share) for part, share in zip(parts, shares, strict=True)]
+    return dd.from_delayed(results, meta=job.run(frame_like(frame)), verify_meta=False)
 
 
-def frame_like(frame: Any) -> pd.DataFrame:
-    """A pandas frame as it is, or an empty one with the columns of a Dask frame."""
-    if not is_dask(frame):
-        return frame
-    from dask.dataframe.utils import make_meta
-
-    return make_meta(frame)
+def _reconciled_by_partition(job: Job, nodes: list[dict[Hashable, Node]]) -> list[dict[Hashable, Floats]]:
+    forecasts = job.reconcile({id: node for some in nodes for id, node in some.items()})
+    return [{id: forecasts[id] for id in some} for some in nodes]
 
 
 def _read_settings(options: dict[str, Any], frame: pd.DataFrame, screen: bool, limits: Any) -> Settings:

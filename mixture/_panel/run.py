@@ -1,5 +1,6 @@
 """Mix the series of one pandas frame. Dask runs the same on each partition."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -11,18 +12,34 @@ from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles
 from mixture._bands.levels import tails
 from mixture._base.arguments import NO_LIMITS
 from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import has_leads, lead_index
 from mixture._base.timing import carrying
+from mixture._fleet.hierarchy import Hierarchy
+from mixture._fleet.reconcile import Node, forecast_apart, reconciled
+from mixture._fleet.work import FAILURES, TELLING, Outcomes, on_each, report_failures, warn_from_worker
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.scheduling import Scheduling
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
-from mixture._panel.long_frame import CORRECTION, FORECAST, SCREEN, WEIGHT, ColumnRoles, Columns, gather
+from mixture._panel.long_frame import (
+    CORRECTION,
+    FORECAST,
+    SCREEN,
+    WEIGHT,
+    ColumnRoles,
+    Columns,
+    Readable,
+    gather,
+)
 from mixture._panel.series import for_each_series, histories
+from mixture._panel.windows import issue_times
+from mixture._screen.flags import warn_user
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot
 
 Results = dict[str, Floats]
+Learned = list[tuple[Ints, Learner]]  # each history's row numbers, and its learner
 _SERIES_JUDGED = 15  # one schedule serves them all, so a few series tell whether it is true
 
 
@@ -35,33 +52,69 @@ class Job(NamedTuple):
     weights: bool
     vetting: Vetting
     scheduling: Scheduling
+    hierarchy: Hierarchy
+    distributed: bool  # whether a frame is one partition, which may hold nothing but a bad series
 
     def outputs(self) -> list[str]:
         """The names of the columns that the job adds."""
-        bands = [name for level in self.levels for name in band_names(level)]
-        explained = [*(f"{WEIGHT}{name}" for name in self.roles.experts), CORRECTION]
-        return [FORECAST, *bands, *explained] if self.weights else [FORECAST, *bands]
+        names = [FORECAST, *(name for level in self.levels for name in band_names(level))]
+        if self.weights:
+            names += [f"{WEIGHT}{name}" for name in self.roles.experts]
+        return [*names, CORRECTION] if self.weights or self.hierarchy.children else names
 
     def run(
-        self, frame: pd.DataFrame, shared: bool = False, workers: int = 1, progress: bool = False
+        self,
+        frame: pd.DataFrame,
+        reconciled: Mapping[Hashable, Floats] | None = None,
+        *,
+        shared: bool = False,
+        workers: int = 1,
+        progress: bool = False,
     ) -> pd.DataFrame:
-        columns = Columns.of(frame, self.roles)
+        """The frame with the outputs. A partition of a hierarchy is given its `reconciled` forecasts."""
+        telling = TELLING if self.distributed else 1
+        rows, columns, errors = Readable.of(frame, self.roles, telling)
         columns.vet(self.roles, self.vetting)
         self._check_schedule(columns)
-        results = {name: np.empty(len(frame)) for name in self.outputs()}
+        results = {name: np.full(len(columns.y), np.nan) for name in self.outputs()}
         if shared and len(frame):
             if not columns.y.all():  # a zero may be refused, and only then are labels with the id needed
-                labels = pd.MultiIndex.from_arrays([frame[self.roles.id], columns.times])
+                labels = pd.MultiIndex.from_arrays([columns.ids[columns.series], columns.times])
                 check_observations(columns.y, labels, self.settings.loss)
             faults = self._mix_together(columns, results, workers, progress)
         else:
             faults = Faults.none(columns)
-            for_each_series(columns, partial(self.mix, columns, results, faults), workers, progress)
+            if self.hierarchy.children:
+                outcomes = self._mix_and_reconcile(columns, results, faults, reconciled, workers, progress)
+            else:
+                outcomes = for_each_series(
+                    columns, partial(self.mix, columns, results, faults), workers, progress
+                )
+            outcomes.require_any(telling)
+            errors |= outcomes.errors
         faults.warn(columns, self.roles)
-        result = pd.concat([frame, pd.DataFrame(results, frame.index, copy=False)], axis=1)
+        failures = Outcomes({}, errors).failures
+        report_failures(failures, self.distributed)
+        outputs = pd.DataFrame(results, np.arange(len(frame))[rows] if errors else None, copy=False)
+        result = pd.concat([frame, outputs.reindex(range(len(frame))).set_axis(frame.index)], axis=1)
         result.attrs[VOUCHED] = list(self.roles.experts)
         result.attrs[SCREEN] = self.settings.screens
+        result.attrs[FAILURES] = frame.attrs.get(FAILURES, {}) | failures
         return result if columns.cutoffs is not None else carrying(result, self.scheduling.schedule)
+
+    def nodes(self, frame: pd.DataFrame) -> dict[Hashable, Node]:
+        """The own forecasts of the series in a partition."""
+        columns = Readable.of(frame, self.roles, TELLING).columns
+        return self._nodes(columns, for_each_series(columns, partial(self._learned, columns), 1).results)
+
+    def reconcile(self, nodes: Mapping[Hashable, Node]) -> dict[Hashable, Floats]:
+        """The forecasts that add up, from each series' own."""
+        if unmatched := forecast_apart(self.hierarchy, nodes):
+            (warn_from_worker if self.distributed else warn_user)(
+                f"{unmatched} from different cutoffs, so those rows are not reconciled. Forecast every "
+                "series from the same cutoffs, as a schedule in durations does."
+            )
+        return reconciled(self.hierarchy, nodes, self.scheduling.schedule, self.settings.limits)
 
     def _check_schedule(self, columns: Columns) -> None:
         if columns.cutoffs is not None or not self.scheduling.is_in_question:
@@ -86,7 +139,9 @@ class Job(NamedTuple):
             roles = self.roles._replace(experts=[FORECAST], names=pd.Index([FORECAST]))
             job = self._replace(roles=roles, settings=settings, weights=False)
             columns = columns._replace(experts=[free], context=[])
-            for_each_series(columns, partial(job.mix, columns, results, None), workers, progress)
+            for_each_series(
+                columns, partial(job.mix, columns, results, None), workers, progress
+            ).require_all()
         if faults.resting is not None:
             for name in self._replace(weights=False).outputs():
                 np.clip(results[name], *faults.resting.T, out=results[name])
@@ -94,16 +149,59 @@ class Job(NamedTuple):
                 results[CORRECTION] += np.nan_to_num(results[FORECAST] - free)
         return faults
 
+    def _mix_and_reconcile(
+        self,
+        columns: Columns,
+        results: Results,
+        faults: Faults,
+        forecasts: Mapping[Hashable, Floats] | None,
+        workers: int,
+        progress: bool,
+    ) -> Outcomes[None]:
+        """Mix each series, put the reconciled forecasts in place of its own, and then make its bands."""
+        learned = for_each_series(columns, partial(self._learned, columns), workers, progress)
+        if forecasts is None:
+            forecasts = self.reconcile(self._nodes(columns, learned.results))
+
+        def finish(id: Hashable) -> None:
+            [(rows, learner)] = learned.results.pop(id)
+            if id in forecasts:
+                learner.reissue(forecasts[id])
+            self._write(rows, learner, results, faults)
+
+        finished = on_each(finish, list(learned.results), workers)
+        return finished._replace(errors=learned.errors | finished.errors)
+
     def mix(self, columns: Columns, results: Results, faults: Faults | None, rows: Ints) -> None:
         """Mix rows, sorted by series, under one set of weights. Results and faults are written in place."""
+        for part, learner in self._learned(columns, rows):
+            self._write(part, learner, results, faults)
+
+    def _learned(self, columns: Columns, rows: Ints) -> Learned:
+        learned = []
         for part, data, schedule in histories(columns, self.roles.names, self.settings.schedule, rows):
             refuse_target_as_expert(data)
-            learner = Learner.from_data(POINTS, replace(self.settings, schedule=schedule), data)
-            snapshot = learner.snapshot(ADAPTIVE) if self.levels else learner.snapshot()
-            for name, column in zip(self.outputs(), self._values(snapshot), strict=True):
-                results[name][part] = column
-            if faults is not None:
-                faults.record(part, snapshot.verdicts)
+            learned.append((part, Learner.from_data(POINTS, replace(self.settings, schedule=schedule), data)))
+        return learned
+
+    def _nodes(self, columns: Columns, learned: Mapping[Hashable, Learned]) -> dict[Hashable, Node]:
+        nodes = {}
+        for id in learned.keys() & self.hierarchy.nodes:
+            [(rows, learner)] = learned[id]
+            snapshot = learner.snapshot()
+            index = snapshot.data.index
+            if columns.cutoffs is not None and not has_leads(index):  # one step ahead
+                index = lead_index(*issue_times(columns.times[rows], columns.cutoffs[rows]))
+            if not np.isnan(snapshot.predictions).all():
+                nodes[id] = Node(index, snapshot.data.y, snapshot.predictions, learner.resting())
+        return nodes
+
+    def _write(self, rows: Ints, learner: Learner, results: Results, faults: Faults | None) -> None:
+        snapshot = learner.snapshot(ADAPTIVE) if self.levels else learner.snapshot()
+        for name, column in zip(self.outputs(), self._values(snapshot), strict=True):
+            results[name][rows] = column
+        if faults is not None:
+            faults.record(rows, snapshot.verdicts)
 
     def _values(self, snapshot: Snapshot) -> list[Floats]:
         """The values of each of the `outputs`."""
@@ -113,9 +211,9 @@ class Job(NamedTuple):
         if self.weights:
             assert snapshot.weights is not None
             values.extend(snapshot.weights.T)
-            values.append(
-                np.zeros(len(snapshot.known)) if snapshot.correction is None else snapshot.correction
-            )
+        if CORRECTION in self.outputs():
+            correction = snapshot.correction
+            values.append(np.zeros(len(snapshot.known)) if correction is None else correction)
         return values
 
 

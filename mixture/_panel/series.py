@@ -1,7 +1,6 @@
 """The series of a long frame, one by one, as the rows that a learner or a screen takes."""
 
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,8 @@ from mixture._base.cutoffs import Cutoffs
 from mixture._base.leads import AS_ISSUED
 from mixture._base.schedule import Schedule
 from mixture._base.timing import Timing
+from mixture._fleet.ids import plain
+from mixture._fleet.work import Outcomes, Result, on_each
 from mixture._inputs.frames import Data
 from mixture._inputs.leads import one_for_each_time
 from mixture._inputs.times import duplicate_time
@@ -19,31 +20,12 @@ from mixture._panel.windows import as_pairs, issue_times, lead_groups
 
 
 def for_each_series(
-    columns: Columns, work: Callable[[Ints], None], workers: int, progress: bool = False
-) -> None:
-    """Call `work` on the row numbers of each series, in threads. A refusal is given the series' id."""
-    from tqdm.auto import tqdm
-
-    def work_through(batch: list[Ints]) -> int:
-        for rows in batch:
-            try:
-                work(rows)
-            except (ValueError, TypeError) as error:
-                raise ValueError(
-                    f"Series {_plain(columns.ids[columns.series[rows[0]]])!r}: {error}"
-                ) from error
-        return len(batch)
-
-    groups = columns.groups()
-    size = max(1, min(len(groups) // (8 * workers), 50_000 * len(groups) // max(len(columns.y), 1)))
-    batches = [groups[start : start + size] for start in range(0, len(groups), size)]
-    pool = ThreadPoolExecutor(workers)
-    try:
-        with tqdm(total=len(groups), desc="Mixing", unit=" series", delay=1, disable=not progress) as bar:
-            for done in pool.map(work_through, batches):
-                bar.update(done)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    columns: Columns, work: Callable[[Ints], Result], workers: int, progress: bool = False
+) -> Outcomes[Result]:
+    """Call `work` on the row numbers of each series, in threads."""
+    groups = dict(zip(map(plain, columns.ids), columns.groups(), strict=True))
+    batch = max(1, min(len(groups) // (8 * workers), 50_000 * len(groups) // max(len(columns.y), 1)))
+    return on_each(lambda id: work(groups[id]), list(groups), workers, "Mixing" if progress else None, batch)
 
 
 def histories(
@@ -110,9 +92,5 @@ def _refuse_repeats(columns: Columns, rows: Ints, issues: pd.Index | None = None
     if repeated.any():
         window = keys.groupby(["series", "issue"], dropna=False).ngroup()
         own = keys[window == window[repeated].iloc[0]]
-        name = f"series {_plain(columns.ids[int(own['series'].iloc[0])])!r}"
+        name = f"series {plain(columns.ids[int(own['series'].iloc[0])])!r}"
         raise duplicate_time(pd.Index(own["time"]), name, "Keep one row for each time and cutoff.")
-
-
-def _plain(label: Hashable) -> Hashable:
-    return label.item() if isinstance(label, np.generic) else label

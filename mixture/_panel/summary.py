@@ -1,6 +1,6 @@
 """What is read from the result of `panel`: the scores of each series, and what was set aside."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,8 @@ from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import carried_by_all, read_schedule, schedule_for
+from mixture._fleet.long_frames import frame_like, grouped, is_dask, long_table
+from mixture._fleet.work import TELLING
 from mixture._inputs.selection import BY_LEAD, CALENDAR, groups
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
@@ -24,9 +26,9 @@ from mixture._panel.long_frame import (
     WEIGHT,
     ColumnRoles,
     Columns,
+    Readable,
     gather,
 )
-from mixture._panel.panel import frame_like, is_dask, long_table
 from mixture._panel.windows import pairs_by_series
 from mixture._scores.errors import error_scores, gain
 from mixture._screen.verdicts import SOUND
@@ -58,14 +60,14 @@ def panel_summary(
         id, time, target, experts, context: the columns, named as they were for `panel`. The result
             remembers its experts, unless it has been through a merge or a file.
         by: splits each series by a calendar cycle such as "month", or with a `cutoff` column by "lead" or
-            "day of lead". It may be a list of these.
+            "day of lead", or by a column of the result. It may be a list of these.
         loss, tau: the loss behind the columns `loss`, `gain` and `best_expert`, as for `Mixture`.
         schedule, screen: what `panel` was given, so that the same values are found faulty. A pandas result
             remembers these too.
     """
     result, loss = long_table(result), read_loss(loss, tau)
     roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
-    table = _by_series(result, id, partial(_summarise, roles=roles, settings=settings, by=by))
+    table = grouped(result, id, partial(_summarise, roles=roles, settings=settings, by=by))
     if is_dask(table):
         table = table.persist()  # the columns depend on what is found, and the work is not to be done twice
     found = (table["left_out"] + table["faulty"]).sum()
@@ -97,7 +99,7 @@ def panel_flags(
     """
     result, loss = long_table(result), read_loss(loss, tau)
     roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
-    return _by_series(result, id, partial(_flags, roles=roles, settings=settings))
+    return grouped(result, id, partial(_flags, roles=roles, settings=settings))
 
 
 def _read(
@@ -114,10 +116,10 @@ def _read(
     if FORECAST not in columns:
         raise ValueError(f"The frame has no column {FORECAST!r}. Pass what panel returned.")
     added = {FORECAST, *(f"{WEIGHT}{name}" for name in columns)}
-    if any(name in added for name in columns.drop(FORECAST)):
-        added.add(CORRECTION)
     if experts is None:
         experts = [name for name in like.attrs.get(VOUCHED, ()) if name in columns] or None
+    if experts is None:
+        added.add(CORRECTION)
     given = like.drop(columns=added, errors="ignore")
     roles = ColumnRoles.of(given, keys, experts, context, Vetting.of(loss, doubts=False))
     if screen is None:
@@ -133,43 +135,39 @@ def _schedule_in_words(result: pd.DataFrame, stated: Any) -> str:
     return str(carried_by_all(result) or "not recorded")
 
 
-def _by_series(result: Any, id: Hashable, tabulate: Callable[[pd.DataFrame], pd.DataFrame]) -> Any:
-    """A table of a pandas frame, or of each partition of a Dask one, once each series lies in one."""
-    if is_dask(result):
-        return result.shuffle(on=id).map_partitions(tabulate, meta=tabulate(frame_like(result)))
-    return tabulate(result)
-
-
 def _flags(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -> pd.DataFrame:
-    columns = Columns.of(result, roles)
+    columns = Readable.of(result, roles, TELLING).columns
     return Faults.of(columns, roles.names, settings).flags(columns, roles)
 
 
-def _lines(columns: Columns, id: Hashable, by: Any) -> tuple[Ints, pd.Index]:
+def _lines(result: pd.DataFrame, columns: Columns, id: Hashable, by: Any) -> tuple[Ints, pd.Index]:
     """The line of the table that each row belongs to, and the labels of the lines."""
     if by is None:
         return columns.series.astype(np.intp), columns.ids.rename(id)
     names, index = by if isinstance(by, list) else [by], columns.times
     choices = (*CALENDAR, *BY_LEAD)
     for name in names:
-        if not isinstance(name, str) or name not in choices:
-            raise ValueError(f"by must be one of {', '.join(map(repr, choices))}, not {name!r}.")
+        if not isinstance(name, str) or name not in (*choices, *result.columns):
+            listed = ", ".join(map(repr, choices))
+            raise ValueError(f"by must be one of {listed}, or the name of a column, not {name!r}.")
         if name in BY_LEAD and columns.cutoffs is None:
             raise ValueError(f"by={name!r} needs a cutoff column, which says when each row was forecast.")
     if columns.cutoffs is not None:
         index = pairs_by_series(columns.times, columns.cutoffs, columns.groups())
-    keys = [groups(index, name) for name in names]
-    grouped = pd.Series(0, range(len(index))).groupby(
-        [columns.ids[columns.series].rename(id), *keys], observed=True
+    keys = [groups(index, name) if name in choices else pd.Index(result[name]) for name in names]
+    lines = pd.Series(0, range(len(index))).groupby(
+        [columns.ids[columns.series].rename(id), *keys], observed=True, dropna=False
     )
-    return grouped.ngroup().to_numpy(), grouped.size().index
+    return lines.ngroup().to_numpy(), lines.size().index
 
 
 def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings, by: Any) -> pd.DataFrame:
-    given, forecast, loss = Columns.of(result, roles), result[FORECAST].to_numpy(float), settings.loss
+    readable, given, _ = Readable.of(result, roles, TELLING)
+    result, loss = result[readable], settings.loss
+    forecast = result[FORECAST].to_numpy(float)
     faults = Faults.of(given, roles.names, settings)
     columns = faults.sound(given)
-    lines, labels = _lines(columns, roles.id, by)
+    lines, labels = _lines(result, columns, roles.id, by)
     count = len(labels)
     y = np.where(np.isnan(forecast), np.nan, columns.y)
 

@@ -2,7 +2,9 @@
 
 import inspect
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from mixture._screen.screening import Verdicts
 from mixture._screen.verdicts import REASONS
 
 _MOST_NAMED = 3  # columns, in a warning
+_held_back: ContextVar[list[pd.DataFrame] | None] = ContextVar("held_back", default=None)
 
 
 def flags_of(data: Data, verdicts: Verdicts) -> pd.DataFrame:
@@ -72,6 +75,9 @@ def warn_of(flags: pd.DataFrame, where: str = ".flags") -> None:
     """One warning that sums the flags up, if there are any. `where` says how to see them all."""
     if flags.empty:
         return
+    if (held := _held_back.get()) is not None:
+        held.append(flags)
+        return
     totals: dict[Hashable, int] = {}
     reasons: dict[Hashable, dict[str, None]] = {}
     for name, reason, rows in zip(flags["column"], flags["reason"], flags["rows"], strict=True):
@@ -81,11 +87,37 @@ def warn_of(flags: pd.DataFrame, where: str = ".flags") -> None:
     parts = [f"{totals[name]:,} in {name!r} ({', '.join(reasons[name])})" for name in worst[:_MOST_NAMED]]
     if len(worst) > _MOST_NAMED:
         parts.append(f"the rest in {count(len(worst) - _MOST_NAMED, 'other column')}")
-    warnings.warn(
+    warn_user(
         f"Set aside or filled {count(sum(totals.values()), 'value')}, from {flags['start'].iloc[0]} on: "
-        f"{'; '.join(parts)}. See {where}. To take every value as it is, pass screen=False.",
-        stacklevel=_depth_of_caller(),
+        f"{'; '.join(parts)}. See {where}. To take every value as it is, pass screen=False."
     )
+
+
+@contextmanager
+def holding_back() -> Iterator[list[pd.DataFrame]]:
+    """Gives a list that takes this thread's flags in place of their warnings."""
+    held: list[pd.DataFrame] = []
+    token = _held_back.set(held)
+    try:
+        yield held
+    finally:
+        _held_back.reset(token)
+
+
+def warn_of_many(flags: Mapping[Hashable, pd.DataFrame | None], where: str) -> None:
+    """One warning for the flags of several series, by id. It names (id, column) pairs."""
+    named = [
+        runs.assign(column=[(label, name) for name in runs["column"]])
+        for label, runs in flags.items()
+        if runs is not None and len(runs)
+    ]
+    if (joined := joined_flags(*named)) is not None:
+        warn_of(joined, where)
+
+
+def warn_user(message: str) -> None:
+    """A warning that points to the user's own line."""
+    warnings.warn(message, stacklevel=_depth_of_caller())
 
 
 def _depth_of_caller() -> int:

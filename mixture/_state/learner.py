@@ -30,7 +30,7 @@ from mixture._state.history import Conflict, History
 from mixture._state.leads.history import LeadHistory
 from mixture._state.quick_row import append_if_clean
 from mixture._state.revision import Revision
-from mixture._state.screened import screening_for
+from mixture._state.screened import resting_of, screening_for
 from mixture._state.settings import Settings
 from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
 from mixture._state.tracks import Design, Results, Tracker, Tracks
@@ -208,6 +208,29 @@ class Learner:
             }
             self._history, self._on_trial = history, False
             self._attach_screen(history)
+
+    def reissue(self, forecasts: Floats) -> None:
+        """Issue other forecasts for the last rows. The change goes to their correction, and bands follow it.
+
+        The rule still learns from its own forecasts.
+        """
+        with self.lock:
+            history = self._require_history()
+            first, main = history.size - len(forecasts), self._results(MAIN).first(history.size)
+            change = np.nan_to_num(forecasts - main["predictions"][first : history.size])
+            main.reserve("correction", history.size, history.size, (), float)
+            main["correction"][first : history.size] += change
+            main.write("predictions", first, forecasts)
+            followers = {
+                key: self._tracker.track(key, history, track.results.first(first), min(track.stored, first))
+                for key, track in self._tracks.items()
+            }
+            self._tracks = {**followers, MAIN: self._tracker.track(MAIN, history, main, history.size)}
+
+    def resting(self) -> Floats | None:
+        """The floor and the ceiling that each row knew, as rows × 2, or None if there has been neither."""
+        with self.lock:
+            return resting_of(self._require_history())
 
     def _tried(
         self, experts: Any, awake: Any, context: Any, keys: tuple[TrackKey, ...]

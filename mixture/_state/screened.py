@@ -3,6 +3,7 @@
 import numpy as np
 
 from mixture._base.arguments import NO_LIMITS, Limits
+from mixture._base.arrays import Floats
 from mixture._base.leads import has_leads
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
@@ -24,3 +25,17 @@ def screened_history(data: Data, schedule: Timing, loss: Loss) -> History:
     history = kind.of(data, schedule, np.full(experts, 1 / experts), y_given=True)
     history.screening = screening_for(loss, experts)
     return history
+
+
+def resting_of(history: History) -> Floats | None:
+    """The floor and the ceiling that each row knew, as rows × 2, or None if there has been neither."""
+    if history.screening is None:
+        return None
+    if not isinstance(history, LeadHistory):
+        history.verdicts(slice(history.size))  # the screen runs on demand
+        return history.screening.resting(slice(history.size))
+    resting = np.tile([-np.inf, np.inf], (history.size, 1))
+    for group in history.groups().by_number.values():
+        if (found := resting_of(group.history)) is not None:
+            resting[group.rows] = found
+    return resting if np.isfinite(resting).any() else None

@@ -1,0 +1,41 @@
+"""The ids of series, and slips in their spelling."""
+
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+
+from mixture._base.words import listing
+from mixture._screen.flags import warn_user
+
+
+def plain(label: Hashable) -> Hashable:
+    """An id as Python's own type, for messages and files."""
+    return label.item() if isinstance(label, np.generic) else label
+
+
+def in_order(ids: Iterable[Hashable]) -> list[Hashable]:
+    """Ids sorted, with numbers before text."""
+    return sorted(map(plain, ids), key=lambda label: (isinstance(label, str), label))
+
+
+def warn_of_lookalikes(ids: Iterable[Hashable]) -> None:
+    """Point out ids that differ only by case or spaces."""
+    spellings: dict[str, list[Hashable]] = {}
+    for label in in_order(ids):
+        spellings.setdefault(_bare(label), []).append(label)
+    twins = [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]
+    if twins:
+        warn_user(
+            f"Some ids differ only by case or spaces: {listing(twins, '; ')}. They are taken as separate "
+            "series. If they are one, spell them alike, as with .str.strip().str.lower()."
+        )
+
+
+def with_hint(label: Hashable, ids: Iterable[Hashable]) -> str:
+    """An unknown id in words, with any known one that differs from it only by case, spaces or type."""
+    near = [plain(each) for each in ids if _bare(each) == _bare(label)]
+    return f"{label!r} (is it {near[0]!r}?)" if near else repr(label)
+
+
+def _bare(label: Hashable) -> str:
+    return "".join(str(label).casefold().split())
