@@ -25,12 +25,28 @@ def victoria() -> pd.DataFrame:
     2012-01-01 00:00:00+11:00  4382.8        21.40        1
     2012-01-01 00:30:00+11:00  4263.4        21.05        1
     """
-    in_wheel, in_checkout = _PACKAGE / "_data", _PACKAGE.parent / "datasets"
-    frame = pd.read_csv(
-        (in_wheel if in_wheel.is_dir() else in_checkout) / "victoria.csv.gz", index_col="time"
-    )
+    frame = _bundled("victoria")
     times = pd.to_datetime(frame.index, utc=True, format="ISO8601")
     return frame.set_axis(times.tz_convert("Australia/Melbourne"))
+
+
+def tetouan() -> pd.DataFrame:
+    """Half-hourly power consumption of the three zones of Tetouan, Morocco, in 2017, as a long frame.
+
+    Each row has the city's temperature (°C) and humidity (%). The times have no zone, as published. The data
+    is from Salam and El Hibaoui, in the UCI Machine Learning Repository (doi:10.24432/C5B034, CC BY 4.0).
+
+    >>> tetouan().head(2)
+         zone                time     load  temperature  humidity
+    0  zone_1 2017-01-01 00:00:00  30999.5          6.4      74.3
+    1  zone_1 2017-01-01 00:30:00  27396.5          6.0      75.9
+    """
+    wide = _bundled("tetouan")
+    wide = wide.set_axis(pd.to_datetime(wide.index)).reset_index()
+    weather = ["temperature", "humidity"]
+    return wide.melt(["time", *weather], var_name="zone", value_name="load")[
+        ["zone", "time", "load", *weather]
+    ]
 
 
 def france_weekly(folder: str | Path | None = None) -> pd.DataFrame:
@@ -61,3 +77,8 @@ def france_weekly(folder: str | Path | None = None) -> pd.DataFrame:
     table = rdata.read_rda(path)["electric_load"]
     weeks = pd.DatetimeIndex(pd.to_datetime(table[["Year", "Month", "Day"]].astype(int)), name="time")
     return pd.DataFrame({ours: table[theirs].to_numpy() for theirs, ours in _FRANCE_COLUMNS.items()}, weeks)
+
+
+def _bundled(name: str) -> pd.DataFrame:
+    in_wheel, in_checkout = _PACKAGE / "_data", _PACKAGE.parent / "datasets"
+    return pd.read_csv((in_wheel if in_wheel.is_dir() else in_checkout) / f"{name}.csv.gz", index_col="time")

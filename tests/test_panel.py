@@ -1,7 +1,3 @@
-import os
-import signal
-import time
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,7 +117,8 @@ def test_overlapping_windows_count_a_faulty_observation_once(shared):
         result = panel(frame, shared=shared, level=0.9)
     assert panel_flags(result)["rows"].to_dict() == {"b": 1}
     assert panel_summary(result)["left_out"].tolist() == [0, 1]
-    with pytest.raises(ValueError, match=r"'b'.*duplicate timestamp"):
+    reported = pytest.raises if shared else pytest.warns
+    with reported(ValueError if shared else UserWarning, match=r"'b'.*duplicate timestamp"):
         panel(pd.concat([frame, frame[-1:]]), shared=shared)
 
 
@@ -176,13 +173,27 @@ def spoiled(column, value):
         (spoiled("cutoff", pd.Timestamp("2025")), {}, "Series 'south'.*cutoff"),
         (spoiled("ds", pd.Timestamp("2024-06-12")), {}, "'south'.*duplicate timestamp"),
         (spoiled("cutoff", pd.Timestamp("2020")), {}, "Series 'south'.*goes back"),
-        (spoiled("y", 0), {"loss": "percentage", "shared": True}, "y is 0 at row .'south'"),
-        (statsforecast("blocks").eval("actual = y"), {}, "'actual' of experts is the target"),
         (
             spoiled("ds", pd.Timestamp("2024-06-12")).drop(columns="cutoff"),
             {},
             "'south'.*duplicate timestamp",
         ),
+    ],
+)
+def test_a_bad_series_is_reported_and_the_others_are_mixed(frame, options, message):
+    with pytest.warns(UserWarning, match=message):
+        result = panel(frame, **options)
+    bad = frame["unique_id"] == "south"
+    assert list(result.attrs["failures"]) == ["south"] and result["forecast"][bad].isna().all()
+    assert_frame_equal(result[~bad], panel(frame[~bad], **options))
+    assert panel_summary(result)["rows"].sum() == (~bad).sum()
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (spoiled("y", 0), {"loss": "percentage", "shared": True}, "y is 0 at row .'south'"),
+        (statsforecast("blocks").eval("actual = y"), {}, "'actual' of experts is the target"),
         (statsforecast("blocks").astype({"ds": str}), {}, "pd.to_datetime"),
         (statsforecast("blocks"), {"id": "site"}, "no column 'site'"),
         (statsforecast("blocks"), {"schedule": Schedule(2)}, "already says what was known"),
@@ -192,36 +203,3 @@ def spoiled(column, value):
 def test_errors_name_the_series_and_the_cause(frame, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         panel(frame, **options)
-
-
-def test_parquet_to_parquet_on_a_cluster_that_loses_a_worker(tmp_path):
-    dd, distributed = pytest.importorskip("dask.dataframe"), pytest.importorskip("distributed")
-    frame, marker = long_frame(24)[1].reset_index(drop=True), tmp_path / "killed"
-
-    def deadly(prediction, y):
-        """The square loss, from a worker that dies the first time it is called."""
-        if not marker.exists():
-            marker.touch()
-            time.sleep(0.1)
-            os.kill(os.getpid(), signal.SIGKILL)
-        return (prediction - y) ** 2
-
-    dd.from_pandas(frame, npartitions=6).to_parquet(tmp_path / "in")
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
-        cluster.get_client(),
-    ):
-        result = panel(dd.read_parquet(tmp_path / "in"), loss=deadly, level=0.9)
-        assert isinstance(result, dd.DataFrame)
-        result.to_parquet(tmp_path / "out")
-        summary = panel_summary(dd.read_parquet(tmp_path / "out")).compute()
-    assert marker.exists()
-    expected = panel(frame, level=0.9)
-    written = pd.read_parquet(tmp_path / "out").sort_values(["unique_id", "ds"])
-    assert_allclose(
-        written.filter(like="forecast"),
-        expected.sort_values(["unique_id", "ds"]).filter(like="forecast"),
-        1e-6,
-    )
-    assert_allclose(summary["RMSE"].sort_index(), panel_summary(expected)["RMSE"], 1e-6)

@@ -11,6 +11,7 @@ from mixture._fleet.ids import in_order, plain
 from mixture._inputs.containers import to_pandas
 
 ID, TIME_COLUMN = "unique_id", "ds"  # the columns' names by default
+CUTOFF = "cutoff"
 
 
 def long_table(frame: Any, name: str = "frame") -> Any:

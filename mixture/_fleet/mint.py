@@ -14,9 +14,7 @@ import numpy as np
 from mixture._base.arrays import Floats
 from mixture._fleet.sums import Sums
 
-# The diagonal counts for this many issues, and one more for each parent. The usual estimate of the shrinkage
-# takes rows as independent. An issue's rows are not, and it then shrinks so little that forecasts get worse.
-_DIAGONAL_ISSUES = 100
+_DIAGONAL_ISSUES = 50
 _LEAST_VARIANCE = 1e-12  # a share of the largest
 
 
@@ -43,15 +41,25 @@ def minimum_trace(forecasts: Floats, sums: Sums, covariance: Covariance) -> Floa
     from scipy import sparse
 
     constraints = sums.constraints(len(forecasts))
-    prior = _DIAGONAL_ISSUES + len(sums.children)
-    shrinkage = prior / (prior + covariance.issues)
-    diagonal = shrinkage * covariance.variances
-    scales = np.sqrt((1 - shrinkage) / np.maximum(covariance.counts, 1))
+    scales = 1 / np.sqrt(np.maximum(covariance.counts, 1))
     past_gaps = constraints @ sparse.diags_array(scales) @ covariance.errors
-    of_diagonal = constraints @ sparse.diags_array(diagonal) @ constraints.T
-    pulls = _solve(of_diagonal, past_gaps, constraints @ forecasts)
-    shared = scales[:, None] * (covariance.errors @ (past_gaps.T @ pulls))
-    return forecasts - diagonal[:, None] * (constraints.T @ pulls) - shared
+    of_diagonal = constraints @ sparse.diags_array(covariance.variances) @ constraints.T
+    odds = _odds_of_sample(past_gaps, of_diagonal.diagonal(), covariance.issues)
+    pulls = _solve(of_diagonal, np.sqrt(odds) * past_gaps, constraints @ forecasts)
+    shared = odds * scales[:, None] * (covariance.errors @ (past_gaps.T @ pulls))
+    return forecasts - covariance.variances[:, None] * (constraints.T @ pulls) - shared
+
+
+def _odds_of_sample(past_gaps: Floats, expected: Floats, issues: int) -> float:
+    """The weight of the sample covariance in W, beside a weight of one for its diagonal.
+
+    The usual estimate takes rows as independent. An issue's rows are not, and it then shrinks so little that
+    forecasts get worse. So the diagonal counts for a fixed number of issues, and one more for each parent.
+    The sample counts by how far parents have missed their children's sums, over what the diagonal `expected`:
+    small gaps have little to tell, and large ones show errors that many series share.
+    """
+    surprise = np.max(np.einsum("pt,pt->p", past_gaps, past_gaps) / expected)
+    return issues * surprise / (_DIAGONAL_ISSUES + len(expected))
 
 
 def _solve(matrix: Any, factor: Floats, targets: Floats) -> Floats:

@@ -60,7 +60,7 @@ def reconciled(
     index = reduce(_union, (node.index for node in numbered.values()))
     places = {number: _places(index, node.index) for number, node in numbered.items()}
     table, sums = _laid_out(numbered, places, (len(labels), len(index))), Sums.of(hierarchy)
-    wanted = ~np.isnan(table.forecasts).all(axis=0)
+    wanted = np.asarray(~np.isnan(table.forecasts).all(axis=0))
     with threadpool_limits(1, "blas"):  # so that the last digits do not depend on the number of cores
         for rows, past, issues in _batches(index, schedule, wanted):
             covariance = Covariance.of(table.errors[:, past], issues)

@@ -7,11 +7,12 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from mixture._base.clock import DAY, instants, on_wall_clock, wall_clock
+from mixture._base.clock import DAY, instants, wall_clock
 from mixture._base.leads import ISSUED, TIME
 from mixture._base.recurrence import WEEK
+from mixture.experts._backtest.cutoffs import steps_after
 from mixture.experts._features.covariates import is_flag
-from mixture.experts._features.grid import YEAR, TimeGrid
+from mixture.experts._features.grid import TimeGrid
 
 _HOUR = DAY // 24
 
@@ -19,16 +20,12 @@ _HOUR = DAY // 24
 def next_times(times: pd.Index, grid: TimeGrid, steps: int) -> pd.Index:
     """The times in so many steps after the last, less the times of the week that have never had a row."""
     ahead, last = np.arange(1, steps + 1), times[-1:].repeat(steps)
-    months, step = grid.days / (YEAR / 12), round(grid.days * DAY)
-    if isinstance(times, pd.PeriodIndex):
-        later = last + ahead * (np.diff(times.asi8).min() // times.freq.n)
-    elif months > 0.9 and np.isclose(months, round(months), rtol=1e-9):
-        month = pd.offsets.MonthEnd() if times.is_month_end.all() else pd.DateOffset(months=1)
-        later = pd.DatetimeIndex([times[-1] + month * round(months * count) for count in ahead.tolist()])
-    elif step > _HOUR and not (np.diff(wall_clock(times)) % step).any():
-        later = on_wall_clock(wall_clock(last) + ahead * step, times)
-    else:  # these rows run on through a change of the clocks
+    step = round(grid.days * DAY)
+    runs_on = step <= _HOUR or (step <= DAY and (np.diff(wall_clock(times)) % step).any())
+    if runs_on and not isinstance(times, pd.PeriodIndex):  # through a change of the clocks
         later = last + pd.to_timedelta(ahead * step, "us")
+    else:
+        later = steps_after(last, ahead, times, grid)
     clock = wall_clock(times)
     if step <= DAY and clock[-1] - clock[0] >= 2 * WEEK:
         later = later[np.isin(wall_clock(later) % WEEK // step, clock % WEEK // step)]

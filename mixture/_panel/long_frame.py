@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._fleet.long_frames import rows_by_id
+from mixture._fleet.long_frames import CUTOFF, rows_by_id
 from mixture._fleet.work import on_each
 from mixture._inputs.dates import parsing_mend, read_digits
 from mixture._inputs.faults import Fault, refuse
@@ -19,7 +19,7 @@ from mixture._inputs.numeric import numbers, survey
 from mixture._inputs.times import require_comparable, swap_faults
 from mixture._inputs.vetting import Vetting, doubt_faults
 
-CUTOFF, FORECAST, CORRECTION, WEIGHT = "cutoff", "forecast", "correction", "weight_"
+FORECAST, CORRECTION, WEIGHT = "forecast", "correction", "weight_"
 SCREEN = "screen"  # the key in a result's `attrs` that says whether faulty values were set aside
 INTERVAL = re.compile(r".+-(lo|hi)-\d+(\.\d+)?")  # no expert by default, under any loss
 BUILD = "For raw data, build the forecasts first, with mixture.experts.build."

@@ -14,12 +14,12 @@ from mixture._base.provenance import Provenance
 from mixture._base.timing import schedule_for
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.ids import warn_of_lookalikes
-from mixture._fleet.long_frames import frame_like, grouped, ids_in, is_dask, long_table
+from mixture._fleet.long_frames import CUTOFF, frame_like, grouped, ids_in, is_dask, long_table
 from mixture._fleet.parents import Summing
 from mixture._fleet.reconcile import Node
 from mixture._inputs.frames import read_prior
 from mixture._inputs.scheduling import Scheduling
-from mixture._panel.long_frame import CUTOFF, ColumnRoles
+from mixture._panel.long_frame import ColumnRoles
 from mixture._panel.run import Job
 from mixture._state.settings import Settings
 
@@ -70,7 +70,8 @@ def panel(
     """
     frame = long_table(frame)
     distributed, like = is_dask(frame), frame_like(frame)
-    settings = _read_settings(options, like, screen, Provenance.of(like).limits if limits is None else limits)
+    limits = Provenance.of(like).limits if limits is None else limits
+    settings = _read_settings(options, like, screen, limits)
     vetting = settings.vetting.trusting(like)
     roles = ColumnRoles.of(like, (id, time, target), experts, context, vetting)
     read_prior(settings.prior, pd.Index(roles.experts))
@@ -103,6 +104,8 @@ def panel(
 def _with_parents(frame: Any, job: Job) -> Any:
     """The frame, with the readings and the experts of each parent that it lacks summed from its children."""
     roles = job.roles
+    if job.distributed:
+        frame = frame.persist()  # it is read several times, and may stand for a whole build
     lacking = job.hierarchy.lacking(ids_in(frame, roles.id))
     keys = [roles.time, CUTOFF] if CUTOFF in frame.columns else [roles.time]
     screened = roles.target if job.settings.screens else None
@@ -112,7 +115,7 @@ def _with_parents(frame: Any, job: Job) -> Any:
 
 
 def _reconciled_on_dask(frame: Any, job: Job) -> Any:
-    """Each partition mixes its series twice: for one task to reconcile their forecasts, and to issue those."""
+    """Each partition mixes its series twice: for one task to reconcile them, and to issue the result."""
     import dask
     import dask.dataframe as dd
 

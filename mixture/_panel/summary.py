@@ -11,7 +11,7 @@ from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import carried_by_all, read_schedule, schedule_for
-from mixture._fleet.long_frames import frame_like, grouped, is_dask, long_table
+from mixture._fleet.long_frames import CUTOFF, frame_like, grouped, is_dask, long_table
 from mixture._fleet.work import TELLING
 from mixture._inputs.selection import BY_LEAD, CALENDAR, groups
 from mixture._inputs.sleepers import AwakeForecasts
@@ -19,7 +19,6 @@ from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
 from mixture._panel.long_frame import (
     CORRECTION,
-    CUTOFF,
     FORECAST,
     INTERVAL,
     SCREEN,

@@ -15,8 +15,11 @@ from mixture._base.holidays import Holidays
 from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying, schedule_for
+from mixture._fleet.hierarchy import Hierarchy
+from mixture._fleet.raw import Keys, is_fleet
 from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
+from mixture.experts._backtest.fleet import FleetBuild
 from mixture.experts._backtest.inputs import read_data, read_past_only, read_vintages
 from mixture.experts._backtest.job import BuildJob
 from mixture.experts._backtest.layout import lay_out
@@ -81,6 +84,10 @@ def build(
     window: Any = None,
     screen: bool = True,
     limits: Any = None,
+    id: Hashable = None,
+    time: Hashable = None,
+    hierarchy: Any = None,
+    covariates: Any = None,
     threads: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -104,7 +111,11 @@ def build(
         window: how far back each fit looks, in rows or as a duration. None takes all the history.
         screen: take faulty values as missing, and keep spikes out of the fits. False takes all as it is.
         limits: the (lowest, highest) values that can occur, such as (0, None). The frame carries them too.
-        threads: how many fits run at once. The forecasts do not depend on it.
+        id, time: the columns that make `data` a long frame of many series, pandas or Dask. They need not be
+            named if they are 'unique_id' and 'ds'. The result is then a long frame too, as `panel` takes it.
+        hierarchy: for a long frame, the children of each parent. A parent that it lacks is summed from them.
+        covariates: for a long frame, rows on a time index that all the series share.
+        threads: how many fits, or series, run at once. The forecasts do not depend on it.
         progress: whether to show a progress bar.
 
     >>> from mixture import Schedule, datasets
@@ -113,21 +124,23 @@ def build(
     >>> list(forecasts), len(forecasts)
     (['gam', 'ar', 'lightgbm'], 336)
     """
+    options: dict[str, Any] = {
+        "schedule": schedule,
+        "past_only": past_only,
+        "holidays": holidays,
+        "builders": named_builders(builders),
+        "refit": refit,
+        "window": window,
+        "screen": screen,
+        "limits": limits,
+    }
+    if is_fleet(data, id, time, hierarchy, covariates):
+        keys = Keys.read(id, time)
+        shared = keys.shared(covariates, "covariates")
+        job = FleetBuild(resume, target, start, options, keys, Hierarchy.read(hierarchy), shared)
+        return job.run(data, vintages, threads, progress)
     return backtest(
-        data,
-        target,
-        start,
-        schedule=schedule,
-        vintages=vintages,
-        past_only=past_only,
-        holidays=holidays,
-        builders=builders,
-        refit=refit,
-        window=window,
-        screen=screen,
-        limits=limits,
-        threads=threads,
-        progress=progress,
+        data, target, start, vintages=vintages, threads=threads, progress=progress, **options
     ).forecasts
 
 
