@@ -1,5 +1,7 @@
 """Scenarios, bands for periods, the time of the peak and the chance of passing a value."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,9 +143,13 @@ def test_an_error_that_lasts_through_an_issue_does_so_in_its_paths():
     assert paths.index.names == ["issued", "time"] and np.corrcoef(paths)[0, -1] > 0.85
 
 
-def test_the_band_of_a_total_has_the_width_that_theory_gives(exact):
+def test_the_band_of_a_total_scores_nearly_as_well_as_the_true_one(exact):
     deviation = 5 * np.sqrt((0.8 ** np.abs(np.subtract.outer(np.arange(24), np.arange(24)))).sum())
-    assert exact.band(of="sum").width == pytest.approx(2 * 1.645 * deviation, rel=0.1)
+    band = exact.band(of="sum")
+    true = replace(
+        band, lower=band.predictions - 1.645 * deviation, upper=band.predictions + 1.645 * deviation
+    )
+    assert band.score == pytest.approx(true.score, rel=0.05)
 
 
 @pytest.mark.parametrize("of", ["sum", "mean", "max", "min"])

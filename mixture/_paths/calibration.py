@@ -1,66 +1,64 @@
 """Quantiles of a period's statistic: what its paths say, corrected by how earlier periods turned out."""
 
-from typing import NamedTuple
-
 import numpy as np
-import pandas as pd
 
 from mixture._bands.levels import LEVELS
 from mixture._base.arrays import Floats, Ints
+from mixture._paths.record import PeriodRecord
+from mixture._paths.signs import Sign, signs_of
 
-SLOW, MEDIUM, EVER = 0.02, 0.05, 0.005  # the rates of running means, for each period
-TRUST = 8  # how many periods the paths' word is worth
-LARGEST_ERROR = 5.0  # in units of the usual one
-SHAPE = 0.72 * np.log(LEVELS / (1 - LEVELS))  # a logistic law whose mean absolute value is one
-STEP_TRUST, LEAST_STEP = 150.0, 0.005
-
-
-class PeriodRecord(NamedTuple):
-    """One period after another, at one lead. Only `y` was unknown when each was issued."""
-
-    y: Floats
-    forecast: Floats  # the statistic of the point forecasts
-    median: Floats  # of the paths' statistics
-    spread: Floats  # their mean distance from it
-    discord: Floats  # the experts' mean distance from the forecasts
-    known: Ints  # how many leading periods had been observed
-
-    def past(self, values: Floats, rate: float, prior: float | None = None) -> Floats:
-        """A running mean over the periods known to each. Without a prior it is NaN at first."""
-        means = np.append(np.nan, pd.Series(values).ewm(alpha=rate, ignore_na=True).mean())[self.known]
-        if prior is None:
-            return means
-        seen = self.seen(values)
-        return prior + np.nan_to_num(means - prior) * seen / (seen + TRUST)
-
-    def seen(self, values: Floats) -> Ints:
-        """How many of the values each knew."""
-        return np.append(0, np.cumsum(~np.isnan(values)))[self.known]
+SHIFT_TRUST, GROWTH_TRUST = 100.0, 250.0  # how many periods the signs' first weights are worth
+LARGEST_SHIFT, LARGEST_SIZE = 3.0, 4.0  # errors are learned up to so many scales
+MEAN_SIZE = 0.95  # of an error that is cut there
+LOGISTIC = 0.7  # the scale of the logistic law that errors are taken to follow at first
+STEP_TRUST, LEAST_STEP = 150.0, 0.007  # how many periods that law is worth, and the step's floor
+SIDEWAYS = 0.3  # misses tell less about where a band lies than about its width, so it moves so much slower
 
 
 def calibrated(record: PeriodRecord) -> Floats:
     """Sorted quantiles, periods × `LEVELS`."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        y, _, median, spread, _, known = record
-        unit = np.where(spread > 0, spread, np.nan)
-        bias = record.past(((y - median) / unit).clip(-LARGEST_ERROR, LARGEST_ERROR), SLOW, 0.0)
-        centre = median + spread * bias
-        sizes = np.minimum(np.abs(y - centre) / unit, LARGEST_ERROR)
-        scale = spread * record.past(sizes, SLOW / 2, 1.0)
-        lately = np.nan_to_num(record.past(sizes * unit, MEDIUM) / scale, nan=1.0, posinf=1.0)
-        scale = scale * lately**0.35
-        errors = np.where(scale > 0, (y - centre) / scale, np.nan)
-    return centre[:, None] + scale[:, None] * _tracked(errors, known)
+    y, known = record.y, record.known
+    with np.errstate(divide="ignore", invalid="ignore"):  # what is not known yet, or has no spread, is NaN
+        centre, unit, shifts, growths, skew = signs_of(record)
+        scale = unit * np.exp(_weighted(growths))
+        centre = centre + unit * _weighted(shifts)
+        errors = _ratio(y - centre, scale).clip(-LARGEST_SHIFT, LARGEST_SHIFT)
+        shifts = [Sign(np.nan_to_num(_ratio(sign.values * unit, scale)), 0.0) for sign in shifts]
+        centre = centre + scale * _regressed(shifts, errors, known, SHIFT_TRUST)
+        sizes = np.minimum(_ratio(np.abs(y - centre), scale), LARGEST_SIZE)
+        scale = scale * np.exp(_regressed(growths, sizes - MEAN_SIZE, known, GROWTH_TRUST))
+        upwards, downwards = scale * np.exp(skew), scale * np.exp(-skew)
+        quantiles = _tracked(_ratio(y - centre, np.where(y > centre, upwards, downwards)), known)
+    return centre[:, None] + quantiles * np.where(quantiles > 0, upwards[:, None], downwards[:, None])
+
+
+def _ratio(errors: Floats, scale: Floats) -> Floats:
+    """A period whose paths all agree teaches nothing."""
+    return np.where(scale > 0, errors / scale, np.nan)
+
+
+def _weighted(signs: list[Sign]) -> Floats:
+    return np.sum([sign.weight * sign.values for sign in signs], axis=0)
+
+
+def _regressed(signs: list[Sign], target: Floats, known: Ints, penalty: float) -> Floats:
+    """Each period's forecast of the target, by a ridge regression on the periods that it knew."""
+    inputs = np.column_stack([sign.values for sign in signs])
+    taught = np.where(np.isnan(target)[:, None], 0, np.column_stack([inputs, target]))
+    products = np.insert(taught[:, :-1, None] * taught[:, None, :], 0, 0, axis=0).cumsum(axis=0)[known]
+    weights = np.linalg.solve(products[..., :-1] + penalty * np.eye(len(signs)), products[..., -1:])
+    return (inputs * weights[..., 0]).sum(axis=1)
 
 
 def _tracked(errors: Floats, known: Ints) -> Floats:
     """Quantiles of the errors, each moved after every period until it is passed as often as it should be."""
-    gains = 0.72 / (LEVELS * (1 - LEVELS))
-    states, seen = np.tile(SHAPE, (len(errors) + 1, 1)), 0
+    gains = LOGISTIC / (LEVELS * (1 - LEVELS))  # one over the law's density
+    states, seen = np.tile(LOGISTIC * np.log(LEVELS / (1 - LEVELS)), (len(errors) + 1, 1)), 0
     for period, (error, then) in enumerate(zip(errors.tolist(), known.tolist(), strict=True)):
         states[period + 1] = states[period]
         if not np.isnan(error):
             seen += 1
-            step = max(1 / (seen + STEP_TRUST), LEAST_STEP)
-            states[period + 1] += step * gains * (LEVELS - (error < states[then]))
+            push = gains * (LEVELS - (error < states[then]))
+            push -= (1 - SIDEWAYS) * (push + push[::-1]) / 2
+            states[period + 1] += max(1 / (seen + STEP_TRUST), LEAST_STEP) * push
     return np.sort(states[known])

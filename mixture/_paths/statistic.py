@@ -5,22 +5,17 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from mixture._bands.levels import LEVELS, quantile, tails
 from mixture._bands.reliability import WARM_UP
 from mixture._bands.result import Band, labelled_band
 from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
-from mixture._base.leads import times_of
-from mixture._paths.calibration import PeriodRecord, calibrated
-from mixture._paths.copula import Copula, even_draws
+from mixture._paths.calibration import calibrated
 from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
 from mixture._paths.periods import Periods, read_of, read_over
-
-PATHS = 128  # they give only a centre and a spread, and more score no better
-_ROWS = 2048  # whose paths are held at once
+from mixture._paths.record import records
 
 
 class Statistic(NamedTuple):
@@ -38,20 +33,12 @@ class Statistic(NamedTuple):
         """Every whole period. `over` is a day if it is None."""
         of, over = read_of(of), "1D" if over is None else over
         periods = Periods.of(issued.index, issued.snapshot.schedule, over)
-        rows = periods.rows()
-        y, forecast = (periods.reduced(part[rows], of) for part in (issued.snapshot.data.y, issued.forecast))
-        columns = (
-            y,
-            forecast,
-            *_from_paths(issued, periods, of),
-            periods.reduced(_discord(issued)[rows], "mean"),
-        )
-        ends, times_known = issued.times[periods.lasts], issued.times_known[periods.firsts]
-        quantiles, seen = np.empty((len(y), len(LEVELS))), np.empty(len(y), np.int64)
-        for lane in _lanes(periods):
-            known = np.maximum.accumulate(ends[lane]).searchsorted(times_known[lane])
-            record = PeriodRecord._make([*(column[lane] for column in columns), known])
+        quantiles, seen = np.empty((len(periods.sizes), len(LEVELS))), np.empty_like(periods.sizes)
+        # Sums are learned as means, which periods of different lengths share.
+        for lane, record in records(issued, periods, "mean" if of == "sum" else of):
             quantiles[lane], seen[lane] = calibrated(record), record.seen(record.y)
+        if of == "sum":
+            quantiles *= periods.sizes[:, None]
         return cls(issued, periods, of, over, quantiles, seen)
 
     def holding(self, rows: Ints) -> Statistic:
@@ -98,29 +85,3 @@ class Statistic(NamedTuple):
         name = f"{each.get(span, span.removesuffix('s').replace(' ', '-'))} {self.of}"
         target = self.issued.snapshot.data.target
         return name if target is None else f"{name} of {target}"
-
-
-def _from_paths(issued: IssuedRows, periods: Periods, of: str) -> tuple[Floats, Floats]:
-    """The median of each period's statistic over its paths, and their mean distance from it."""
-    copula, draws = Copula(issued, periods.rows()), even_draws(PATHS)
-    medians, spreads = [], []
-    for batch in periods.batches(_ROWS):
-        values = batch.reduced(copula.paths(batch.rows(), draws), of)
-        medians.append(np.median(values, axis=1))
-        spreads.append(np.abs(values - medians[-1][:, None]).mean(axis=1))
-    return np.concatenate(medians), np.concatenate(spreads)
-
-
-def _discord(issued: IssuedRows) -> Floats:
-    """The mean distance of each row's experts from its forecast."""
-    data = issued.snapshot.data
-    gaps = np.abs(data.experts - issued.forecast[:, None])
-    awake = ~np.isnan(gaps) if data.awake is None else ~np.isnan(gaps) & (data.awake > 0)
-    return gaps.sum(axis=1, where=awake) / np.maximum(awake.sum(axis=1), 1)
-
-
-def _lanes(periods: Periods) -> list[Ints]:
-    """The periods that are calibrated together: those at one lead, of which none forecasts the same times."""
-    table = pd.DataFrame({"place": periods.places, "start": times_of(periods.labels)})
-    table["repeat"] = table.groupby(["place", "start"]).cumcount()
-    return list(table.groupby(["place", "repeat"]).indices.values())
