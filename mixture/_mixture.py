@@ -320,7 +320,8 @@ class Mixture(OnlineModel):
         Args:
             kind: "overview", "forecast", "fan", "coverage", "weights", "distribution", "contribution",
                 "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches",
-                "errors", "calendar" or "learned"; and on (issued, time), "leads" or "issue".
+                "errors", "calendar", "learned", "scenarios", "peaks" or "peak_times"; and on (issued, time),
+                "leads" or "issue".
             options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views

@@ -224,7 +224,8 @@ class QuantileMixture(OnlineModel):
         """A matplotlib figure, or the `ax` that was passed.
 
         Args:
-            kind: "reliability" (the default), "fan" or "weights"; and on (issued, time), "leads" or "issue".
+            kind: "reliability" (the default), "fan", "weights", "scenarios", "peaks" or "peak_times"; and on
+                (issued, time), "leads" or "issue".
             options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views

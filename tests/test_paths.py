@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal, assert_series_equal
 from scipy.signal import lfilter
 from scipy.stats import norm
@@ -100,6 +101,17 @@ def test_feeding_predicting_and_saving_change_nothing(case, tmp_path):
         np.testing.assert_allclose(fed.predict_band(coming).upper, whole.band().upper[issued == now])
         fed.update(experts=coming)
     assert_begin_alike(fed, whole)
+
+
+def test_revisions_change_nothing_that_was_issued(case, tmp_path):
+    make, y, experts, issued = case
+    now = issued.unique()[-1]
+    y = y[y.index < now]
+    mix = make(y, experts)
+    mix.update(y[-300:-100].ffill() * 1.01, experts[-200:-150] * 1.01, revise=True).save(tmp_path / "a.mix")
+    mix = type(mix).load(tmp_path / "a.mix").update(y[-200:] * 0.99, revise=True)
+    assert_begin_alike(mix, make(y, experts))
+    assert not np.allclose(mix.band(of="sum").y, make(y, experts).band(of="sum").y, equal_nan=True)
 
 
 def test_units_and_origin_do_not_matter():
@@ -249,12 +261,12 @@ def test_a_series_that_closes_at_night_has_whole_days():
 
 
 def test_with_leads_each_issue_has_the_days_that_it_covers():
-    y, experts = horizons(200, THREE_DAYS, "2h")
+    y, experts = horizons(400, THREE_DAYS, "2h")
     mix = Mixture(y, experts[["sharp"]])
     band = mix.band(of="sum")
     scores = band.summary("day of lead")
     assert scores.index.tolist() == [0, 1] and scores["width"].is_monotonic_increasing
-    np.testing.assert_allclose(scores["coverage"], 0.9, atol=0.04)
+    np.testing.assert_allclose(scores["coverage"], 0.9, atol=0.025)
     np.testing.assert_allclose(band.y, y.resample("1D").sum()[band.y.index.get_level_values("time")])
     chances = mix.peak_times(issued="2024-03-01").droplevel("issued")
     np.testing.assert_allclose(chances.resample("1D").sum(min_count=1), [np.nan, 1, 1, np.nan])
@@ -288,6 +300,19 @@ def test_a_forecaster_gives_its_issue_of_each(schedule):
     np.testing.assert_allclose(desk.peak_times(), mix.peak_times()[-size:])
     assert desk.probability_above(days["upper"].iloc[0], of="max").iloc[0] == pytest.approx(0.1)
     assert paths.index.equals(rows.index) and desk.probability_above(100).index.equals(rows.index)
+
+
+@pytest.mark.parametrize("kind", ["scenarios", "peaks", "peak_times"])
+def test_figures(case, kind):
+    make, y, experts, _ = case
+    mix = make(y[:-30], experts)
+    for period in (None, ("2024-03-28", "2024-04-02")):
+        ax = mix.plot(kind, ax=Figure().add_subplot(), period=period)
+        assert ax.has_data() and ax.get_title("left").startswith(
+            ("Scenarios", "Daily max of load", "Time of")
+        )
+    if kind == "peak_times":
+        assert sum(bar.get_height() for bar in ax.patches) == pytest.approx(100)
 
 
 def test_a_quantile_mixture_as_a_frame(exact):

@@ -39,7 +39,7 @@ class Copula:
         oldest = max(self._cycle_of(rows[:1]).item() - CYCLES * self._stride, 0)
         lending = slice(self._starts[oldest], rows[-1])
         self._scores = np.zeros(len(issued.index))
-        self._scores[lending] = issued.laws.scores(issued.snapshot.data.y[lending], lending)
+        self._scores[lending] = issued.laws.scores(issued.readings[lending], lending)
 
     def paths(self, rows: Ints, draws: Floats) -> Floats:
         """Rows × paths, from standard normal draws that are `CURVES` × paths."""

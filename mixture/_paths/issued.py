@@ -35,6 +35,11 @@ class IssuedRows:
         return self.snapshot.data.index
 
     @cached_property
+    def readings(self) -> Floats:
+        """The observations as later issues first knew them, so that a revision changes nothing issued."""
+        return self.snapshot.first_readings.restored(self.snapshot.data.y)
+
+    @cached_property
     def times(self) -> Ints:
         """The number of each row's time."""
         return time_numbers(self.index)

@@ -72,14 +72,24 @@ def _columns(issued: IssuedRows, periods: Periods, of: str, paths: Floats) -> tu
     if data.awake is not None:
         experts[data.awake[rows] == 0] = np.nan
     y, forecast, outcomes = (
-        periods.reduced(part, of) for part in (data.y[rows], issued.forecast[rows], paths)
+        periods.reduced(part, of) for part in (issued.readings[rows], issued.forecast[rows], paths)
     )
     median = np.median(outcomes, axis=1)
     below, above = (np.maximum(sign * (outcomes - median[:, None]), 0).mean(axis=1) for sign in (-1, 1))
     discord = periods.reduced(_mean_distance(experts, issued.forecast[rows]), "mean")
     dissent = _mean_distance(periods.reduced(experts, of), forecast)
     points = periods.firsts[:, None] + np.outer(periods.sizes, 2 * np.arange(OUTLINE) + 1) // (2 * OUTLINE)
-    return y, forecast, median, below, above, discord, dissent, issued.forecast[points], data.y[points]
+    return (
+        y,
+        forecast,
+        median,
+        below,
+        above,
+        discord,
+        dissent,
+        issued.forecast[points],
+        issued.readings[points],
+    )
 
 
 def _mean_distance(experts: Floats, forecast: Floats) -> Floats:

@@ -27,7 +27,7 @@ from mixture._screen.scan import ScreenedRows
 from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
 from mixture._state.row_index import RowIndex
-from mixture._state.snapshot import Screened, read_only
+from mixture._state.snapshot import FirstReadings, Screened, read_only
 from mixture._state.superseded import Superseded
 
 
@@ -56,6 +56,7 @@ class History:
     provenance: Provenance = UNKNOWN
     built_with: tuple[Schedule, ...] = ()  # the schedules that the first experts carried
     superseded: Superseded = field(default_factory=Superseded)
+    first_readings: FirstReadings = field(default_factory=FirstReadings)
     origins: Ints | None = None  # in a draft whose rows have moved, the number that each had before
 
     @classmethod

@@ -362,6 +362,7 @@ class Learner:
             history.reissue(revision.known())
         history.superseded = revision.superseded()
         self._attach_screen(history)
+        history.first_readings = revision.first_readings()
         issued = {key: self._results(key) for key in (MAIN, *self._tracks, *self.design.promised)}
         self._commit(history, self._tracker.restarted(revision, issued))
         warn_of(flags_of(history.data(), revision.new_faults()))
@@ -408,7 +409,8 @@ class Learner:
     ) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        loss, notes = self.settings.loss, (screened, self._tracker.limits(history), history.provenance)
+        loss = self.settings.loss
+        notes = screened, self._tracker.limits(history), history.provenance, history.first_readings
         return Snapshot(screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, *notes)
 
 

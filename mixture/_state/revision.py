@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
+from mixture._base.leads import time_numbers
 from mixture._engine.column_store import ColumnStore
 from mixture._screen.screening import Verdicts
 from mixture._screen.verdicts import SOUND
 from mixture._state.history import History
+from mixture._state.snapshot import FirstReadings
 from mixture._state.superseded import Superseded
 
 
@@ -56,6 +58,15 @@ class Revision(NamedTuple):
         codes = self._widened(codes, SOUND)[self.old_rows]
         rows, columns = np.nonzero(_differ(given, self.new.table["experts"][self.new_rows]))
         return Superseded(self.new_rows[rows], columns, given[rows, columns], codes[rows, columns])
+
+    def first_readings(self) -> FirstReadings:
+        """The sound observations that some issue has known, where those of the new history differ."""
+        old = self.old
+        first = old.first_readings.restored(old.screened().sound().y)[self.old_rows]
+        times = time_numbers(old.index)
+        used = times[self.old_rows] <= times[: old.table["known"][old.size - 1]].max(initial=-1)
+        changed = used & _differ(first, self.new.screened().sound().y[self.new_rows])
+        return FirstReadings(self.new_rows[changed], first[changed])
 
     def new_faults(self) -> Verdicts:
         """The screen's verdicts on the new history, but for the faulty values that the old one had too."""

@@ -72,6 +72,22 @@ class Screened(NamedTuple):
         return any(codes is not None and codes.any() for codes in self.verdicts)
 
 
+class FirstReadings(NamedTuple):
+    """Observations that a revision has replaced, as later issues first knew them. Saved files hold these names.
+
+    Rules keep what they issued, and learn again. Paths are drawn on request, so they need these to repeat.
+    """
+
+    rows: Ints = np.empty(0, np.int64)
+    y: Floats = np.empty(0)  # NaN where it was missing or faulty
+
+    def restored(self, y: Floats) -> Floats:
+        """Every row's observation, with these back in their places."""
+        y = y.copy()
+        y[self.rows] = self.y
+        return y
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     """Rows, and what was issued for them. Its arrays are read-only, and no later update changes them."""
@@ -88,6 +104,7 @@ class Snapshot:
     screened: Screened | None = None  # None where no screen ran
     limits: Limits = NO_LIMITS
     provenance: Provenance = UNKNOWN
+    first_readings: FirstReadings = field(default_factory=FirstReadings)  # by row of the whole history
 
     @property
     def given(self) -> Data:

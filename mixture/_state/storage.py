@@ -20,10 +20,11 @@ from mixture._state.encoding import NeedsOwnCode, decode, encode
 from mixture._state.history import History
 from mixture._state.leads.history import CUTOFF, LeadHistory
 from mixture._state.row_index import times_like
-from mixture._state.snapshot import MAIN, TrackKey
+from mixture._state.snapshot import MAIN, FirstReadings, TrackKey
 from mixture._state.superseded import Superseded
 from mixture._state.tracks import Results
 
+_REVISED: dict[str, Any] = {"superseded": Superseded, "first_readings": FirstReadings}  # fields of a history
 FORMAT, VERSION = "mixture", 3
 # The header's name for each field of the history. Saved files hold these, so they outlive any renaming.
 _FIELDS = {
@@ -71,8 +72,10 @@ def write(path: FilePath, seen: Digests, kind: str, contents: Contents, attached
         fields["built_with"] = history.built_with
         header["history"] = encode({**fields, "index": index if stamps is None else index[:0]})
         arrays.update({f"rows/{name}": column for name, column in {**history.table, **times}.items()})
-        if len(history.superseded.rows):
-            arrays.update({f"superseded/{name}": part for name, part in history.superseded._asdict().items()})
+        for group in _REVISED:
+            entries = getattr(history, group)
+            if len(entries.rows):
+                arrays.update({f"{group}/{name}": part for name, part in entries._asdict().items()})
     arrays.update({_ATTACHED + name: array for name, array in attached.items()})
     header["arrays"] = sorted(arrays)
     arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
@@ -178,7 +181,7 @@ def _track_key(name: str) -> TrackKey:
 def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[History, Results]:
     size, table = fields["size"], ColumnStore()
     results: Results = {}
-    superseded = _superseded(arrays)
+    revised = {group: _revised(arrays, group) for group in _REVISED}
     for path, column in arrays.items():
         group, *track, name = path.split("/")
         dtype = np.dtype(np.int64 if name in ("known", TIME, ISSUED, CUTOFF) else np.float64)
@@ -197,7 +200,7 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
     history = kind(
         labels=kind.labels_of(index),
         table=table,
-        superseded=superseded,
+        **revised,
         **{_FIELDS[key]: fields[key] for key in _FIELDS},
     )
     # Version 1 has neither of these.
@@ -208,13 +211,14 @@ def _history(fields: dict[str, Any], arrays: dict[str, np.ndarray]) -> tuple[His
     return history, results
 
 
-def _superseded(arrays: dict[str, np.ndarray]) -> Superseded:
-    """Take the superseded forecasts out of the arrays. A file has them only after a revision."""
+def _revised(arrays: dict[str, np.ndarray], group: str) -> Any:
+    """Take one group of replaced values out of the arrays. A file has them only after a revision."""
+    kind = _REVISED[group]
     parts = [
-        arrays.pop(f"superseded/{name}", empty).astype(empty.dtype, casting="same_kind")
-        for name, empty in Superseded()._asdict().items()
+        arrays.pop(f"{group}/{name}", empty).astype(empty.dtype, casting="same_kind")
+        for name, empty in kind()._asdict().items()
     ]
-    return Superseded(*parts)
+    return kind(*parts)
 
 
 def _is_sound(history: History) -> bool:
@@ -224,11 +228,11 @@ def _is_sound(history: History) -> bool:
     if history.context_names is not None:
         shapes["context"] = (len(history.context_names),)
     known = table["known"][: history.size]
-    superseded = history.superseded
+    revised = history.superseded, history.first_readings
     return (
-        all(part.shape == (len(superseded.rows),) for part in superseded)
-        and all(0 <= row < history.size for row in superseded.rows.tolist())
-        and all(0 <= column < width for column in superseded.columns.tolist())
+        all(part.shape == (len(entries.rows),) for entries in revised for part in entries)
+        and all(0 <= row < history.size for entries in revised for row in entries.rows.tolist())
+        and all(0 <= column < width for column in history.superseded.columns.tolist())
         and all(table[name].shape[1:] == shapes[name] for name in {*table, "y", "experts"})
         and history.prior.shape == (width,)
         and is_causal(known)

@@ -17,7 +17,10 @@ class Views(NamedTuple):
     card: Callable[[Any], Card]  # its repr
     figures: dict[str, str]  # each kind, with the module of `plots` that has a function of that name
     lead_figures: Mapping[str, str] = {}  # the same, for those that are made for rows on (issued, time)
+    path_figures: tuple[str, ...] = ()  # the kinds in `plots.paths`, which choose among leads themselves
 
+
+_PATH_FIGURES = ("scenarios", "peaks", "peak_times")
 
 VIEWS = {
     "mixture": Views(
@@ -43,6 +46,7 @@ VIEWS = {
             "learned": "learned",
         },
         dict.fromkeys(["overview", "leads", "issue"], "leads"),
+        _PATH_FIGURES,
     ),
     "oracle": Views(
         reprs.oracle_card, dict.fromkeys(["ranking", "weights", "forecast", "switches", "path"], "oracles")
@@ -56,6 +60,7 @@ VIEWS = {
         reprs.quantiles_card,
         dict.fromkeys(["reliability", "fan", "weights"], "quantiles"),
         dict.fromkeys(["leads", "issue"], "quantiles"),
+        _PATH_FIGURES,
     ),
     "forecaster": Views(reprs.forecaster_card, {}),
     "summary": Views(reprs.summary_card, {}),
@@ -66,11 +71,13 @@ def view_of(subject_type: str, kind: str | None = None) -> Callable[..., Any]:
     """The function that draws a kind of figure. By default, the first kind that `VIEWS` lists."""
     from mixture._views.drawing.leads import taking_leads
 
-    _, figures, lead_figures = VIEWS[subject_type]
-    kinds = list({**figures, **lead_figures})
+    _, figures, lead_figures, path_figures = VIEWS[subject_type]
+    kinds = [*{**figures, **lead_figures}, *path_figures]
     name = str(kind).lower() if kind else kinds[0]
     if name not in kinds:
         raise ValueError(f"Unknown figure {kind!r}. Use one of {', '.join(kinds)}.")
+    if name in path_figures:
+        return getattr(import_module("mixture._views.plots.paths"), name)
 
     def among(modules: Mapping[str, str]) -> Callable[..., Any] | None:
         return (

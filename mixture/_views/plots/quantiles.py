@@ -53,10 +53,10 @@ def fan(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     time = Timeline(y.index, period)
     if period is None:
         time = Timeline(y.index, time.latest())
-    draw_fan(ax, time, Observed.of(mixture.snapshot()), *_fan_of(mixture))
+    draw_fan(ax, time, Observed.of(mixture.snapshot()), *fan_of(mixture))
 
 
-def _fan_of(mixture: QuantileMixture) -> tuple[pd.DataFrame, pd.Series]:
+def fan_of(mixture: QuantileMixture) -> tuple[pd.DataFrame, pd.Series]:
     """Up to three pairs of quantiles, and the one nearest the median."""
     quantiles, levels = mixture.predictions, mixture.levels.to_numpy()
     half = len(levels) // 2
@@ -110,4 +110,4 @@ def leads(mixture: QuantileMixture, ax: Axes, period: Any = None, by: Any = None
 @view()
 def issue(mixture: QuantileMixture, ax: Axes, period: Any = None, issued: Any = None) -> None:
     """One issue's fan. By default, the latest of the period."""
-    draw_issue(ax, Observed.of(mixture.snapshot()), *_fan_of(mixture), issued, period)
+    draw_issue(ax, Observed.of(mixture.snapshot()), *fan_of(mixture), issued, period)
