@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,7 +16,7 @@ from mixture._base.timing import carrying
 from mixture._online import OnlineModel
 from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
-from mixture._quantiles.band import central_band, interpolated, median, reliable
+from mixture._quantiles.band import central_band, interpolated, median, reliable, widest_level
 from mixture._quantiles.columns import expert_names, layout_of, levels_of
 from mixture._quantiles.design import QUANTILES, WEIGHTS, read_smoothing
 from mixture._scores.quantiles import pinball, quantile_table, reliability
@@ -232,6 +234,28 @@ class QuantileMixture(OnlineModel):
 
         with self._learner.lock:
             return _views.view_of("quantiles", kind)(self, **options)
+
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        level: float | None = None,
+        unit: str | None = None,
+    ) -> Path:
+        """Write one self-contained, printable HTML file, and return its path.
+
+        Args:
+            path, title, unit: as for `Mixture.report`.
+            level: the level of its band. By default 0.9, or the most that the outer levels allow.
+        """
+        from mixture._views.report import write_quantile_report
+
+        with self._learner.lock:
+            if level is None:
+                widest = widest_level(self.snapshot())
+                level = widest if 0 < widest < 0.9 else 0.9
+            return write_quantile_report(self, path, title, level, unit)
 
     def __repr__(self) -> str:
         from mixture import _views

@@ -20,6 +20,12 @@ def central_band(snapshot: Snapshot, level: float, limits: Limits) -> Band:
     return band_of(snapshot, level, "quantiles", middle, lower, upper, reliable(snapshot, middle))
 
 
+def widest_level(snapshot: Snapshot) -> float:
+    """The level of the widest central band that the quantiles allow. It is not positive if there is none."""
+    levels = layout_of(snapshot.data.names).levels
+    return round(float(1 - 2 * max(levels[0], 1 - levels[-1])), 12)
+
+
 def interpolated(snapshot: Snapshot, taus: Any, limits: Limits, asker: str, mend: str) -> Floats:
     """Levels × rows. Levels beyond the outer ones are refused, in the name of the `asker`."""
     levels = layout_of(snapshot.data.names).levels

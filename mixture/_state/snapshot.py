@@ -73,7 +73,7 @@ class Screened(NamedTuple):
 
 
 class FirstReadings(NamedTuple):
-    """Observations that a revision has replaced, as later issues first knew them. Saved files hold these names.
+    """Revised observations, as later issues first knew them. Saved files hold these names.
 
     Rules keep what they issued, and learn again. Paths are drawn on request, so they need these to repeat.
     """

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import base64
 import os
+from collections.abc import Mapping
+from functools import partial
 from html import escape
 from pathlib import Path
 from string import Template
@@ -27,12 +29,12 @@ from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import capital, error_suffix, labels_of, level_of, name_of, number, percent
 
 if TYPE_CHECKING:
-    from mixture import Mixture
+    from mixture import Mixture, QuantileMixture
     from mixture._bands.result import Band
 
 _DPI, _WIDE = 170, (9.0, 3.3)
 _MOST_COMING, _COLUMN = 960, 24  # rows of coming forecasts in all, and in each of their tables
-_MOST_FLAGS = 15
+_MOST_FLAGS, _MOST_SCORES = 15, 19
 _ON_FAULTS = ["faulty", "raw_RMSE"]  # the summary's columns that get a table of their own, to fit the page
 
 
@@ -40,22 +42,13 @@ def write_report(
     mix: Mixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
 ) -> Path:
     """Write the page and return its path. The arguments are those of `Mixture.report`."""
-    target = Path(path).expanduser()
-    if target.is_dir() or not target.parent.is_dir():
-        raise ValueError(f"path must name a file in a folder that exists, not {str(path)!r}.")
-    band, summary = mix.band(level), mix.summary()
-    if title is None:
-        title = "Forecast report" + ("" if mix.y.name is None else f": {name_of(mix.y.name)}")
+    target, band, summary = _target(path), mix.band(level), mix.summary()
     facts = reprs.mixture_facts(mix) | {"experts": f"{len(mix.snapshot().data.names):,}"}
     faults = reprs.error_facts(mix.snapshot()).get("set aside")
     if faults:
         facts["set aside"] = faults
     time, leads = Timeline(distinct_times(band.y.index)), has_leads(band.y.index)
-
-    def figure(kind: str, size: Any = _WIDE, **options: Any) -> str:
-        draw = view_of("mixture", kind)
-        image = base64.b64encode(png(draw, mix, _DPI, size, unit=unit, **options)).decode()
-        return f'<img alt="Figure: {kind}" src="data:image/png;base64,{image}">'
+    figure = partial(_figure, "mixture", mix, unit=unit)
 
     latest = time.latest()
     sections = {"Forecasts": [figure("forecast", level=level)]}
@@ -90,14 +83,62 @@ def write_report(
     if faults:
         sections["Values set aside"] = [*_flags(mix.flags), *_cost_of_faults(summary)]
     sections["Coming forecasts"] = _coming(band, unit)
+    headline = _headline(mix, summary, band, unit) if observed else ""
+    return _write(target, title, band, facts, headline, sections)
 
+
+def write_quantile_report(
+    mix: QuantileMixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
+) -> Path:
+    """The same for a `QuantileMixture`."""
+    target, band = _target(path), mix.band(level)
+    figure, leads = partial(_figure, "quantiles", mix, unit=unit), has_leads(band.y.index)
+    sections = {"Forecasts": [figure("issue" if leads else "fan")], "Weights": [figure("weights")]}
+    if not np.isnan(band.coverage):
+        summary = mix.summary()
+        best = summary[(np.arange(len(summary)) < _MOST_SCORES) | (summary.index == "mixture")]
+        sections["Accuracy"] = [reprs.table_of(best).html(), figure("reliability")]
+        if leads:
+            sections["By lead"] = [figure("leads", size=None)]
+        sections[f"Coverage of the {level_of(band.level)} band"] = [
+            Card("", reprs.band_facts(band)).html(),
+            _figure("band", band, "coverage"),
+        ]
+    if len(mix.flags):
+        sections["Values set aside"] = _flags(mix.flags)
+    sections["Coming forecasts"] = _coming(band, unit)
+    return _write(target, title, band, reprs.quantiles_card(mix).facts, "", sections)
+
+
+def _target(path: str | os.PathLike[str]) -> Path:
+    target = Path(path).expanduser()
+    if target.is_dir() or not target.parent.is_dir():
+        raise ValueError(f"path must name a file in a folder that exists, not {str(path)!r}.")
+    return target
+
+
+def _figure(subject_type: str, subject: Any, kind: str, size: Any = _WIDE, **options: Any) -> str:
+    image = base64.b64encode(png(view_of(subject_type, kind), subject, _DPI, size, **options)).decode()
+    return f'<img alt="Figure: {kind}" src="data:image/png;base64,{image}">'
+
+
+def _write(
+    target: Path,
+    title: str | None,
+    band: Band,
+    facts: Mapping[str, str],
+    headline: str,
+    sections: dict[str, list[str]],
+) -> Path:
+    if title is None:
+        title = "Forecast report" + ("" if band.y.name is None else f": {name_of(band.y.name)}")
     body = "".join(
         f"<section><h2>{escape(name)}</h2>{''.join(parts)}</section>" for name, parts in sections.items()
     )
     page = Template(Path(__file__).with_name("report.html").read_text(encoding="utf-8")).substitute(
         title=escape(str(title)),
         facts=Card("", facts).html(),
-        headline=_headline(mix, summary, band, unit) if observed else "",
+        headline=headline,
         body=body,
     )
     write_atomically(target, lambda file: file.write(page.encode()))
@@ -133,7 +174,7 @@ def _scores(summary: pd.DataFrame) -> str:
     """The summary as HTML. To fit a page, it goes without `kind`, and without a MAPE that has no value."""
     if summary["MAPE"].isna().all():
         summary = summary.drop(columns="MAPE")
-    card = reprs.summary_card(summary, most=19)
+    card = reprs.summary_card(summary, most=_MOST_SCORES)
     assert card.table is not None
     header, *rows = ([name, *rest] for name, _, *rest in [card.table.header, *card.table.rows])
     return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 
 from mixture._inputs.lead_rows import lead_grouping
 from mixture._inputs.selection import rows_in
+from mixture._quantiles.band import widest_level
 from mixture._scores import quantiles as scores
 from mixture._scores.rows import Observed
 from mixture._scores.weights import mean_weights_by_level
@@ -89,7 +90,7 @@ def weights(mixture: QuantileMixture, ax: Axes, period: Any = None, colours: Col
 def leads(mixture: QuantileMixture, ax: Axes, period: Any = None, by: Any = None) -> list[Axes]:
     """The CRPS, and the coverage of the widest central band, against the lead."""
     by = lead_grouping(mixture.y.index) if by is None else by
-    level = 1 - 2 * max(mixture.levels[0], 1 - mixture.levels[-1])
+    level = widest_level(mixture.snapshot())
     panels = split(ax, 2 if level > 0 else 1, hspace=0.06)
     table = mixture.summary(by, period)["crps"].unstack(sort=False)
     crps = [table.pop(name).to_numpy() for name in ("mixture", "average")]
@@ -103,7 +104,7 @@ def leads(mixture: QuantileMixture, ax: Axes, period: Any = None, by: Any = None
     measure(panels[0].yaxis, "CRPS")
     heading(panels[0], f"CRPS by {name_groups(panels[0], table.index)}", legend)
     if level > 0:
-        coverage(mixture.band(round(level, 12)), panels[1], period=period, by=by)
+        coverage(mixture.band(level), panels[1], period=period, by=by)
     return panels
 
 
