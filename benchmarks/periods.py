@@ -4,17 +4,19 @@ The baseline adds each of the last 60 days' curves of errors to the forecast. Fi
 before it has 60.
 """
 
+from functools import partial
+
 import numpy as np
-import pandas as pd
+from scipy.spatial.distance import pdist
 
 from benchmarks.measure import cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, datasets, experts
-from mixture._bands.coverage import band_scores
 from support.data import SHARED, panels, read, synthetic
 from support.leads import horizons
 from support.memory import peak_bytes
+from support.periods import DAYS, LEVEL, band_figures, baseline_paths
 
-DAYS, PATHS, LEVEL = 60, 300, 0.9
+PATHS = 300
 TARGETS = {"sum": 0.88, "max": 0.90, "min": None}
 
 
@@ -30,34 +32,14 @@ def day_ahead_sets():
         yield name, data["load"], experts.build(data, "load", start, schedule="day ahead", progress=False)
 
 
-def baseline_paths(mix):
-    """Rows × 60. A missing error is taken from the time of day before it."""
-    errors, clock = mix.y - mix.predictions, mix.y.index.tz_localize(None)
-    days, times = pd.factorize(clock.date)[0], pd.factorize(clock.time, sort=True)[0]
-    curves = errors.groupby([days, times]).mean().unstack().ffill(axis=1).fillna(0).to_numpy()
-    earlier = np.maximum(days[:, None] - np.arange(1, DAYS + 1), 0)
-    return pd.DataFrame(curves[earlier, times[:, None]], mix.y.index).add(mix.predictions, axis=0)
-
-
 def judged_days(mix):
     """The rows of each day that is scored."""
     rows = list(mix.y.groupby(mix.y.index.date).indices.values())[DAYS:]
     return [day for day in rows if mix.y.iloc[day].notna().all()]
 
 
-def band_figures(mix, baseline, of):
-    """The band's coverage, and its interval score over the baseline's."""
-    band = mix.band(LEVEL, of=of, over="1D").to_frame().iloc[DAYS:]
-    rival = baseline.resample("1D").agg(of).loc[band.index].quantile([0.05, 0.95], axis=1).to_numpy()
-    ours = band_scores(*band[["y", "lower", "upper"]].to_numpy().T, LEVEL)
-    theirs = band_scores(band["y"].to_numpy(), *rival, LEVEL)
-    return np.nanmean(ours["coverage"]), np.nanmean(ours["score"]) / np.nanmean(theirs["score"])
-
-
 def energy_score(mix, paths):
     """In its fair form, which does not favour the larger number of paths."""
-    from scipy.spatial.distance import pdist
-
     y, paths = mix.y.to_numpy(), paths.to_numpy()
     return np.mean(
         [
@@ -110,6 +92,7 @@ def accuracy(mixes):
 
 def speed():
     jobs = {
+        "mixture and daily band": lambda mix: mix.rerun().band(of="max"),
         "daily band": lambda mix: mix.band(of="max"),
         "1,000 paths for a week": lambda mix: mix.scenarios(1000),
         "peak times of every day": lambda mix: mix.peak_times(),
@@ -124,12 +107,14 @@ def speed():
     latest = y.index[-7 * 24 - 16]
     mixes["365 issues of 168 hours"] = Mixture(y[y.index < latest], forecasts.loc[:latest])
     for name, mix in mixes.items():
-        times = [duration(cpu_seconds(lambda: job(mix), 3)) for job in jobs.values()]  # noqa: B023
-        sizes = [peak_bytes(lambda: job(mix)) / 1e6 for job in jobs.values()]  # noqa: B023
-        line(name, *(f"{time} ({size:.0f} MB)" for time, size in zip(times, sizes, strict=True)))
-    line("target, for 365 days", "under 0.3 s", "under 50 ms", "", "")
+        calls = [partial(job, mix) for job in jobs.values()]
+        line(name, *(f"{duration(cpu_seconds(call, 3))} ({peak_bytes(call) / 1e6:.0f} MB)" for call in calls))
+    line("target, for 365 days", "under 0.3 s", "under 0.3 s", "under 50 ms", "", "")
 
 
 if __name__ == "__main__":
-    accuracy({name: Mixture(y, forecasts, schedule="day ahead") for name, y, forecasts in day_ahead_sets()})
+    sets = list(day_ahead_sets())
+    for model in ("MLpol", "auto"):
+        print(f"\n## Periods, under {model}")
+        accuracy({name: Mixture(y, forecasts, model, schedule="day ahead") for name, y, forecasts in sets})
     speed()

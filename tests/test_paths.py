@@ -12,8 +12,10 @@ from scipy.stats import norm
 
 from mixture import Forecaster, Mixture, QuantileMixture, Schedule
 from mixture.experts import SeasonalNaive
+from support.data import panels
 from support.leads import horizons
 from support.memory import peak_bytes
+from support.periods import band_figures, baseline_paths
 
 ZONE, LEVELS = "Europe/Paris", np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 THREE_DAYS = Schedule.every("1D", at="08:00", horizon="3D")
@@ -173,6 +175,15 @@ def test_bands_hold_their_level_and_count_whole_days(exact, of):
     np.testing.assert_allclose(band.predictions, exact.predictions[0.5].resample("1D").agg(of))
     assert band.y.index.equals(exact.y.resample("1D").sum().index) and band.y.name == f"daily {of} of load"
     assert not band.reliable[:20].any() and band.reliable[20:].all()
+
+
+def test_real_panels_hold_their_level_and_beat_past_errors(shared):
+    for name, y, experts, _ in panels():
+        if name in ("load_victoria", "price_nordpool"):
+            mix = day_ahead(y, experts)
+            for of in ("sum", "max"):
+                coverage, ratio = band_figures(mix, baseline_paths(mix), of)
+                assert coverage == pytest.approx(0.9, abs=0.025) and ratio < 1
 
 
 def test_calibration_mends_quantiles_that_are_too_narrow():

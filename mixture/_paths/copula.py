@@ -6,6 +6,8 @@ a Gaussian copula with their weighted correlation, and needs no matrix to be est
 reads only scores that were known at its issue, so its paths do not depend on which other rows are drawn.
 """
 
+import functools
+
 import numpy as np
 import pandas as pd
 
@@ -13,11 +15,12 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
 from mixture._base.leads import ISSUED, has_leads, wall_leads
 from mixture._paths.issued import IssuedRows, starts_of
+from mixture._state.snapshot import read_only
 
 CYCLES, HALF_LIFE = 104, 90  # how many earlier cycles lend their curves, and how fast their weight fades
 # Waves of every length stand in for curves at first: errors are taken to persist on all time scales alike.
 FREQUENCIES = np.geomspace(0.01, 2.5, 12)  # in radians a row
-WAVES_WORTH = 2.0  # as many cycles
+WAVES_WORTH = 1.0  # as many cycles
 CURVES = CYCLES + 2 * len(FREQUENCIES)
 
 _LAGS = np.arange(1, CYCLES + 1)
@@ -89,9 +92,10 @@ def random_draws(paths: int, seed: int) -> Floats:
     return np.random.default_rng(seed).standard_normal((paths, CURVES)).T
 
 
+@functools.cache
 def even_draws(paths: int) -> Floats:
     """Fixed draws in opposite pairs, made as nearly uncorrelated as so few can be, to cut their noise."""
     left, _, right = np.linalg.svd(random_draws(paths // 2, 0), full_matrices=False)
     draws = left @ right
     draws /= np.sqrt(np.mean(draws**2, axis=1, keepdims=True))
-    return np.hstack([draws, -draws])
+    return read_only(np.hstack([draws, -draws]))

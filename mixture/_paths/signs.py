@@ -46,15 +46,16 @@ def signs_of(record: PeriodRecord) -> Signs:
 
     def sign(values: Floats, weight: float) -> Sign:
         """One that cannot be worked out says nothing, and one that rests on few periods says little."""
-        return Sign(
-            np.where(np.isfinite(values), trust * values.clip(-LARGEST_SIGN, LARGEST_SIGN), 0), weight
-        )
+        bounded = values.clip(-LARGEST_SIGN, LARGEST_SIGN)
+        return Sign(np.where(np.isfinite(values), trust * bounded, 0), weight)
 
     def surprise(values: Floats) -> Floats:
+        """The logarithm of a distance over the usual one, with a floor."""
         values = values + NEGLIGIBLE * scale
         return np.log((values / past(values, USUAL) + 0.3) / 1.3)
 
     def move(values: Floats) -> Floats:
+        """A change, in units of the usual one."""
         return values / (past(np.abs(values), USUAL) + NEGLIGIBLE * scale)
 
     novelty, size_on_like_ones = _analogues(record, sizes, scale)
@@ -63,18 +64,18 @@ def signs_of(record: PeriodRecord) -> Signs:
     dissent, top = np.log1p(record.dissent / scale), record.outline.max(axis=1)
     discord = record.discord / scale + 0.3
     shifts = [
-        sign((record.forecast - centre) / scale, 0.38),
-        sign(move(centre - past(y, 1)), -0.05),
+        sign((record.forecast - centre) / scale, 0.38),  # what moves each row is overdone for a period
+        sign(move(centre - past(y, 1)), -0.05),  # and so are steps from the last period
     ]
     growths = [
-        sign(np.ones(len(y)), 0.0),
+        sign(np.ones(len(y)), 0.0),  # the intercept
         sign(np.log(size_on_like_ones / scale), 0.3),
-        sign(np.log(past(sizes, SLOW / 2) / scale), 0.15),
+        sign(np.log(past(sizes, SLOW / 2) / scale), 0.15),  # the size of errors in the long run
         sign(surprise(novelty), 0.2),
         sign(surprise(change), 0.13),
         sign(np.log(discord / past(discord, USUAL)), 0.06),
         sign(dissent - past(dissent, USUAL), 0.18),
-        sign(move(top - past(top, MEDIUM)), 0.03),
+        sign(move(top - past(top, MEDIUM)), 0.03),  # errors grow with the peak
     ]
     skew = sign(np.log(record.above / record.below), 0.22)
     return Signs(centre, scale, shifts, growths, skew.weight * skew.values)
