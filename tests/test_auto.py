@@ -5,10 +5,12 @@ from numpy.testing import assert_allclose
 
 from mixture import Mixture, Schedule, rules
 from mixture._engine.run import Runner
+from mixture._kernel.regression import Filter, regress
 from mixture._kernel.running import running_mean_by_slot
 from mixture.regressors._inputs import Problem
 from mixture.rules._parts.block_boa import block_boa
 from support import accuracy, data
+from support.records import RECORDS
 
 DAY_AHEAD = Schedule.day_ahead()
 
@@ -35,6 +37,45 @@ def test_the_guard_is_boa_with_a_block_for_a_round():
     repeated = np.repeat(experts, 4, axis=0)
     mixed = block_boa(repeated, rows_of(np.repeat(y, 4), repeated, Schedule(4)), Runner())
     assert_allclose(mixed.predictions[::4, 0], Mixture(y, experts, "BOA").predictions)
+
+
+def test_a_filter_without_drift_is_ridge_regression():
+    random = np.random.default_rng(0)
+    features, weight = random.normal(size=(50, 3)), random.uniform(0.2, 1, 50)
+    y = features @ [1, -2, 0] + random.normal(size=50)
+    found = regress(y, features, weight, [Filter(0.5, 0, np.inf)], rows_of(y, np.ones((50, 1))), Runner())
+    past = features[:-1].T * weight[:-1]
+    ridge = np.linalg.solve(past @ features[:-1] + np.eye(3) / 0.5, past @ y[:-1])
+    assert found[-1, 0] == pytest.approx(features[-1] @ ridge)
+
+
+def test_a_filter_learns_sooner_when_it_allows_for_errors_that_go_together():
+    random = np.random.default_rng(0)
+    features, blocks = random.normal(size=(960, 8)), np.arange(960) // 24
+    signal = features.sum(axis=1)
+    y = signal + random.normal(size=40)[blocks] + random.normal(0, 0.1, 960)
+    filters = [Filter(1, 0, np.inf, most_correlation) for most_correlation in (0, 0.95)]
+    rows = rows_of(y, np.ones((960, 1)), Schedule(24))
+    found = regress(y, features, 1, filters, rows, Runner(), blocks=blocks)
+    plain, whitened = (rmse((each - signal)[480:]) for each in found.T)
+    assert whitened < plain / 2
+
+
+def test_the_best_expert_may_depend_on_the_hour():
+    y, experts = data.synthetic(48 * 200, 2)
+    by_day = ((y.index.hour >= 8) & (y.index.hour < 20))[:, None] == [True, False]
+    experts[:] = np.random.default_rng(0).normal(y.to_numpy()[:, None], np.where(by_day, 100, 400))
+    errors = Mixture(y, experts, "auto", schedule=DAY_AHEAD).predictions - y
+    assert rmse(errors.tail(2000)) < 1.15 * (100**-2 + 400**-2) ** -0.5  # fixed weights give 206
+
+
+def test_heavy_tails_do_not_take_it_above_the_plain_average():
+    random = np.random.default_rng(0)
+    signal = data.synthetic(48 * 150, 1)[0]
+    y = signal + 100 * random.standard_t(2, 150).repeat(48) * random.uniform(0, 2, len(signal))
+    experts = pd.DataFrame(signal.to_numpy()[:, None] + random.normal(0, 50, (len(y), 6)), y.index)
+    mix = Mixture(y, experts, "auto", schedule=DAY_AHEAD)
+    assert (mix.predictions - y).abs().mean() < 1.01 * (experts.mean(axis=1) - y).abs().mean()
 
 
 def test_a_shared_autoregressive_error_is_removed():
@@ -131,3 +172,12 @@ def test_the_real_panels(shared):
     ratios = accuracy.ratios(list(data.panels()), ["auto"])["auto"]
     assert np.exp(np.log(ratios.filter(like="load")).mean()) <= 0.93
     assert ratios.median() <= 0.97 and ratios.max() <= 1.01
+
+
+def test_real_prices_are_forecast_better_than_by_the_plain_average(shared):
+    markets = [(y, experts) for name, y, experts, _ in data.panels() if name.startswith("price")]
+    for y, experts in [*markets, RECORDS["epex"].forecasts()]:
+        mix = Mixture(y, experts, "auto", schedule=DAY_AHEAD)
+        ours, plain = mix.predictions - y, experts.mean(axis=1) - y
+        assert ours.abs().mean() < plain.abs().mean() and rmse(ours) < rmse(plain)
+    assert RECORDS["epex"].score(mix) <= RECORDS["epex"].published

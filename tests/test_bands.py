@@ -73,6 +73,30 @@ def test_every_hour_is_covered_when_the_noise_follows_the_clock(schedule):
     assert band.summary("hour")["width"][[3, 12, 18]].tolist() == pytest.approx([1, 3.3, 26.3], rel=0.2)
 
 
+def test_the_middle_stays_by_a_forecast_whose_errors_cannot_be_foretold():
+    errors = np.random.default_rng(0).normal(size=300).repeat(24)  # each day errs as one
+    mix = around(errors, hours(len(errors)), schedule=Schedule.day_ahead())
+    assert (mix.quantiles(0.5)[0.5] - mix.y).abs().mean() < 1.02 * (mix.predictions - mix.y).abs().mean()
+
+
+def test_the_skew_follows_the_height_of_the_forecast():
+    high = np.sin(np.arange(10_000) / 20) > 0
+    errors = np.where(high, -1, 1) * (np.random.default_rng(0).exponential(size=10_000) - np.log(2))
+    low, middle, top = around(errors).quantiles([0.05, 0.5, 0.95]).to_numpy()[5000:].T
+    ratios = pd.Series((top - middle) / (middle - low)).groupby(high[5000:]).median()
+    assert ratios[False] > 2 and ratios[True] < 1 / 2  # the law's own are 3.6 and its inverse
+
+
+def test_a_month_ahead_the_width_follows_the_season_and_the_hour():
+    index = pd.date_range("2020", "2024", freq="3h", inclusive="left")
+    winter, morning = np.cos(2 * np.pi * index.day_of_year / 365), np.where(index.hour < 12, 1, -1)
+    sizes = pd.Series(np.exp(0.6 * winter * morning), index)  # winter mornings and summer evenings are wild
+    errors = sizes.to_numpy() * np.random.default_rng(0).normal(size=len(index))
+    band = around(errors, index, schedule=Schedule.every("MS")).band()
+    found = (band.upper - band.lower) / (2 * stats.norm.ppf(0.95))
+    assert np.log(found / sizes).loc["2023"].abs().mean() < 0.15  # one width for all is off by 0.38
+
+
 def test_the_band_of_a_pinball_mixture_is_centred_on_the_data():
     random = np.random.default_rng(0)
     mix = Mixture(random.normal(size=3000), np.tile([-3.0, 3.0], (3000, 1)), "BOA", "pinball", tau=0.95)

@@ -6,36 +6,39 @@ bounded sequence (Angelopoulos, Candès and Tibshirani, 2023).
 
 import numpy as np
 
+from mixture._bands.features import BandFeatures, filled
 from mixture._bands.levels import LEVELS
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
-from mixture._kernel.stretch import Run, Stretch
+from mixture._kernel.running import RunningMeans
 
 SIZE = len(LEVELS)
 KEPT, HOURS = 384, 24
+HEIGHT_EDGES = np.array([-2.0, -0.7, 0.7, 2.0])  # of the forecast over its long mean, in usual moves
 # The state's rows. Each holds a value for each level, and then the weight of the rows that it has learned.
 RECENT = 0  # the quantiles after each of the last KEPT rows, since a miss is judged by what was issued
 HOURLY = RECENT + KEPT  # each hour's offsets from the quantiles
-LATEST = HOURLY + HOURS  # the quantiles as they stand
+BY_HEIGHT = HOURLY + HOURS  # the same for each height of the forecast
+LATEST = BY_HEIGHT + len(HEIGHT_EDGES) + 1  # the quantiles as they stand
 COUNT = SIZE  # the column of that weight
-# The context: one past the last row known, the hour, and how much the row teaches.
-REACH, HOUR, WEIGHT = range(3)
+# The context: one past the last row known, the hour, the height, and how much the row teaches.
+REACH, HOUR, HEIGHT, WEIGHT = range(4)
 LEVEL, GAIN = 0, SIZE  # where `LEVELS` and `GAINS` begin among the parameters
 
 LOGISTIC = 0.7  # the scale of the logistic law that is assumed at first. Its mean absolute value is near 1.
-TRUST, LEAST_STEP = 80.0, 0.003  # how many observations that law is worth, and the step's floor
+TRUST, LEAST_STEP = 120.0, 0.002  # how many observations that law is worth, and the step's floor
 HOURLY_TRUST, LEAST_HOURLY_STEP = 120.0, 0.005
-# One over that law's density. Central levels miss more erratically, so they move faster still.
-_SPREADS = LEVELS * (1 - LEVELS)
-GAINS = LOGISTIC / _SPREADS * np.maximum(1, _SPREADS / 0.05)
+GAINS = LOGISTIC / (LEVELS * (1 - LEVELS))  # one over that law's density
 
 
-def calibrated(rows: Stretch, run: Run, errors: Floats, weight: Floats, reach: Floats, hours: Ints) -> Floats:
+def calibrated(errors: Floats, features: BandFeatures, means: RunningMeans) -> Floats:
     """Sorted quantiles of the errors, rows × levels. NaN errors teach nothing."""
     blank = np.isnan(errors)
-    context = np.column_stack([reach, hours, np.where(blank, 0, weight)])
-    rows = rows._replace(y=np.where(blank, rows.y, errors), context=context)
-    issued = run(Kernel(play, learn), start, rows, parameters=np.append(LEVELS, GAINS)[None], width=SIZE)
+    heights = HEIGHT_EDGES.searchsorted(filled(features.moves["long"].signed, 0))
+    weight = np.where(blank, 0, features.weight(0.85))
+    context = np.column_stack([features.reach, means.seasons.hours, heights, weight])
+    rows = means.rows._replace(y=np.where(blank, means.rows.y, errors), context=context)
+    issued = means.run(KERNEL, start, rows, parameters=np.append(LEVELS, GAINS)[None], width=SIZE)
     return np.sort(issued.weights[:, 0])
 
 
@@ -46,22 +49,35 @@ def start(prior: Floats) -> Floats:
 
 
 def play(state: Floats, row: Row, quantiles: Floats) -> float:
-    then, hour = RECENT + int(row.context[REACH]) % KEPT, HOURLY + int(row.context[HOUR])
+    then, hour, height = _places(row)
     for j in range(SIZE):
-        quantiles[j] = state[then, j] + state[hour, j]
+        quantiles[j] = state[then, j] + state[hour, j] + state[height, j]
     return 0.0
 
 
 def learn(state: Floats, row: Row, outcome: Outcome) -> None:
-    then, hour = RECENT + int(row.context[REACH]) % KEPT, HOURLY + int(row.context[HOUR])
+    then, hour, height = _places(row)
     now, weight = RECENT + (row.number + 1) % KEPT, row.context[WEIGHT]
     state[LATEST, COUNT] += weight
     state[hour, COUNT] += weight
-    step, hourly_step = weight * max(LEAST_STEP, 1 / (state[LATEST, COUNT] + TRUST)), 0.0
+    state[height, COUNT] += weight
+    step = weight * max(LEAST_STEP, 1 / (state[LATEST, COUNT] + TRUST))
+    height_step = weight * max(LEAST_STEP, 1 / (state[height, COUNT] + TRUST))
+    hourly_step = 0.0
     if weight > 0 and 2 * state[hour, COUNT] < state[LATEST, COUNT]:  # daily data has no hours to tell apart
         hourly_step = max(LEAST_HOURLY_STEP, 1 / (state[hour, COUNT] / weight + HOURLY_TRUST))
     for j in range(SIZE):
-        below = 1.0 if outcome.y < state[then, j] + state[hour, j] else 0.0
+        below = 1.0 if outcome.y < state[then, j] + state[hour, j] + state[height, j] else 0.0
         push = (row.parameters[LEVEL + j] - below) * row.parameters[GAIN + j]
         state[now, j] = state[LATEST, j] = state[LATEST, j] + step * push
         state[hour, j] += hourly_step * push
+        state[height, j] += height_step * push
+
+
+def _places(row: Row) -> tuple[int, int, int]:
+    """The state's rows that add up to this row's quantiles."""
+    reach, hour, height = int(row.context[REACH]), int(row.context[HOUR]), int(row.context[HEIGHT])
+    return RECENT + reach % KEPT, HOURLY + hour, BY_HEIGHT + height
+
+
+KERNEL = Kernel(play, learn)

@@ -10,6 +10,8 @@ from mixture._kernel.calendar import DAILY, WEEKLY
 from mixture._kernel.contract import ROUNDING
 from mixture._kernel.running import OWN, TOTAL, Mean, RunningMeans
 
+RATES = {"last": 1.0, "fast": 0.4, "short": 0.12, "medium": 0.03, "long": 0.005, "ever": 0.001}
+QUICKLY, SLOWLY = 0.8, 0.97  # two ways for the last known error to fade with the horizon
 CLIP = 10.0  # errors are learned up to this many times their typical size, so that an outlier leaves no trace
 SCALE_SHIFT = (0.7, 1.0)  # logarithms of the change in the errors' size that hints at one, and is sure
 PROFILE_RATE = 0.008  # for each visit to a time of day
@@ -33,7 +35,6 @@ class BandFeatures(NamedTuple):
     horizon: Floats  # 1 for the row that follows it
     late: Floats  # how much of that lies past the schedule
     block: Floats  # about how many rows are issued together
-    weight: Floats  # how much the row teaches: the rows of a block err together
     typical: Floats  # the errors' geometric mean size
     scale_shift: Floats  # from 0 to 1: how surely that size has left its old range
     profile: Floats  # their size at this time of day, over their size at any time
@@ -44,6 +45,10 @@ class BandFeatures(NamedTuple):
     spread: Floats  # the experts' mean distance from the forecast
     spread_surprise: Floats  # the logarithm of that spread over the usual
     moves: dict[str, Move]
+
+    def weight(self, dependence: float) -> Floats:
+        """How much a row teaches, from 1 if a block's rows err apart (0) to its share if they err as one."""
+        return self.block**-dependence
 
     def fading(self, keep: float) -> Floats:
         """What is left of the last known row's sway, if each further row keeps this share of it."""
@@ -64,6 +69,7 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
     anchors = {
         "last": Mean(forecasts, 1),
         "lately": Mean(forecasts, 0.02),
+        "long": Mean(forecasts, 0.003),
         "yesterday": Mean(forecasts, 1, DAILY),
         "days": Mean(forecasts, 0.15, DAILY),
         "weeks": Mean(forecasts, 0.3, WEEKLY),
@@ -111,7 +117,6 @@ def features_of(forecasts: Floats, gaps: Floats, means: RunningMeans) -> BandFea
         horizon=horizon,
         late=usual["late"],
         block=block,
-        weight=block**-0.6,
         typical=typical,
         scale_shift=scale_shift,
         profile=filled(1 + trust * (usual["here"] / usual["anywhere"] - 1), 1),

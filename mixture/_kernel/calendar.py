@@ -33,6 +33,12 @@ def calendar(rows: Stretch, blocks_a_week: int = 7) -> Floats:
     return np.column_stack([phase, blocks % blocks_a_week / 7])
 
 
+def yearly_waves(cycles: Floats, harmonics: int) -> Floats:
+    """Sines and cosines of the time of year, as waves × rows. There are none if a `calendar` lacks it."""
+    angles = 2 * np.pi * np.vstack([harmonic * cycles[:, 2:].T for harmonic in range(1, harmonics + 1)])
+    return np.vstack([np.sin(angles), np.cos(angles)])
+
+
 class Seasons(NamedTuple):
     """Each row's slot, in each of the ways to group rows."""
 

@@ -8,19 +8,20 @@ from mixture._base.arguments import positive
 from mixture._base.arrays import Floats
 from mixture._base.losses import SQUARE_LOSS
 from mixture._kernel.calendar import Seasons, calendar
+from mixture._kernel.regression import Filter
 from mixture._kernel.stretch import Forecast, Run, Stretch
 from mixture.rules._parts import chaining_tree, local_weights
 from mixture.rules._parts.base import Rule, set_fields
-from mixture.rules._parts.block_boa import block_boa
+from mixture.rules._parts.block_boa import block_boa, weigh_experts
 from mixture.rules._parts.cells import Cells, positions
-from mixture.rules._parts.error_regression import regression, usual_error
-from mixture.rules.boa import BOA
+from mixture.rules._parts.error_regression import Regression, regression, usual_error
 from mixture.rules.mlpol import MLpol
 
 DEPTH = 6
-BASE_PRIOR = 0.5
+BASE_PRIOR = 0.35
+GUARD_CLIP = 2  # in usual errors
 OFFSETS = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
-_MLPOL, _BOA = MLpol(), BOA()
+_MLPOL = MLpol()
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,41 +64,56 @@ class Auto(Rule):
         cycles = calendar(rows)
         context = cycles[:, :0] if rows.context is None else positions(rows.context, rows, run)
         base, seasons = _base(context, rows, run), Seasons.of(cycles)
-        corrected = self._filtered(base.predictions, seasons, context, rows, run)
-        if rows.loss != SQUARE_LOSS:
-            corrected = _for_loss(np.column_stack([base.predictions, corrected]), seasons, rows, run)
+        with np.errstate(invalid="ignore"):  # what is not known yet is NaN
+            error = regression(base.predictions, cycles, context, self.clip, rows, run)
+        start = base.predictions[:, None]
+        rows = rows.over(start)
+        filtered = start + error.in_units(self._expected(error, seasons, rows, run))
+        average = start + error.in_units(error.pull[:, None])
+        if rows.loss == SQUARE_LOSS:
+            aim, members = filtered.mean(axis=1), [filtered, average]
+            judged = _without_spikes(rows, aim, error.scale)
+        else:
+            aim = _for_loss(np.hstack([start, filtered, average]), seasons, rows, run)
+            members, judged = [aim[:, None]], rows
 
-        level = positions(base.predictions[:, None], rows, run)
-        cells = Cells.of(np.hstack([level, context, cycles]), DEPTH)
-        # The tree starts from the steadiest forecast, since it would inherit the noise of the others.
-        chained = chaining_tree.grow(corrected[:, 0], cells, rows, run).predictions
-        mixed = block_boa(np.column_stack([base.predictions, corrected, chained]), rows, run, BASE_PRIOR)
+        cells = Cells.of(np.hstack([positions(start, rows, run), context, cycles]), DEPTH)
+        chained = chaining_tree.grow(aim, cells, rows, run).predictions
+        mixed = block_boa(np.hstack([start, *members, chained]), judged, run, BASE_PRIOR)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})
 
-    def _filtered(self, base: Floats, seasons: Seasons, context: Floats, rows: Stretch, run: Run) -> Floats:
-        """Three forecasts of the mean: from a steady filter, a quick one, and one for each hour."""
-        error = regression(base, seasons, context, self.clip, rows, run)
-        steady = error.forecast(self.doubt / 4, self.drift / 1000, rows, run)
-        quick = error.forecast(self.doubt, self.drift, rows, run)
-        hourly = error.forecast(self.doubt, self.drift, rows, run, seasons.hours)
-        return base[:, None] + np.hstack([steady, quick, hourly])
+    def _expected(self, error: Regression, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
+        """Three forecasts of the error: from a steady filter, a quick one, and one for each hour."""
+        returning = self.drift / self.doubt
+        steady = Filter(self.doubt / 2, returning / 100, largest_surprise=1.5, most_correlation=0.9)
+        quick = Filter(4 * self.doubt, 5 * returning, largest_surprise=2.5)
+        hourly = Filter(self.doubt, returning, largest_surprise=1.5)
+        both = error.expected([steady, quick], rows, run)
+        return np.column_stack([both, error.expected_by_hour(both[:, 0], hourly, seasons.hours, rows, run)])
 
 
 def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
-    """The mean of MLpol, which is quick to drop poor experts, and BOA, which is the steadier."""
+    """The mean of MLpol, which is quick to drop poor experts, and BOA by blocks, which is the steadier."""
     if context.shape[1]:
         quick = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
     else:
         quick = _MLPOL.forecast(rows, run)
-    steady = _BOA.forecast(rows, run)
-    assert quick.weights is not None and steady.weights is not None
-    return Forecast((quick.predictions + steady.predictions) / 2, (quick.weights + steady.weights) / 2)
+    steady = weigh_experts(rows, run)
+    assert quick.weights is not None
+    predictions = (quick.predictions + steady.predictions[:, 0]) / 2
+    return Forecast(predictions, (quick.weights + steady.weights[:, 0]) / 2)
+
+
+def _without_spikes(rows: Stretch, forecast: Floats, scale: Floats) -> Stretch:
+    """The rows with y drawn in towards a forecast, since under the square loss one spike would decide."""
+    reach = GUARD_CLIP * scale
+    return rows._replace(y=np.where(scale > 0, np.clip(rows.y, forecast - reach, forecast + reach), rows.y))
 
 
 def _for_loss(means: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
     """What the loss asks for, such as a quantile, as a mix of offsets from the forecasts of the mean."""
     mean = block_boa(means, rows._replace(loss=SQUARE_LOSS), run).predictions
     _, scale = usual_error(mean[:, 0], seasons, rows, run)
-    return block_boa(mean + np.nan_to_num(scale) * OFFSETS, rows, run).predictions
+    return block_boa(mean + np.nan_to_num(scale[:, None]) * OFFSETS, rows, run).predictions[:, 0]

@@ -29,7 +29,11 @@ def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = No
     """
     others = members.shape[1] - 1
     prior = None if first is None else np.array([first] + others * [(1 - first) / others])
-    rows = rows.over(members, prior)._replace(gradient=True)
+    return weigh_experts(rows.over(members, prior)._replace(gradient=True), run, **slots)
+
+
+def weigh_experts(rows: Stretch, run: Run, **slots: Any) -> Lanes:
+    """Mix the rows' own experts."""
     return run(Kernel(play_exponential, learn, settle), start, rows, **slots)
 
 
