@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import pandas as pd
 import pytest
+from holidays import country_holidays
 from pandas.testing import assert_frame_equal
 
 from mixture import Forecaster, Mixture, QuantileMixture, Schedule, experts
@@ -41,6 +42,7 @@ def french(freq="D", first="2015", last="2019-12-31"):
         ("au-vic", "2014-11-03", BRIDGE),  # before the Melbourne Cup
         ("AU-NSW", "2014-11-03", ORDINARY),
         ("IL", "2019-09-29", BRIDGE),  # a Sunday, between Saturday and the New Year
+        (country_holidays("FR", years=2019), "2019-05-31", BRIDGE),
         (["2019-03-05"], "2019-03-04", BRIDGE),
         (pd.DatetimeIndex(["2019-03-05"], tz="Asia/Tokyo"), "2019-03-05", HOLIDAY),
     ],
@@ -67,7 +69,14 @@ def test_a_flag_foretells_its_bridge_days_from_earlier_years_alone(region):
 
 @pytest.mark.parametrize(
     "given, message",
-    [("XX", "no country"), ("AU-XX", "VIC"), ([0, 1], "no date"), (["soon"], "no date"), (True, "not bool")],
+    [
+        ("XX", "no country"),
+        ("AU-XX", "VIC"),
+        ([0, 1], "no date"),
+        (["soon"], "no date"),
+        (True, "not bool"),
+        (country_holidays("FR"), "years="),
+    ],
 )
 def test_what_is_no_calendar_is_refused(given, message):
     with pytest.raises((ValueError, TypeError), match=message):

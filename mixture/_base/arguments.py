@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mixture._base.arrays import Floats
 
@@ -20,6 +21,15 @@ def is_whole(value: Any) -> bool:
 def is_number(value: Any) -> bool:
     """Whether a value is a real number. True and False are not."""
     return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def as_moment(value: Any) -> pd.Timestamp | None:
+    """The time that a value names, or None. A period names its start, and a number nothing."""
+    try:
+        moment = value.start_time if isinstance(value, pd.Period) else pd.Timestamp(value)
+    except (TypeError, ValueError):
+        return None
+    return None if moment is pd.NaT or is_number(value) else moment
 
 
 def whole(value: Any, name: str, least: int = 0, most: int | None = None) -> int:

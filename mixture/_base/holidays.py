@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arguments import is_number
+from mixture._base.arguments import as_moment
 from mixture._base.arrays import Ints
 from mixture._base.clock import DAY, wall_clock, weekday
 from mixture._base.yearly import as_dates, recurring
@@ -134,15 +134,11 @@ def _kinds_between(holidays: Holidays, first: int, stop: int) -> Ints:
 def _read_dates(given: Any) -> tuple[int, ...]:
     if not isinstance(given, Iterable) or isinstance(given, pd.DataFrame):
         raise TypeError(f"{_FORMS}, not {type(given).__name__}.")
-    if getattr(given, "expand", False):  # the library's own object holds only the years looked up so far
-        raise TypeError(f"{_FORMS}. Give this calendar's code, or list(calendar) once it has all its years.")
+    if hasattr(given, "subdiv") and not list(given):  # the library's own object starts with no years
+        raise ValueError(f"{_FORMS}, and this calendar is empty. Give its code, or make it with years=.")
     days = set()
     for each in given:
-        try:
-            moment = each.start_time if isinstance(each, pd.Period) else pd.Timestamp(each)
-        except (TypeError, ValueError):
-            moment = pd.NaT
-        if moment is pd.NaT or is_number(each):
+        if (moment := as_moment(each)) is None:
             raise ValueError(f"{_FORMS}, and {each!r} is no date. A flag belongs among the columns of data.")
         days.add(int(wall_clock(pd.Index([moment]))[0] // DAY))
     return tuple(sorted(days))

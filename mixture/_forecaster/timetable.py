@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arguments import is_number
+from mixture._base.arguments import as_moment
 from mixture._base.arrays import Ints
 from mixture._base.clock import on_wall_clock, wall_clock
 from mixture._base.schedule import Schedule
@@ -98,11 +98,7 @@ def read_start(start: Any, times: pd.Index) -> pd.Timestamp:
 
 def read_issued(issued: Any, times: pd.Index) -> pd.Timestamp:
     """The argument `issued`, in the zone of the rows. A time with no zone is on their wall clock."""
-    try:
-        moment = issued.start_time if isinstance(issued, pd.Period) else pd.Timestamp(issued)
-    except (TypeError, ValueError):
-        moment = pd.NaT
-    if moment is pd.NaT or is_number(issued):
+    if (moment := as_moment(issued)) is None:
         raise ValueError(f"issued must be a time such as '2014-03-01 08:00', not {issued!r}.")
     zone = getattr(times, "tz", None)
     if moment.tz is None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arguments import is_number
+from mixture._base.arguments import as_moment
 from mixture._base.arrays import Ints
 from mixture._base.clock import instants, wall_clock
 from mixture._base.leads import ISSUED, times_of
@@ -56,11 +56,7 @@ def lay_out(times: pd.Index, grid: TimeGrid, schedule: Schedule, start: Any) -> 
 
 def first_row(index: pd.Index, start: Any, kind: str = "row") -> int:
     """The first row, or issue, at or after `start`. A start with no zone is on the index's own wall clock."""
-    try:
-        moment = start.start_time if isinstance(start, pd.Period) else pd.Timestamp(start)
-    except (TypeError, ValueError):
-        moment = pd.NaT
-    if moment is pd.NaT or is_number(start):
+    if (moment := as_moment(start)) is None:
         raise ValueError(
             f"start must be a date such as '2014-01-01', or a label of the index, not {start!r}."
         )
