@@ -19,6 +19,7 @@ SECTIONS = (
     "rates",
     "calls",
     "mornings",
+    "fleets",
 )
 
 for section in sys.argv[1:] or SECTIONS:

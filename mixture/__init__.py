@@ -8,7 +8,7 @@ from mixture._compare import compare
 from mixture._forecaster.forecaster import Forecaster
 from mixture._mixture import Mixture
 from mixture._oracles.result import Oracle, oracle
-from mixture._panel import panel, panel_flags, panel_summary
+from mixture._panel import panel, panel_flags, panel_plot, panel_summary
 from mixture._quantile_mixture import QuantileMixture
 
 __version__ = "0.3.0"
@@ -26,6 +26,7 @@ __all__ = [
     "oracle",
     "panel",
     "panel_flags",
+    "panel_plot",
     "panel_summary",
     "regressors",
     "rules",

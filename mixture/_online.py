@@ -200,6 +200,11 @@ class OnlineModel(ABC):
 Model = TypeVar("Model", bound=OnlineModel)
 
 
+def learner_of(model: OnlineModel) -> Learner:
+    """What holds a model's rows and runs its rules."""
+    return model._learner  # noqa: SLF001
+
+
 def contents_of(model: OnlineModel) -> storage.Contents:
     """All that a file or a copy holds of a model."""
     return storage.Contents(model._options, *model._learner.contents())  # noqa: SLF001

@@ -51,6 +51,28 @@ def gefcom2012(first="2006"):
     return wide.melt(["ds", "temperature"], var_name="unique_id", value_name="y")
 
 
+def meters(count, seed=0):
+    """A year of hours for any number of series, with their temperature.
+
+    Each is a random blend of three GEFCom2012 zones, in one of six years that end at different seasons, at a
+    size of its own and with 1% to 6% of lasting noise.
+    """
+    from scipy.signal import lfilter
+
+    wide, random, hours = read("hierarchies/gefcom2012.csv.gz"), np.random.default_rng(seed), 8760
+    zones, times, frames = wide.filter(like="zone"), wide.index[-hours:], []
+    zones = (zones / zones.mean()).to_numpy()
+    for number in range(count):
+        stop = len(wide) - 168 * 22 * random.integers(6)
+        blend = zones[stop - hours : stop, random.choice(20, 3, replace=False)] @ random.dirichlet([1, 1, 1])
+        noise = lfilter([0.6], [1, -0.8], random.normal(0, random.uniform(0.01, 0.06), hours))
+        rows = {"unique_id": number, "ds": times, "y": random.lognormal(5, 1) * blend * (1 + noise)}
+        frames.append(
+            pd.DataFrame(rows | {"temperature": wide["temperature"].to_numpy()[stop - hours : stop]})
+        )
+    return pd.concat(frames, ignore_index=True)
+
+
 def largest_gap(result, tree, column="forecast"):
     """The furthest that any parent lies from the sum of its children, as a share of its size."""
     keys = [name for name in ("cutoff", "ds") if name in result]

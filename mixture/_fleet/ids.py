@@ -1,6 +1,6 @@
 """The ids of series, and slips in their spelling."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 import numpy as np
 
@@ -18,12 +18,13 @@ def in_order(ids: Iterable[Hashable]) -> list[Hashable]:
     return sorted(map(plain, ids), key=lambda label: (isinstance(label, str), label))
 
 
-def warn_of_lookalikes(ids: Iterable[Hashable]) -> None:
-    """Point out ids that differ only by case or spaces."""
+def warn_of_lookalikes(ids: Iterable[Hashable], known: Collection[Hashable] = ()) -> None:
+    """Point out ids that differ only by case or spaces, from each other or from `known` ones."""
     spellings: dict[str, list[Hashable]] = {}
-    for label in in_order(ids):
+    for label in in_order([*known, *ids]):
         spellings.setdefault(_bare(label), []).append(label)
-    twins = [" and ".join(map(repr, same)) for same in spellings.values() if len(same) > 1]
+    alike = [same for same in spellings.values() if len(same) > 1 and not all(id in known for id in same)]
+    twins = [" and ".join(map(repr, same)) for same in alike]
     if twins:
         warn_user(
             f"Some ids differ only by case or spaces: {listing(twins, '; ')}. They are taken as separate "

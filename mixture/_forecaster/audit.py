@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mixture._base.clock import instants
@@ -124,6 +125,13 @@ def flags_of(state: State) -> pd.DataFrame:
     runs = pd.concat([state.flags.astype(own.dtypes), own])
     runs = runs.drop_duplicates(["start", "column", "reason"], keep="last")
     return runs.sort_values("start", kind="stable", ignore_index=True)
+
+
+def issues_of(state: State) -> pd.DatetimeIndex:
+    """The times of the issues that are made."""
+    table = state.timetable()
+    forecast = state.mixture.y.index.get_level_values(0).searchsorted(table.labels, "right")
+    return table.issued[np.diff(forecast, prepend=0) > 0].rename(ISSUED)
 
 
 def rows_of(frame: pd.DataFrame, table: Timetable, issue: int) -> pd.DataFrame:

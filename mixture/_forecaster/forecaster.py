@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import read_level
@@ -15,8 +14,10 @@ from mixture._base.holidays import plain_holidays
 from mixture._base.losses import Function, Loss
 from mixture._base.schedule import Schedule
 from mixture._base.timing import read_schedule
+from mixture._fleet.raw import is_fleet
 from mixture._forecaster import saving, steps
-from mixture._forecaster.audit import Account, account_of, fits_of, flags_of, rows_of
+from mixture._forecaster.audit import Account, account_of, fits_of, flags_of, issues_of, rows_of
+from mixture._forecaster.fleet import saving as fleet_saving
 from mixture._forecaster.rows import first_rows
 from mixture._forecaster.state import Recipe, State
 from mixture._forecaster.timetable import Timetable, read_issued, read_start
@@ -31,6 +32,7 @@ from mixture.rules import Rule
 
 _KIND = "Forecaster"
 Choice = dict[str, Any]  # the arguments by which a mixture's methods choose the rows of one issue
+Reading = Callable[[Mixture, Choice], Any]
 
 
 class Forecaster:
@@ -42,6 +44,7 @@ class Forecaster:
     Args:
         data, target, start, schedule, vintages, past_only, builders, refit, window: as for `experts.build`.
         holidays, screen, limits, threads, progress: likewise. The mixture takes the first three as well.
+        id, time, hierarchy, covariates: as for `experts.build`. They make it the forecaster of a fleet.
         model, loss, tau, gradient, prior: as for `Mixture`.
         context: the names of numeric columns of `data`, for the rules that use covariates.
 
@@ -54,9 +57,14 @@ class Forecaster:
     (['forecast', 'lower', 'upper'], 48)
     """
 
+    _CARD = "forecaster"  # the view that is its repr
     _state: State
     _seen: storage.Digests
     _lock: threading.RLock
+
+    def __new__(cls, data: Any = None, *_: Any, **options: Any) -> Self:
+        many = is_fleet(data, *(options.get(name) for name in ("id", "time", "hierarchy", "covariates")))
+        return object.__new__(_fleet_class() if many else cls)
 
     def __init__(
         self,
@@ -79,6 +87,10 @@ class Forecaster:
         context: Any = None,
         screen: bool = True,
         limits: Any = None,
+        id: Hashable = None,
+        time: Hashable = None,
+        hierarchy: Any = None,
+        covariates: Any = None,
         threads: int | None = None,
         progress: bool = True,
     ) -> None:
@@ -105,7 +117,7 @@ class Forecaster:
         known_ahead = covariates.drop([*recipe.past_only, *held], errors="ignore")
         context, flags = named_covariates(context, list(known_ahead), "context"), runs_of(rows.index, [])
         state = State(recipe, context, rows, None if vintages is None else held, Ledger(), flags, mixture)
-        self.__setstate__((steps.started(state, progress), {}))
+        self._state, self._seen, self._lock = self._begun(state, progress), {}, threading.RLock()
 
     @property
     def mixture(self) -> Mixture:
@@ -130,10 +142,7 @@ class Forecaster:
     @property
     def issues(self) -> pd.DatetimeIndex:
         """The times of the issues that are made."""
-        state = self._state
-        table = state.timetable()
-        forecast = state.mixture.y.index.get_level_values(0).searchsorted(table.labels, "right")
-        return table.issued[np.diff(forecast, prepend=0) > 0].rename("issued")
+        return issues_of(self._state)
 
     def update(self, data: Any = None, *, vintages: Any = None, revise: bool = False) -> Self:
         """Add raw rows by label, in place. A refused or interrupted call changes nothing.
@@ -148,7 +157,10 @@ class Forecaster:
                 nothing but NaN then withdraw those values.
         """
         with self._lock:
-            self._state = steps.updated(self._state, data, vintages, revise)
+            state = self._state if data is None else steps.with_new_rows(self._state, data, revise)
+            if vintages is not None:
+                state = steps.with_new_vintages(state, vintages, revise)
+            self._state = steps.caught_up(state)
         return self
 
     def forecast(
@@ -231,15 +243,7 @@ class Forecaster:
         Args:
             issued: the time of the issue, or its date. The default is the latest that is made.
         """
-        state = self._state
-        table, issue = self._find(state, issued)
-        made = table.made(state.ledger.until)
-        if issued is not None and issue > made:
-            raise ValueError(
-                f"The issue of {table.issued[issue]} is not made: the latest is at {table.issued[made]}. "
-                "Make it with forecast(issued=...)."
-            )
-        return account_of(state, table, made if issued is None else issue)
+        return account_in(self._state, issued)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to one file, atomically and without pickle.
@@ -250,7 +254,7 @@ class Forecaster:
             path: the file's exact name.
         """
         with self._lock:
-            storage.write(path, self._seen, _KIND, contents_of(self.mixture), saving.as_arrays(self._state))
+            storage.write(path, self._seen, _KIND, contents_of(self._state.mixture), self._as_arrays())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], *, builders: Any = None, **own: Any) -> Self:
@@ -266,8 +270,15 @@ class Forecaster:
         mixture = restored(Mixture, contents, {})
         with storage.refusing_damage(path, _KIND):
             state = saving.from_arrays(arrays, mixture)
-        loaded = cls.__new__(cls)
-        loaded.__setstate__((saving.with_own_builders(state, builders), seen))
+        state = saving.with_own_builders(state, builders)
+        loaded: Any
+        if fleet_saving.HEADER in arrays:
+            loaded = object.__new__(_fleet_class())
+            with storage.refusing_damage(path, _KIND):
+                loaded.__setstate__(((state, seen), fleet_saving.from_arrays(arrays, state, own)))
+        else:
+            loaded = object.__new__(cls)
+            loaded.__setstate__((state, seen))
         return loaded
 
     def __getstate__(self) -> tuple[State, storage.Digests]:
@@ -281,37 +292,66 @@ class Forecaster:
         from mixture import _views
 
         with self._lock:
-            return _views.card("forecaster", self).text()
+            return _views.card(self._CARD, self).text()
 
     def _repr_html_(self) -> str:
         from mixture import _views
 
         with self._lock:
-            return _views.card("forecaster", self).html()
+            return _views.card(self._CARD, self).html()
 
-    def _of_issue(self, read: Callable[[Mixture, Choice], Any], issued: Any, without: Any) -> Any:
+    def _of_issue(self, read: Reading, issued: Any, without: Any) -> Any:
         """Make an issue if need be, and give its part of what is read from the mixture."""
         with self._lock:
             state = self._state
-            table, issue = self._find(state, issued)
+            table, issue = _find(state, issued)
             without = named_covariates(without, state.covariates, "without")
             if issue > table.made(state.ledger.until):
                 state = steps.issued(state, table, issue, without)
-            moment, times = table.issued[issue], table.rows(issue)
-            choice = (
-                {"issued": moment} if state.recipe.schedule.horizon else {"period": (times[0], times[-1])}
-            )
-            result = rows_of(read(state.mixture, choice), table, issue)
-            result.attrs["issued"] = moment.isoformat()
+            result = part_of_issue(read, state, table, issue)
             self._state = state
         return result
 
     @staticmethod
-    def _find(state: State, issued: Any) -> tuple[Timetable, int]:
-        """The issue that is named, or else the latest that the observations have reached."""
-        if issued is None:
-            table = state.timetable()
-            return table, max(table.reached(state.observed), 0)
-        moment = read_issued(issued, state.rows.index)
-        table = state.timetable(moment)
-        return table, table.number(moment)
+    def _begun(state: State, progress: bool) -> State:
+        return steps.caught_up(state, progress)
+
+    def _as_arrays(self) -> storage.Arrays:
+        return saving.as_arrays(self._state)
+
+
+def part_of_issue(read: Reading, state: State, table: Timetable, issue: int) -> Any:
+    """One issue's part of what is read from the mixture."""
+    moment, times = table.issued[issue], table.rows(issue)
+    choice = {"issued": moment} if state.recipe.schedule.horizon else {"period": (times[0], times[-1])}
+    result = rows_of(read(state.mixture, choice), table, issue)
+    result.attrs["issued"] = moment.isoformat()
+    return result
+
+
+def account_in(state: State, issued: Any) -> Account:
+    """The account of the issue that is named, or else of the latest that is made."""
+    table, issue = _find(state, issued)
+    made = table.made(state.ledger.until)
+    if issued is not None and issue > made:
+        raise ValueError(
+            f"The issue of {table.issued[issue]} is not made: the latest is at {table.issued[made]}. "
+            "Make it with forecast(issued=...)."
+        )
+    return account_of(state, table, made if issued is None else issue)
+
+
+def _find(state: State, issued: Any) -> tuple[Timetable, int]:
+    """The issue that is named, or else the latest that the observations have reached."""
+    if issued is None:
+        table = state.timetable()
+        return table, max(table.reached(state.observed), 0)
+    moment = read_issued(issued, state.rows.index)
+    table = state.timetable(moment)
+    return table, table.number(moment)
+
+
+def _fleet_class() -> Any:
+    from mixture._forecaster.fleet.forecaster import Fleet  # which imports this module
+
+    return Fleet

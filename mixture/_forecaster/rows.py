@@ -27,6 +27,17 @@ def first_rows(data: Any, target: Hashable) -> pd.DataFrame:
 
 
 def later_rows(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
+    """As `rows_like`, for a forecaster that has fits."""
+    rows = rows_like(data, held, target)
+    if len(rows) and rows.index[0] < held.index[0]:
+        raise ValueError(
+            f"The row {rows.index[0]} comes before the first one, {held.index[0]}, from which the fits count "
+            "time. Leave out the earlier rows, or make a new Forecaster on the longer history."
+        )
+    return rows
+
+
+def rows_like(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
     """Further rows, checked and made like those held. They may lack any column."""
     table = as_table(data, "data")
     if isinstance(table, pd.Series) and table.name is None:
@@ -44,11 +55,6 @@ def later_rows(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
     rows = _typed(others, list(held.select_dtypes("category")))
     rows.insert(0, target, y)
     rows.index = _times_as(rows.index, held.index)
-    if rows.index[0] < held.index[0]:
-        raise ValueError(
-            f"The row {rows.index[0]} comes before the first one, {held.index[0]}, from which the fits count "
-            "time. Leave out the earlier rows, or make a new Forecaster on the longer history."
-        )
     return rows[columns]
 
 

@@ -32,10 +32,10 @@ def as_arrays(state: State) -> Arrays:
         "until": ledger.until,
         "fits": [key for key, _ in ledger.fits],
         "flags": {name: pd.Index(column) for name, column in state.flags.items()},
-        "rows": _put(state.rows, "rows", arrays),
-        "vintages": None if state.vintages is None else _put(state.vintages, "vintages", arrays),
+        "rows": put_frame(state.rows, "rows", arrays),
+        "vintages": None if state.vintages is None else put_frame(state.vintages, "vintages", arrays),
         "forecasts": {
-            key: _put(table, f"forecasts/{number}", arrays)
+            key: put_frame(table, f"forecasts/{number}", arrays)
             for number, (key, table) in enumerate(ledger.forecasts.items())
         },
     }
@@ -47,11 +47,11 @@ def from_arrays(arrays: Arrays, mixture: Mixture) -> State:
     header = unpack(arrays["header"])
     ledger = Ledger(
         [(key, PackedFit(arrays[f"fits/{number}"])) for number, key in enumerate(header["fits"])],
-        {key: _taken(table, arrays) for key, table in header["forecasts"].items()},
+        {key: taken_frame(table, arrays) for key, table in header["forecasts"].items()},
         until=header["until"],
     )
-    rows = _taken(header["rows"], arrays)
-    vintages = None if header["vintages"] is None else _taken(header["vintages"], arrays)
+    rows = taken_frame(header["rows"], arrays)
+    vintages = None if header["vintages"] is None else taken_frame(header["vintages"], arrays)
     flags = pd.DataFrame(header["flags"])
     return State(Recipe(**header["recipe"]), header["context"], rows, vintages, ledger, flags, mixture)
 
@@ -83,8 +83,8 @@ def _packed(holder: Holder) -> np.ndarray:
     return holder.packed if isinstance(holder, PackedFit) else pack(holder.fit)
 
 
-def _put(frame: pd.DataFrame, folder: str, arrays: Arrays) -> dict[str, Any]:
-    """Put a frame of floats and categories among the arrays, and give what else `_taken` needs."""
+def put_frame(frame: pd.DataFrame, folder: str, arrays: Arrays) -> dict[str, Any]:
+    """Put a frame of floats and categories among the arrays, and give what else `taken_frame` needs."""
     index = frame.index
     levels = list(index.levels) if isinstance(index, pd.MultiIndex) else [index]
     for number, level in enumerate(levels):
@@ -99,7 +99,7 @@ def _put(frame: pd.DataFrame, folder: str, arrays: Arrays) -> dict[str, Any]:
     return {"folder": folder, "levels": [level[:0] for level in levels], "columns": columns}
 
 
-def _taken(entry: dict[str, Any], arrays: Arrays) -> pd.DataFrame:
+def taken_frame(entry: dict[str, Any], arrays: Arrays) -> pd.DataFrame:
     folder, models = entry["folder"], entry["levels"]
     levels = [times_like(model, arrays[f"{folder}/times/{number}"]) for number, model in enumerate(models)]
     index = levels[0]

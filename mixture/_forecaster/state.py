@@ -45,6 +45,11 @@ class State(NamedTuple):
     mixture: Mixture
 
     @property
+    def has_begun(self) -> bool:
+        """Whether it has made an issue."""
+        return self.ledger.until is not None
+
+    @property
     def readings(self) -> pd.Series:
         return self.rows[self.recipe.target]
 

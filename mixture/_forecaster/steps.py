@@ -15,6 +15,7 @@ from mixture._forecaster.future import next_times
 from mixture._forecaster.rows import later_rows, with_rows, with_vintages, without_values
 from mixture._forecaster.state import State
 from mixture._forecaster.timetable import Timetable
+from mixture._inputs.vetting import VOUCHED
 from mixture._screen.flags import warn_of
 from mixture.experts._backtest.inputs import read_vintages
 from mixture.experts._backtest.run import resume
@@ -24,32 +25,63 @@ _SHORT_GAP = DAY // 4  # the builders bridge so much
 _MOST_DAYS_LATE, _MOST_ISSUES_LATE = 92, 12  # an issue that is later than both has a mistyped date
 
 
-def started(state: State, progress: bool) -> State:
-    """With the issues that the readings have reached. The last ones may wait for their covariates.
-
-    Under a horizon only the very last waits. Those before it then reach as far as the rows do.
-    """
+def caught_up(state: State, progress: bool = False) -> State:
+    """With the issues that are `due`."""
     table = state.timetable()
+    return advanced(state, table, due(state, table), progress)
+
+
+def due(state: State, table: Timetable) -> int:
+    """The last issue to make without being asked.
+
+    At first, that is the latest that the readings have reached, though the last ones may wait for their
+    covariates. Under a horizon only the very last waits. Later, it is the last of the missed issues that have
+    nothing more to wait for.
+    """
+    if state.has_begun:
+        made = table.made(state.ledger.until)
+        latest = table.reached(_unbroken(state, int(table.known[made])))
+        return max(_last_ready(state, table, made + 1, latest - 1), made)
     latest = table.reached(state.observed)
     ready = _last_ready(state, table, 0, latest)
-    if state.recipe.schedule.horizon is not None and ready < latest - 1:
-        return _resumed(state, table, latest - 1, progress)
-    return issued(state, table, max(ready, 0), progress=progress)
+    return max(ready, latest - 1 if state.recipe.schedule.horizon else 0, 0)
 
 
-def updated(state: State, data: Any, vintages: Any, revise: bool) -> State:
-    """With further rows, and with the missed issues that have nothing more to wait for."""
-    target = state.recipe.target
-    if data is not None:
-        state = _with_data(state, later_rows(data, state.rows, target), revise)
+def advanced(state: State, table: Timetable, issue: int, progress: bool = False) -> State:
+    """With an issue that is due. Under a horizon, those of the first backtest reach as far as the rows do."""
+    if state.has_begun:
+        return issued(state, table, issue) if issue > table.made(state.ledger.until) else state
+    is_past = issue < table.reached(state.observed)
+    if state.recipe.schedule.horizon and is_past and state.lacks(table, issue, 0):
+        return _resumed(state, table, issue, progress)
+    return issued(state, table, issue, progress=progress)
+
+
+def with_new_rows(state: State, data: Any, revise: bool) -> State:
+    """With further rows, whose readings the mixture takes too. In a revision, NaN alone withdraws values."""
+    target, mixture = state.recipe.target, state.mixture
+    new = later_rows(data, state.rows, target)
+    if revise and new.isna().all(axis=None):
+        times = times_of(mixture.y.index)
+        rows = without_values(state.rows, new, times.max())
+        if target in new and new.index.isin(times).any():
+            mixture = copy.copy(mixture).update(new[target], revise=True)
+        return state._replace(rows=rows, mixture=mixture)
+    rows = with_rows(state.rows, new, target, revise)
+    _require_same_blocks(state, rows.index)
+    if not rows[target].dropna().equals(state.readings.dropna()):
+        mixture = copy.copy(mixture).update(rows[target], revise=revise)
+    return state._replace(rows=rows, mixture=mixture)
+
+
+def with_new_vintages(state: State, vintages: Any, revise: bool) -> State:
+    """With further forecasts of covariates."""
+    new = read_vintages(vintages, state.rows.index, state.recipe.target)
+    if not state.has_begun:
+        return state._replace(vintages=with_vintages(state.vintages, new, None, True))
     table = state.timetable()
-    made = table.made(state.ledger.until)
-    if vintages is not None:
-        new = read_vintages(vintages, state.rows.index, target)
-        state = state._replace(vintages=with_vintages(state.vintages, new, table.issued[made], revise))
-    latest = table.reached(_unbroken(state, int(table.known[made])))
-    missed = _last_ready(state, table, made + 1, latest - 1)
-    return issued(state, table, missed) if missed > made else state
+    last_issue = table.issued[table.made(state.ledger.until)]
+    return state._replace(vintages=with_vintages(state.vintages, new, last_issue, revise))
 
 
 def issued(
@@ -80,22 +112,6 @@ def issued(
     return _resumed(state._replace(rows=rows), table, issue, progress)
 
 
-def _with_data(state: State, new: pd.DataFrame, revise: bool) -> State:
-    """With new rows, whose readings the mixture takes too. In a revision, NaN alone withdraws values."""
-    target, mixture = state.recipe.target, state.mixture
-    if revise and new.isna().all(axis=None):
-        times = times_of(mixture.y.index)
-        rows = without_values(state.rows, new, times.max())
-        if target in new and new.index.isin(times).any():
-            mixture = copy.copy(mixture).update(new[target], revise=True)
-        return state._replace(rows=rows, mixture=mixture)
-    rows = with_rows(state.rows, new, target, revise)
-    _require_same_blocks(state, rows.index)
-    if not rows[target].dropna().equals(state.readings.dropna()):
-        mixture = copy.copy(mixture).update(rows[target], revise=revise)
-    return state._replace(rows=rows, mixture=mixture)
-
-
 def _resumed(state: State, table: Timetable, issue: int, progress: bool) -> State:
     """Resume the backtest up to an issue, and hand the mixture what is new."""
     ledger, rows = state.ledger.continued(table.labels[issue]), state.rows.loc[: table.rows(issue)[-1]]
@@ -108,6 +124,9 @@ def _resumed(state: State, table: Timetable, issue: int, progress: bool) -> Stat
         )
     if state.recipe.screen:
         warn_of(_new_flags(state, result.flags, table.rows(0)[0]))
+    # Only a column that the user gave can be something other than a forecast.
+    given = [name for name, builder in state.recipe.builders.items() if builder.given_columns]
+    forecasts.attrs[VOUCHED] = list(forecasts.columns.drop(given, errors="ignore"))
     context = None
     if state.context:
         context = rows.loc[times_of(forecasts.index), state.context].set_axis(forecasts.index)

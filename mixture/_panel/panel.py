@@ -62,7 +62,7 @@ def panel(
         weights: add a column `weight_<name>` for each expert, and `correction`.
         shared: learn one set of weights from all the series together.
         workers: the number of threads; by default, one for each core.
-        options: `model`, `loss`, `tau`, `gradient`, `prior` and `schedule`, as for `Mixture`.
+        options: `model`, `loss`, `tau`, `gradient`, `prior`, `schedule` and `holidays`, as for `Mixture`.
 
     >>> frame = pd.DataFrame({"unique_id": list("aabb"), "ds": [1, 2, 1, 2], "y": [1.0, 1, 3, 3]})
     >>> panel(frame.assign(low=1.0, high=3.0))["forecast"].tolist()
@@ -70,7 +70,8 @@ def panel(
     """
     frame = long_table(frame)
     distributed, like = is_dask(frame), frame_like(frame)
-    limits = Provenance.of(like).limits if limits is None else limits
+    built = Provenance.of(like)
+    limits = built.limits if limits is None else limits
     settings = _read_settings(options, like, screen, limits)
     vetting = settings.vetting.trusting(like)
     roles = ColumnRoles.of(like, (id, time, target), experts, context, vetting)
@@ -78,9 +79,8 @@ def panel(
     vetting = vetting._replace(doubts=vetting.doubts and experts is None)
     levels = () if level is None else tuple(dict.fromkeys(read_levels(level, "level").tolist()))
     scheduling = Scheduling.of(like, options.get("schedule"))
-    job = Job(
-        roles, settings, levels, bool(weights), vetting, scheduling, Hierarchy.read(hierarchy), distributed
-    )
+    tree = Hierarchy.read(hierarchy)
+    job = Job(roles, settings, levels, bool(weights), vetting, scheduling, built.holidays, tree, distributed)
     for name in job.outputs():
         if name in frame.columns:
             raise ValueError(f"The frame already has a column {name!r}, which panel adds. Rename or drop it.")
@@ -133,7 +133,7 @@ def _reconciled_by_partition(job: Job, nodes: list[dict[Hashable, Node]]) -> lis
 
 def _read_settings(options: dict[str, Any], frame: pd.DataFrame, screen: bool, limits: Any) -> Settings:
     """The options, checked here so that a fault is not laid on the first series."""
-    unknown = sorted(options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule"})
+    unknown = sorted(options.keys() - {"model", "loss", "tau", "gradient", "prior", "schedule", "holidays"})
     if unknown:
         raise TypeError(f"panel has no option {unknown[0]!r}.")
     if CUTOFF in frame.columns and options.get("schedule") is not None:

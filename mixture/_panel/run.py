@@ -12,7 +12,9 @@ from mixture._bands.design import ADAPTIVE, POINTS, adaptive_quantiles
 from mixture._bands.levels import tails
 from mixture._base.arguments import NO_LIMITS
 from mixture._base.arrays import Floats, Ints
+from mixture._base.holidays import Holidays
 from mixture._base.leads import has_leads, lead_index
+from mixture._base.provenance import Provenance
 from mixture._base.timing import carrying
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.reconcile import Node, forecast_apart, reconciled
@@ -52,6 +54,7 @@ class Job(NamedTuple):
     weights: bool
     vetting: Vetting
     scheduling: Scheduling
+    holidays: Holidays  # those that the experts were built with
     hierarchy: Hierarchy
     distributed: bool  # whether a frame is one partition, which may hold nothing but a bad series
 
@@ -135,7 +138,9 @@ class Job(NamedTuple):
         free = results[FORECAST].copy()
         if self.levels:
             # Series differ in size and noise, so each has a band of its own around the shared forecast.
-            settings = Settings.read(schedule=settings.schedule, screen=False, limits=settings.limits)
+            settings = Settings.read(
+                schedule=settings.schedule, screen=False, limits=settings.limits, holidays=settings.holidays
+            )
             roles = self.roles._replace(experts=[FORECAST], names=pd.Index([FORECAST]))
             job = self._replace(roles=roles, settings=settings, weights=False)
             columns = columns._replace(experts=[free], context=[])
@@ -181,7 +186,8 @@ class Job(NamedTuple):
         learned = []
         for part, data, schedule in histories(columns, self.roles.names, self.settings.schedule, rows):
             refuse_target_as_expert(data)
-            learned.append((part, Learner.from_data(POINTS, replace(self.settings, schedule=schedule), data)))
+            settings, built = replace(self.settings, schedule=schedule), Provenance(holidays=self.holidays)
+            learned.append((part, Learner.from_data(POINTS, settings, data, built)))
         return learned
 
     def _nodes(self, columns: Columns, learned: Mapping[Hashable, Learned]) -> dict[Hashable, Node]:

@@ -11,12 +11,13 @@ from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.timing import carried_by_all, read_schedule, schedule_for
-from mixture._fleet.long_frames import CUTOFF, frame_like, grouped, is_dask, long_table
-from mixture._fleet.work import TELLING
+from mixture._fleet.long_frames import CUTOFF, computed, frame_like, grouped, is_dask, long_table
+from mixture._fleet.work import FAILURES, TELLING
 from mixture._inputs.selection import BY_LEAD, CALENDAR, groups
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
+from mixture._panel.health import Health, daily_health
 from mixture._panel.long_frame import (
     CORRECTION,
     FORECAST,
@@ -99,6 +100,35 @@ def panel_flags(
     result, loss = long_table(result), read_loss(loss, tau)
     roles, settings = _read(result, (id, time, target), experts, context, loss, schedule, screen)
     return grouped(result, id, partial(_flags, roles=roles, settings=settings))
+
+
+def panel_plot(
+    result: Any,
+    id: Hashable = "unique_id",
+    time: Hashable = "ds",
+    target: Hashable = "y",
+    *,
+    experts: Any = None,
+    schedule: Any = None,
+    screen: bool | None = None,
+    **options: Any,
+) -> Any:
+    """A figure of a fleet: the error of every series, and day by day that of the worst and the faulty.
+
+    Errors are in per cent of each series' mean size, so that large and small ones compare.
+
+    Args:
+        result, id, time, target, experts, schedule, screen: as for `panel_summary`.
+        options: `worst`, how many series to name, and `ax` and `title` as for any figure.
+    """
+    from mixture._views.plots.fleet import overview
+
+    result = long_table(result)
+    roles, settings = _read(
+        result, (id, time, target), experts, None, read_loss("square", None), schedule, screen
+    )
+    days = computed(grouped(result, id, partial(daily_health, roles=roles, settings=settings)))
+    return overview(Health.of(days, frame_like(result).attrs.get(FAILURES, {})), **options)
 
 
 def _read(

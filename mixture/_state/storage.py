@@ -57,8 +57,36 @@ def write(path: FilePath, seen: Digests, kind: str, contents: Contents, attached
 
     `attached` has the arrays of an object that holds the mixture.
     """
+    header, arrays = _parts(contents)
+    header = {"format": FORMAT, "version": VERSION, "kind": kind, **header}
+    arrays.update({_ATTACHED + name: array for name, array in attached.items()})
+    header["arrays"] = sorted(arrays)
+    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+
+    def fill(file: BinaryIO) -> bytes:
+        np.savez(file, **arrays)  # type: ignore[arg-type]
+        return _digest(file)
+
+    target = full_path(path)
+    seen[target] = write_atomically(target, fill, lambda: _require_unchanged(target, seen, kind))
+
+
+def as_arrays(contents: Contents) -> Arrays:
+    """A further mixture, as arrays to attach to a file."""
+    header, arrays = _parts(contents)
+    return {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays}
+
+
+def from_arrays(arrays: Arrays, own: dict[str, Any]) -> Contents:
+    """The mixture that `as_arrays` took apart. `own` is as for `read`."""
+    arrays = dict(arrays)
+    settings, history, results = _put_together(json.loads(arrays.pop("header").tobytes()), arrays)
+    return Contents(_with_own_code(settings, own), history, results)
+
+
+def _parts(contents: Contents) -> tuple[dict[str, Any], Arrays]:
     settings, history, results = contents
-    header = {"format": FORMAT, "version": VERSION, "kind": kind, "settings": encode(settings)}
+    header = {"settings": encode(settings)}
     arrays = {
         f"results/{_track_name(key)}/{name}": column
         for key, table in results.items()
@@ -76,16 +104,12 @@ def write(path: FilePath, seen: Digests, kind: str, contents: Contents, attached
             entries = getattr(history, group)
             if len(entries.rows):
                 arrays.update({f"{group}/{name}": part for name, part in entries._asdict().items()})
-    arrays.update({_ATTACHED + name: array for name, array in attached.items()})
-    header["arrays"] = sorted(arrays)
-    arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    return header, arrays
 
-    def fill(file: BinaryIO) -> bytes:
-        np.savez(file, **arrays)  # type: ignore[arg-type]
-        return _digest(file)
 
-    target = full_path(path)
-    seen[target] = write_atomically(target, fill, lambda: _require_unchanged(target, seen, kind))
+def _put_together(header: dict[str, Any], arrays: Arrays) -> Contents:
+    history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
+    return Contents(decode(header["settings"]), history, results)
 
 
 def _require_unchanged(target: Path, seen: Digests, kind: str) -> None:
@@ -135,8 +159,7 @@ def read(path: FilePath, seen: Digests, kind: str, own: dict[str, Any]) -> tuple
             raise ValueError("some arrays are missing")
         names = [name for name in arrays if name.startswith(_ATTACHED)]
         attached = {name.removeprefix(_ATTACHED): arrays.pop(name) for name in names}
-        settings = decode(header["settings"])
-        history, results = _history(decode(header["history"]), arrays) if "history" in header else (None, {})
+        settings, history, results = _put_together(header, arrays)
     return Contents(_with_own_code(settings, own), history, results), attached
 
 

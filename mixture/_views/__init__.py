@@ -63,6 +63,7 @@ VIEWS = {
         _PATH_FIGURES,
     ),
     "forecaster": Views(reprs.forecaster_card, {}),
+    "fleet": Views(reprs.fleet_card, {}),
     "summary": Views(reprs.summary_card, {}),
 }
 

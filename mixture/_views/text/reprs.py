@@ -11,7 +11,7 @@ import pandas as pd
 
 from mixture._base.leads import ISSUED, distinct_times, has_leads
 from mixture._base.losses import Loss
-from mixture._base.words import count
+from mixture._base.words import count, listing
 from mixture._inputs.lead_rows import clock_leads
 from mixture._scores.comparison import SIGNIFICANCE, Comparison
 from mixture._scores.errors import error_name, in_unit, mean_loss
@@ -36,6 +36,7 @@ from mixture._views.text.formats import (
 if TYPE_CHECKING:
     from mixture import Forecaster, Mixture, Oracle, QuantileMixture
     from mixture._bands.result import Band
+    from mixture._forecaster.fleet.forecaster import Fleet
 
 _MOST_EXPERTS = 10
 _MOST_CELLS = 2_000_000  # a repr scores only so many of the latest forecasts, to stay quick
@@ -243,6 +244,20 @@ def forecaster_card(desk: Forecaster) -> Card:
     }
     title = "Forecaster with " + card.title.removeprefix("Mixture of ")
     return card._replace(title=title, facts={**card.facts, **facts})
+
+
+def fleet_card(fleet: Fleet) -> Card:
+    """The repr of the forecaster of a fleet."""
+    mixtures, issues, failures = fleet.mixture, fleet.issues, fleet.failures
+    first = mixtures[next(iter(mixtures))]
+    facts = {"schedule": str(first.schedule), "issues": f"{len(issues):,}, from {span_of(issues)}"}
+    if fleet.hierarchy:
+        facts["hierarchy"] = count(len(fleet.hierarchy), "parent")
+    facts["flags"] = count(len(fleet.flags), "run")
+    if failures:
+        facts["failures"] = listing([name_of(id) for id in failures])
+    title = f"Forecaster of {count(len(mixtures), 'series')}" + _for(first.y.name)
+    return Card(title, facts, note="summary() scores each series, and mixture[id] takes one out.")
 
 
 def oracle_card(oracle: Oracle) -> Card:

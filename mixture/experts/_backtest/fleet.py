@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arguments import NO_LIMITS
+from mixture._base.arguments import read_limits
 from mixture._base.arrays import Ints
+from mixture._base.holidays import Holidays
 from mixture._base.leads import ISSUED, TIME
 from mixture._base.provenance import Provenance
 from mixture._base.timing import schedule_for
@@ -38,7 +39,6 @@ class SeriesForecasts(NamedTuple):
 
     rows: pd.DataFrame
     flags: pd.DataFrame
-    provenance: Provenance
 
 
 class FleetBuild(NamedTuple):
@@ -115,7 +115,7 @@ class FleetBuild(NamedTuple):
         if taken := [name for name in made.forecasts if name in (self.keys.id, *columns)]:
             raise ValueError(f"An expert is named {taken[0]!r}, as a column is. Name the builders in a dict.")
         columns |= dict(zip(made.forecasts, made.forecasts.to_numpy().T, strict=True))
-        return SeriesForecasts(pd.DataFrame(columns), made.flags, Provenance.of(made.forecasts))
+        return SeriesForecasts(pd.DataFrame(columns), made.flags)
 
     def _result(self, frame: pd.DataFrame, outcomes: Outcomes[SeriesForecasts]) -> pd.DataFrame:
         """The forecasts as one frame, after one warning of what was set aside."""
@@ -126,9 +126,8 @@ class FleetBuild(NamedTuple):
         if not parts:
             return pd.DataFrame()
         result = stacked(parts, self.keys.id)
-        if made:
-            first = next(iter(made.values())).provenance
-            result.attrs = first._replace(flags="[]", resting=NO_LIMITS).attrs()
+        limits, holidays = read_limits(self.options["limits"]), Holidays.read(self.options["holidays"])
+        result.attrs = Provenance(limits=limits, holidays=holidays).attrs()
         result.attrs[VOUCHED] = list(result.columns.drop([*self.keys, CUTOFF, self.target]))
         result.attrs[FAILURES] = outcomes.failures
         return result
