@@ -319,7 +319,7 @@ def chaining_of_depth_two():
 
 
 def auto_base():
-    return (np.array(list(mlpol())) + np.array(list(boa()))) / 2
+    return (np.array(list(mlpol())) + 3 * np.array(list(boa()))) / 4
 
 
 WEIGHTS = [

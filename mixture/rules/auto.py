@@ -18,6 +18,7 @@ from mixture.rules._parts.error_regression import Regression, regression, usual_
 from mixture.rules.mlpol import MLpol
 
 DEPTH = 6
+QUICK_SHARE = 0.25  # of MLpol, in the base
 BASE_PRIOR = 0.35
 GUARD_CLIP = 2  # in usual errors
 OFFSETS = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
@@ -89,21 +90,21 @@ class Auto(Rule):
         returning = self.drift / self.doubt
         steady = Filter(self.doubt / 2, returning / 100, largest_surprise=1.5, most_correlation=0.9)
         quick = Filter(4 * self.doubt, 5 * returning, largest_surprise=2.5)
-        hourly = Filter(self.doubt, returning, largest_surprise=1.5)
+        hourly = Filter(2 * self.doubt, returning, largest_surprise=1.5)
         both = error.expected([steady, quick], rows, run)
         return np.column_stack([both, error.expected_by_hour(both[:, 0], hourly, seasons.hours, rows, run)])
 
 
 def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
-    """The mean of MLpol, which is quick to drop poor experts, and BOA by blocks, which is the steadier."""
+    """A blend of MLpol, which is quick to drop poor experts, and BOA by blocks, which is the steadier."""
     if context.shape[1]:
         quick = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
     else:
         quick = _MLPOL.forecast(rows, run)
     steady = weigh_experts(rows, run)
     assert quick.weights is not None
-    predictions = (quick.predictions + steady.predictions[:, 0]) / 2
-    return Forecast(predictions, (quick.weights + steady.weights[:, 0]) / 2)
+    predictions = QUICK_SHARE * quick.predictions + (1 - QUICK_SHARE) * steady.predictions[:, 0]
+    return Forecast(predictions, QUICK_SHARE * quick.weights + (1 - QUICK_SHARE) * steady.weights[:, 0])
 
 
 def _without_spikes(rows: Stretch, forecast: Floats, scale: Floats) -> Stretch:
