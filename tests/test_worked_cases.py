@@ -319,7 +319,8 @@ def chaining_of_depth_two():
 
 
 def auto_base():
-    return (np.array(list(mlpol())) + 3 * np.array(list(boa()))) / 4
+    robust = Mixture(Y, EXPERTS, "BOA", "absolute").weights.to_numpy()
+    return 0.2 * np.array(list(mlpol())) + 0.2 * np.array(list(boa())) + 0.6 * robust
 
 
 WEIGHTS = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from mixture._base.arguments import positive
 from mixture._base.arrays import Floats
-from mixture._base.losses import SQUARE_LOSS
+from mixture._base.losses import SQUARE_LOSS, read_loss
 from mixture._kernel.calendar import Seasons, calendar
 from mixture._kernel.regression import Filter
 from mixture._kernel.stretch import Forecast, Run, Stretch
@@ -18,11 +18,11 @@ from mixture.rules._parts.error_regression import Regression, regression, usual_
 from mixture.rules.mlpol import MLpol
 
 DEPTH = 6
-QUICK_SHARE = 0.25  # of MLpol, in the base
-BASE_PRIOR = 0.35
+BASE_SHARES = (0.2, 0.2, 0.6)  # of MLpol, BOA, and BOA under the absolute loss
+BASE_PRIOR, AVERAGE_PRIOR = 0.3, 0.2  # in the guard
 GUARD_CLIP = 2  # in usual errors
 OFFSETS = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
-_MLPOL = MLpol()
+_MLPOL, _ABSOLUTE_LOSS = MLpol(), read_loss("absolute")
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,8 +34,8 @@ class Auto(Rule):
 
     Args:
         clip: The filters cut errors off at this many usual errors.
-        doubt: The variance that the filters' coefficients start with.
-        drift: The variance that they gain on each row.
+        doubt: Sets the variance that the filters' coefficients start with.
+        drift: Sets how much of it they regain on each row.
         screen: False turns the mixture's screen off, as `Mixture(screen=False)` does.
 
     >>> from mixture import Mixture
@@ -72,15 +72,16 @@ class Auto(Rule):
         filtered = start + error.in_units(self._expected(error, seasons, rows, run))
         average = start + error.in_units(error.pull[:, None])
         if rows.loss == SQUARE_LOSS:
-            aim, members = filtered.mean(axis=1), [filtered, average]
+            aim = filtered.mean(axis=1)
+            members, priors = [start, average, filtered], [BASE_PRIOR, AVERAGE_PRIOR]
             judged = _without_spikes(rows, aim, error.scale)
         else:
             aim = _for_loss(np.hstack([start, filtered, average]), seasons, rows, run)
-            members, judged = [aim[:, None]], rows
+            members, priors, judged = [start, aim], [BASE_PRIOR], rows
 
         cells = Cells.of(np.hstack([positions(start, rows, run), context, cycles]), DEPTH)
         chained = chaining_tree.grow(aim, cells, rows, run).predictions
-        mixed = block_boa(np.hstack([start, *members, chained]), judged, run, BASE_PRIOR)
+        mixed = block_boa(np.column_stack([*members, chained]), judged, run, priors)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})
@@ -96,15 +97,20 @@ class Auto(Rule):
 
 
 def _base(context: Floats, rows: Stretch, run: Run) -> Forecast:
-    """A blend of MLpol, which is quick to drop poor experts, and BOA by blocks, which is the steadier."""
+    """MLpol, which is quick to drop poor experts, and BOA by blocks, which is the steadier.
+
+    Under the square loss a few bad days would set the weights, so a second BOA takes the absolute loss.
+    """
     if context.shape[1]:
         quick = local_weights.local_weights(Cells.of(context, local_weights.DEPTH), rows, run)
     else:
         quick = _MLPOL.forecast(rows, run)
-    steady = weigh_experts(rows, run)
+    robust = rows._replace(loss=_ABSOLUTE_LOSS) if rows.loss == SQUARE_LOSS else rows
+    steady = [weigh_experts(each, run) for each in (rows, robust)]
     assert quick.weights is not None
-    predictions = QUICK_SHARE * quick.predictions + (1 - QUICK_SHARE) * steady.predictions[:, 0]
-    return Forecast(predictions, QUICK_SHARE * quick.weights + (1 - QUICK_SHARE) * steady.weights[:, 0])
+    predictions = np.array([quick.predictions, *(each.predictions[:, 0] for each in steady)])
+    weights = np.array([quick.weights, *(each.weights[:, 0] for each in steady)])
+    return Forecast(np.average(predictions, 0, BASE_SHARES), np.average(weights, 0, BASE_SHARES))
 
 
 def _without_spikes(rows: Stretch, forecast: Floats, scale: Floats) -> Stretch:

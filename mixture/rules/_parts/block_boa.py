@@ -6,6 +6,7 @@ Errors within a block go together. A rule that takes them as separate evidence c
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import NUMBERS, Kernel, Outcome, Row
@@ -22,13 +23,14 @@ VECTORS = PRIOR + 1
 SIZE = 0  # how many members there are, likewise
 
 
-def block_boa(members: Floats, rows: Stretch, run: Run, first: float | None = None, **slots: Any) -> Lanes:
-    """Mix forecasts, given as rows × members and awake together. `first` is the first one's prior weight.
+def block_boa(members: Floats, rows: Stretch, run: Run, first: ArrayLike = (), **slots: Any) -> Lanes:
+    """Mix forecasts, given as rows × members and awake together.
 
+    `first` is the prior weight of the first one, or of the first few. The others share the rest.
     `slots` are the `slots` and `slot_count` of `Run`.
     """
-    others = members.shape[1] - 1
-    prior = None if first is None else np.array([first] + others * [(1 - first) / others])
+    others = members.shape[1] - np.size(first)
+    prior = np.append(first, np.full(others, (1 - np.sum(first)) / others))
     return weigh_experts(rows.over(members, prior)._replace(gradient=True), run, **slots)
 
 
