@@ -93,6 +93,20 @@ def test_a_shared_weekly_pattern_is_removed():
     assert rmse((mix.predictions - shifted).tail(2000)) < 1.1 * rmse((clean.predictions - y).tail(2000))
 
 
+def test_a_holiday_is_not_echoed_a_week_later():
+    y, experts = data.synthetic(48 * 7 * 12, 3)
+    y += 500 * ((y.index.day_of_week == 2) & (y.index.hour < 12))  # which makes last week worth copying
+    day, week_after = "1975-03-11", slice("1975-03-18", "1975-03-18")
+    moves = []
+    for holidays in ([day], []):
+        runs = [
+            Mixture(each, experts, "auto", schedule=DAY_AHEAD, holidays=holidays).predictions[week_after]
+            for each in (y, y - 400 * (y.index.normalize() == day))
+        ]
+        moves.append(abs((runs[0] - runs[1]).mean()))
+    assert moves[0] < moves[1] / 2
+
+
 def test_a_context_is_used():
     random = np.random.default_rng(0)
     z, noise = random.random(5000), random.normal(0, 0.5, 5000)

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from mixture._base.arrays import Floats, Ints
-from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
-from mixture._base.holidays import AFTER, BRIDGE, HOLIDAY, NO_HOLIDAYS, ORDINARY, YEAR_END
-from mixture._kernel.calendar import DAILY
+from mixture._base.arrays import Floats
+from mixture._base.holidays import AFTER, BRIDGE, HOLIDAY, ORDINARY, YEAR_END
+from mixture._kernel.calendar import DAILY, day_kinds
 from mixture._kernel.running import TOTAL, Mean, RunningMeans
-from mixture._kernel.stretch import Stretch
 
 # The kinds of day that share a factor, and that factor before any of them is met.
 GUESSES = {(HOLIDAY, BRIDGE): 1.4, (YEAR_END, AFTER): 1.1}
@@ -22,7 +20,7 @@ def widening(means: RunningMeans, sizes: Floats) -> Floats:
     `sizes` are the errors over the width before that. A factor is their root mean square on its days over
     that on ordinary ones, since most holidays go well and a few go badly.
     """
-    kinds, squares = _kinds(means.rows), np.minimum(np.abs(sizes), CLIP) ** 2
+    kinds, squares = day_kinds(means.rows), np.minimum(np.abs(sizes), CLIP) ** 2
     requests = {"usual": Mean(np.where(kinds == ORDINARY, squares, np.nan), RATE)}
     members = {group: np.isin(kinds, group) for group in GUESSES}
     for group, rows in members.items():
@@ -35,9 +33,3 @@ def widening(means: RunningMeans, sizes: Floats) -> Floats:
         blend = (TRUST * GUESSES[group] ** 2 + days * found) / (TRUST + days)
         factors[rows] = np.sqrt(np.where(np.isfinite(blend), blend, GUESSES[group] ** 2))
     return factors
-
-
-def _kinds(rows: Stretch) -> Ints:
-    if rows.holidays == NO_HOLIDAYS or not isinstance(index := rows.labels(), TIME_INDEXES):
-        return np.full(len(rows.y), ORDINARY)
-    return rows.holidays.kinds(wall_clock(index) // DAY)

@@ -6,6 +6,7 @@ import numpy as np
 
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY, TIME_INDEXES, wall_clock, weekday
+from mixture._base.holidays import NO_HOLIDAYS, ORDINARY
 from mixture._kernel.stretch import Stretch
 
 YEAR = round(365.2425 * DAY)
@@ -31,6 +32,13 @@ def calendar(rows: Stretch, blocks_a_week: int = 7) -> Floats:
         return np.empty((len(index), 0))
     blocks = rows.schedule.block_number(index, rows.first)
     return np.column_stack([phase, blocks % blocks_a_week / 7])
+
+
+def day_kinds(rows: Stretch) -> Ints:
+    """Whether each row lies on an ordinary day, a holiday or a day around one."""
+    if rows.holidays == NO_HOLIDAYS or not isinstance(index := rows.labels(), TIME_INDEXES):
+        return np.full(len(rows.y), ORDINARY)
+    return rows.holidays.kinds(wall_clock(index) // DAY)
 
 
 def yearly_waves(cycles: Floats, harmonics: int) -> Floats:

@@ -41,7 +41,7 @@ class Stretch(NamedTuple):
     importance: Floats | None = None  # the factor that shrinks a row's errors before they are learned
     units: Floats | None = None  # each row's unit, in that of the first rows
     resting: Floats | None = None  # rows × 2: the floor and the ceiling that the series rests on
-    holidays: Holidays = NO_HOLIDAYS  # for a band
+    holidays: Holidays = NO_HOLIDAYS
 
     def over(self, forecasts: Floats, prior: Floats | None = None) -> "Stretch":
         """The same rows, with other forecasts for experts."""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mixture._base.arrays import Floats, Ints
-from mixture._kernel.calendar import ALL, DAILY, SLOT_COUNTS, WEEKLY, Seasons, yearly_waves
+from mixture._base.holidays import BRIDGE, HOLIDAY
+from mixture._kernel.calendar import ALL, DAILY, SLOT_COUNTS, WEEKLY, Seasons, day_kinds, yearly_waves
 from mixture._kernel.regression import Filter, regress
 from mixture._kernel.running import Mean, RunningMeans, running_mean_by_slot
 from mixture._kernel.stretch import Run, Stretch
@@ -65,63 +66,51 @@ def regression(
     base: Floats, cycles: Floats, context: Floats, clip: float, rows: Stretch, run: Run
 ) -> Regression:
     """Errors and features are cut off at `clip` usual errors: a spike is neither learned nor echoed."""
-    alone = rows.over(base[:, None])  # the means need no experts, and are quicker without them
-    seasons = Seasons.of(cycles)
-    means = RunningMeans(alone, run, seasons)
-    overall, scale = usual_error(base, seasons, alone, run)
+    leads = _leads(base, rows)
+    pull, spread, each = _mean_awake(leads), _mean_awake(abs(leads)), np.nan_to_num(leads)
+    rows = rows.over(base[:, None])  # the means need no experts, and are quicker without them
+    means = RunningMeans(rows, run, Seasons.of(cycles))
+    overall, scale = usual_error(base, means.seasons, rows, run)
     error = rows.y - base
     error = np.where(scale > 0, np.clip(error, -clip * scale, clip * scale), error)
-    y, number = base + error, rows.first + np.arange(len(base), dtype=float)
-    leads = _leads(base, rows)
-    pull, spread = _mean_awake(leads), _mean_awake(abs(leads))
+    # A holiday tells little of the same time on other days.
+    typical = np.where(np.isin(day_kinds(rows), (HOLIDAY, BRIDGE)), np.nan, error)
 
     def scaled(values: Floats, limit: float = clip) -> Floats:
         return np.clip(values / scale, -limit, limit)
 
-    past_errors = {
-        "latest": Mean(error, LATEST),
-        "recent": Mean(error, RECENT),
-        "days": Mean(error, RECENT, DAILY),
-        "month": Mean(error, SLOWER, DAILY),
-        "weeks": Mean(error, RECENT, WEEKLY),
-    }
-    # Past values of y are naive forecasts.
-    past_values = {
-        "long y": Mean(y, LONG),
-        "fresh y": Mean(y, FRESH),
-        "days y": Mean(y, RECENT, DAILY),
-        "latest y": Mean(y, LATEST),
-        "yesterday y": Mean(y, LATEST, DAILY),
-        "last week y": Mean(y, LATEST, WEEKLY),
-        "weeks y": Mean(y, RECENT, WEEKLY),
-    }
-    past = means(number=Mean(number, LATEST), spread=Mean(spread, LONG), **past_errors, **past_values)
-    horizon = np.fmax(number - past["number"], 1)
-    fading = horizon**-0.5  # the latest row tells less the further back it lies
+    number = rows.first + np.arange(len(base), dtype=float)
+    past = means(
+        number=Mean(number, LATEST),
+        spread=Mean(spread, LONG),
+        latest=Mean(error, LATEST),
+        recent=Mean(error, RECENT),
+        days=Mean(typical, RECENT, DAILY),
+        month=Mean(typical, SLOWER, DAILY),
+        weeks=Mean(typical, RECENT, WEEKLY),
+    )
+    fading = np.fmax(number - past["number"], 1) ** -0.5  # the latest row tells less the further back it lies
     past["latest"] *= fading
-    errors = scaled(np.array([past[name] for name in past_errors]))
+    errors = {name: scaled(past[name]) for name in ("latest", "recent", "days", "month", "weeks")}
+    latest_leads = running_mean_by_slot(each, LATEST, rows, run)[:, 0].T * fading
+    share = np.sqrt(3 / leads.shape[1])  # the experts together weigh the same, however many they are
 
-    # Naive forecasts that are usually far from the base count for less.
-    gaps = np.array([past[name] for name in past_values]) - base
-    gaps /= np.fmax(running_mean_by_slot(abs(gaps.T), LONG, alone, run)[:, 0].T, overall)
+    naive = _naive_gaps(base, base + error, base + typical, overall, means)
     # Forecasts tend to overshoot or to fall short where they are unusually high or low.
-    heights = np.clip(gaps[:3], -clip, clip)
-    # The experts together weigh the same, however many they are.
-    share, each = np.sqrt(3 / leads.shape[1]), np.nan_to_num(leads)
-    latest_leads = running_mean_by_slot(each, LATEST, alone, run)[:, 0].T * fading
+    long, fresh, days = (np.clip(naive[name], -clip, clip) for name in ("long", "fresh", "days"))
     features = np.vstack(
         [
             np.ones(len(base)),
             4 * context.T - 2,  # about unit variance
             0.5 * yearly_waves(cycles, 1),
-            errors,
-            scaled(gaps * overall),
-            0.8 * (abs(heights[1:]) - 1),
-            0.5 * np.maximum(heights[0] - 1, 0),
-            0.5 * np.minimum(heights[0] + 1, 0),
-            0.5 * np.clip(heights[0], -2, 2) * errors[[0, 2]],
+            *errors.values(),
+            *(scaled(gap * overall) for gap in naive.values()),
+            *(0.8 * (abs(gap) - 1) for gap in (fresh, days)),
+            0.5 * np.maximum(long - 1, 0),
+            0.5 * np.minimum(long + 1, 0),
+            *(0.5 * np.clip(long, -2, 2) * errors[name] for name in ("latest", "days")),
             2 * scaled(pull),
-            2 * scaled(_lead_of_the_best(leads, error, seasons, alone, run) - pull),
+            2 * scaled(_lead_of_the_best(leads, typical, means) - pull),
             scaled(spread - past["spread"]),
             share * scaled(np.vstack([each.T, latest_leads]), 3 * clip),
         ]
@@ -135,6 +124,27 @@ def regression(
         latest=past["number"],
         pull=scaled(pull, 3 * clip),
     )
+
+
+def _naive_gaps(
+    base: Floats, y: Floats, typical_y: Floats, least_unit: Floats, means: RunningMeans
+) -> dict[str, Floats]:
+    """How far past values of y lie above the base, each in units of its own usual distance.
+
+    So naive forecasts that are usually far from the base count for less.
+    """
+    naive = means(
+        latest=Mean(y, LATEST),
+        fresh=Mean(y, FRESH),
+        long=Mean(y, LONG),
+        yesterday=Mean(typical_y, LATEST, DAILY),
+        days=Mean(typical_y, RECENT, DAILY),
+        last_week=Mean(typical_y, LATEST, WEEKLY),
+        weeks=Mean(typical_y, RECENT, WEEKLY),
+    )
+    gaps = np.array([*naive.values()]) - base
+    usual = running_mean_by_slot(abs(gaps.T), LONG, means.rows, means.run)[:, 0].T
+    return dict(zip(naive, gaps / np.fmax(usual, least_unit), strict=True))
 
 
 def _leads(base: Floats, rows: Stretch) -> Floats:
@@ -152,9 +162,10 @@ def _mean_awake(values: Floats, weights: Floats | float = 1.0) -> Floats:
     return np.einsum("tk->t", np.where(missing, 0.0, products)) / np.where(total > 0, total, np.nan)
 
 
-def _lead_of_the_best(leads: Floats, error: Floats, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
+def _lead_of_the_best(leads: Floats, error: Floats, means: RunningMeans) -> Floats:
     """The mean lead, with most weight on the experts that have lately been right at this time of day."""
-    slots = {"slots": seasons.slots[:, DAILY], "slot_count": SLOT_COUNTS[DAILY]}
-    misses = running_mean_by_slot((leads - error[:, None]) ** 2, SLOWER, rows, run, **slots)[:, 0]
+    slots = {"slots": means.seasons.slots[:, DAILY], "slot_count": SLOT_COUNTS[DAILY]}
+    squares = (leads - error[:, None]) ** 2
+    misses = running_mean_by_slot(squares, SLOWER, means.rows, means.run, **slots)[:, 0]
     usual = _mean_awake(misses)[:, None]
     return _mean_awake(leads, (usual / (misses + 1e-6 * usual)) ** 2)
