@@ -39,16 +39,8 @@ def choose_penalties(moments: Floats, counts: Floats, blocks: Ints, squares: Flo
 
 def solve(moments: Floats, penalties: Floats) -> Floats:
     """The penalised coefficients of one regression, from the centred cross-products of its [X, y]."""
-    from statsmodels.regression.linear_model import OLS
-
     slopes = np.zeros(len(penalties))
     active = np.flatnonzero(penalties < _SHRUNK_AWAY * moments.diagonal()[:-1])
-    if len(active):
-        # A triangular root of the moments has the same solution as the rows, and is far smaller: on the
-        # rows, a build takes about 30% longer. Half of the penalty moves into the root, so that it exists
-        # where columns are collinear.
-        half, kept = penalties[active] / 2, np.append(active, -1)
-        root = np.linalg.cholesky(moments[np.ix_(kept, kept)] + np.diag(np.append(half, 1))).T
-        ridge = OLS(root[:, -1], root[:, :-1], hasconst=False)
-        slopes[active] = ridge.fit_regularized(alpha=half / len(root), L1_wt=0).params
+    gram = moments[np.ix_(active, active)] + np.diag(penalties[active])
+    slopes[active] = np.linalg.solve(gram, moments[active, -1])
     return slopes
