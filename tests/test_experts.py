@@ -288,7 +288,7 @@ def irregular(data):
         (lambda data: data.iloc[:2], {}, "too few"),
         (lambda data: pd.concat([data, data.iloc[:1]]), {}, "duplicate timestamp"),
         (lambda data: data.rename(columns={"load": "y"}), {}, "target must name a column"),
-        (lambda data: data.loc["2023-10-10":], {}, r"needs 168 observations \(21 days\), and has 80"),
+        (lambda data: data.loc["2023-10-16":], {}, r"needs 40 observations \(5 days\), and has 32"),
         (lambda data: data.assign(load=np.nan), {}, "Too little history"),
         (lambda data: data.assign(load="none"), {}, "'load' of data holds text"),
         (lambda data: data.assign(temperature=np.inf), {}, "'temperature' of data has an infinite"),
@@ -299,7 +299,7 @@ def irregular(data):
         (None, {"start": "2030"}, "after the last row"),
         (None, {"start": "2020"}, "Too little history"),
         (None, {"start": 400}, "start must be a date"),
-        (None, {"window": "5D"}, "longer window"),
+        (None, {"window": "4D"}, "longer window"),
         (None, {"refit": "often"}, "refit must be"),
         (None, {"refit": 0}, "refit must be"),
         (None, {"threads": 0}, "threads must be"),
@@ -356,11 +356,11 @@ def test_a_run_of_fill_values_in_a_slow_covariate_is_not_followed(data):
     assert errors.abs().max() < 500
 
 
-def test_three_weeks_of_office_hours_are_enough(data):
+def test_a_week_of_office_hours_is_enough(data):
     office = data[data.index.day_of_week < 5].between_time("09:00", "18:00")
-    assert build(office["2023-09-29":], builders=GAM()).notna().all(axis=None)
-    with pytest.raises(ValueError, match=r"needs 60 observations \(21 days\), and has 56"):
-        build(office["2023-09-30":], builders=GAM())
+    assert build(office["2023-10-13":], builders=GAM()).notna().all(axis=None)
+    with pytest.raises(ValueError, match=r"needs 14 observations \(4.9 days\), and has 12"):
+        build(office["2023-10-17":], builders=GAM())
 
 
 def test_a_target_that_rests_at_zero_gets_no_negative_forecast_until_one_is_known(data):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mixture.experts import Constant, LightGBM
+from mixture.experts import AR, Constant, LightGBM
 from support.data import read
 from support.faults import build, town
 
@@ -95,8 +95,15 @@ def finer_from(day):
 @pytest.mark.parametrize("day", ["2024-03-25", "2024-04-15"])
 def test_a_change_of_step_is_named(day):
     with pytest.raises(ValueError, match=f"changes from 'h' to '15min' at {day}"):
-        build(finer_from(day), start="2024-03-10")
+        build(finer_from(day), start="2024-01-12")
     assert len(build(finer_from(day).resample("h").mean(), start="2024-03-10", builders=Constant))
+
+
+@pytest.mark.filterwarnings("ignore:The step between rows")
+def test_an_autoregression_on_mostly_gaps_stays_in_range():
+    data = finer_from("2024-03-25")
+    forecasts = build(data, start="2024-03-10", builders=AR(correct=False), refit=None)["ar"]
+    assert forecasts.between(0, 2 * data["load"].max()).all()
 
 
 def test_a_change_of_step_that_can_be_forecast_is_named_too():

@@ -64,13 +64,15 @@ def test_a_loaded_file_forecasts_with_the_fits_that_were_saved(desk, file, monke
     assert_frame_equal(third_of_february(pickle.loads(pickle.dumps(desk))), expected)
 
 
-def test_a_file_of_version_2_forecasts_as_it_did():
+def test_a_file_of_version_2_keeps_its_issues_and_refits_on_todays_features():
     loaded = Forecaster.load(SAVED)
-    assert loaded.issues[-1] == pd.Timestamp("2024-02-02")
+    assert loaded.issues[-1] == pd.Timestamp("2024-02-02") and len(loaded.fits) == 1
     np.testing.assert_allclose(loaded.forecast().iloc[12], [1251.935102, 1223.864131, 1278.476573], rtol=1e-9)
-    assert third_of_february(loaded).notna().all(axis=None) and len(loaded.fits) == 1
-    said = [1237.853775, 1187.182968, 1237.700229, 1338.982854]  # by the GAM, AR, LightGBM and the naive one
-    np.testing.assert_allclose(loaded.mixture.experts.iloc[-12], said, rtol=1e-9)
+    issued = loaded.mixture.experts
+    following = third_of_february(loaded)["forecast"]
+    np.testing.assert_allclose(following, DATA["load"][following.index], rtol=0.05)
+    assert_frame_equal(loaded.mixture.experts[: len(issued)], issued, check_freq=False)
+    assert len(loaded.fits) == 2
 
 
 def test_a_builder_of_your_own_is_passed_again_and_refitted(tmp_path):

@@ -113,7 +113,7 @@ def take_in(profile: Any, y: float, days: float) -> None:
     profile.last, profile.step = held, step
 
     zone = RESTING_ZONE * (profile.high - profile.low)
-    if profile.age > MEMORY_DAYS or profile.restarts > 0:
+    if profile.age > MEMORY_DAYS:
         profile.floor.inherited = profile.ceiling.inherited = -math.inf
     _visit(profile.floor, y, zone, rate)
     _visit(profile.ceiling, -y, zone, rate)

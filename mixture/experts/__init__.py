@@ -9,7 +9,9 @@ from mixture.experts.gam.model import GAM
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
 from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
+from mixture.experts.net import NeuralNet
 from mixture.experts.pretrained import Pretrained
+from mixture.experts.regression import Regression
 from mixture.experts.wrapped import Regressor
 
 __all__ = [
@@ -25,7 +27,9 @@ __all__ = [
     "Given",
     "LightGBM",
     "Linear",
+    "NeuralNet",
     "Pretrained",
+    "Regression",
     "Regressor",
     "SeasonalNaive",
     "Smooth",

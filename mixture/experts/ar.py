@@ -28,7 +28,7 @@ class AR(Builder):
     Args:
         order: the number of lags. By default Akaike's criterion chooses it, up to a little over a season.
         base: a builder, or None. The default is a GAM of the calendar and the covariates, as in opera.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     order: int | None = None
@@ -90,6 +90,8 @@ class AR(Builder):
         # A little noise, without which an exactly predictable series divides zero by zero.
         series = series + np.random.default_rng(0).normal(0, 1e-5, len(series))
         partial = pacf_burg(series, most, demean=False)[0]
+        # On a very smooth series, such as one of mostly filled gaps, rounding spoils the higher orders.
+        partial[1:][np.logical_or.accumulate(~(np.abs(partial[1:]) < 1))] = 0
         akaike = len(series) * np.cumsum(np.log1p(-(partial[1:] ** 2))) + 2 * np.arange(most)
         return levinson_durbin_pacf(partial, self.order or int(akaike.argmin()) + 1)[0]
 

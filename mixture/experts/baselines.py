@@ -21,7 +21,7 @@ class Constant(Builder):
 
     Args:
         value: by default, the mean of the training rows.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     value: float | None = None
@@ -63,7 +63,7 @@ class Bounds(Builder):
     Args:
         lower: by default 0, or 1.5 times the training minimum where the target goes below zero.
         upper: by default 1.5 times the training maximum.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     lower: float | None = None
@@ -114,7 +114,7 @@ class SeasonalNaive(Builder):
     Args:
         period: a duration such as '1D', or a number of steps. The default is a week, or a year where rows
             are further apart than a day.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     period: int | str | None = None

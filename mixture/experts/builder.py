@@ -37,7 +37,7 @@ class Builder(ABC):
     """The recipe for an expert. It holds settings only, and each fit is a new object that can be kept.
 
     Args:
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
             The expert then follows a break.
     """
 

@@ -19,7 +19,7 @@ class Given(Builder):
 
     Args:
         column: its name in `data`, or in `vintages` if it changes from issue to issue.
-        correct: whether a Kalman filter corrects the forecasts, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     column: Hashable

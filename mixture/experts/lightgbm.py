@@ -13,6 +13,7 @@ import pandas as pd
 
 from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
+from mixture.experts._features.encoding import relative_inputs
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder, widening
 from mixture.experts.gam.default_terms import short_term_terms
@@ -20,15 +21,19 @@ from mixture.experts.gam.model import GAM, FittedGAM
 from mixture.experts.gam.terms import Linear
 
 _SETTINGS = {
-    "learning_rate": 0.08,
+    "objective": "huber",  # from one standard deviation on, so that spikes and odd days pull less
+    "alpha": 1.0,
+    "learning_rate": 0.15,
     "num_leaves": 31,
-    "feature_fraction": 0.5,
-    "max_bin": 63,
+    "extra_trees": True,  # splits drawn at random are quicker, and no less accurate
+    "max_bin": 31,
     "force_row_wise": True,  # else LightGBM times two methods, and the result may vary
     "num_threads": 1,  # the backtest runs fits side by side
     "verbosity": -1,
 }
 _QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # many or deep trees pull the tails in
+_FEATURES_PER_TREE = 14
+_ROWS_PER_DAY, _FEWEST_ROWS = 12, 8000  # neighbouring rows are near copies, so a long history is thinned
 
 
 @dataclass(frozen=True)
@@ -40,9 +45,9 @@ class LightGBM(Builder):
 
     Args:
         quantiles: levels between 0 and 1. There is then a column for each, ready for `QuantileMixture`.
-        trees: how many. The default is 200, or 100 for each level.
+        trees: how many. The default is 150, or 100 for each level.
         parameters: further settings for `lightgbm.train`, under any of their names.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     quantiles: Sequence[float] | None = None
@@ -78,21 +83,26 @@ class LightGBM(Builder):
         if "year" in features.grid.seasons:  # with so few rows a year, the season is no small departure
             terms += [Linear("sin_year"), Linear("cos_year")]
         level = GAM(terms).fit(features, y)
-        inputs, baseline = _inputs(features, level)
+        baseline = level.predict(features)
+        inputs = relative_inputs(features, baseline)
         departure = features.trainable(y, inputs) - baseline
-        rows = ~np.isnan(departure)  # LightGBM would take a missing label for 0
+        rows = np.flatnonzero(~np.isnan(departure))  # LightGBM would take a missing label for 0
+        most = max(len(rows) * _ROWS_PER_DAY // features.grid.per_day, _FEWEST_ROWS)
+        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
         scale = departure[rows].std() or 1.0
-        categorical = features.table.select_dtypes("category").columns
+        # An array, since LightGBM refuses names with brackets or commas.
+        table = np.column_stack([values[rows] for values in inputs.values()])
+        categorical = [name for name in features.names if features.levels(name) is not None]
         categories = [place for place, name in enumerate(inputs) if name in categorical]
-        trees = self.trees or (200 if self.quantiles is None else 100)
+        trees = self.trees or (150 if self.quantiles is None else 100)
 
         def train(settings: Mapping[str, Any]) -> Any:
-            # An array, since LightGBM refuses names with brackets or commas.
-            data = lightgbm.Dataset(
-                inputs.to_numpy()[rows], departure[rows] / scale, categorical_feature=categories
-            )
-            leaf = {"min_data_in_leaf": int(np.clip(rows.sum() // 100, 5, 40))}
-            return lightgbm.train({**_SETTINGS, **leaf, **settings, **chosen}, data, trees)
+            data = lightgbm.Dataset(table, departure[rows] / scale, categorical_feature=categories)
+            sizes = {
+                "min_data_in_leaf": int(np.clip(len(rows) // 100, 5, 20)),
+                "feature_fraction": min(_FEATURES_PER_TREE / len(inputs), 0.6),
+            }
+            return lightgbm.train({**_SETTINGS, **sizes, **settings, **chosen}, data, trees)
 
         boosters: dict[float | None, Any]
         if self.quantiles is None:
@@ -101,7 +111,7 @@ class LightGBM(Builder):
             # The median is always fitted, since the correction learns from its errors.
             levels = sorted({*self._levels(), 0.5})
             boosters = {tau: train(_QUANTILE_SETTINGS | {"alpha": tau}) for tau in levels}
-        return FittedLightGBM(level, boosters, scale, inputs.columns)
+        return FittedLightGBM(level, boosters, scale, pd.Index(list(inputs)))
 
     def select(self, forecasts: pd.DataFrame) -> pd.DataFrame:
         """The levels that were asked for.
@@ -141,8 +151,10 @@ class FittedLightGBM:
         Args:
             features: the rows to forecast.
         """
-        inputs, baseline = _inputs(features, self.level)
-        departures = [each.predict(inputs.to_numpy(), num_threads=1) for each in self.boosters.values()]
+        baseline = self.level.predict(features)
+        inputs = relative_inputs(features, baseline)
+        table = np.column_stack([inputs[name] for name in self.columns])
+        departures = [each.predict(table, num_threads=1) for each in self.boosters.values()]
         forecasts = baseline + self.scale * np.sort(departures, axis=0)  # sorted, so that levels never cross
         if None in self.boosters:
             return forecasts[0]
@@ -181,15 +193,3 @@ def _under_main_names(parameters: Mapping[str, Any]) -> dict[str, Any]:
             raise ValueError(f"parameters sets {main_names[given]!r} twice, once as {given!r}. Keep one.")
         renamed[main_names[given]] = value
     return renamed
-
-
-def _inputs(features: Features, level: FittedGAM) -> tuple[pd.DataFrame, Floats]:
-    """The trees' features, and the level. Trees cannot subtract, so they get differences ready made."""
-    baseline, roles = level.predict(features), features.roles
-    columns = {name: features.numbers(name) for name in features.table if name != "trend"}
-    columns |= {name: columns[name] - baseline for name in roles.lags if not name.startswith("change")}
-    for lagged, source in roles.lagged.items():
-        if source in roles.weather:
-            columns[lagged] = columns[lagged] - columns[source]
-    columns |= {f"{name} less now": columns[name] - columns[roles.weather[0]] for name in roles.weather[1:]}
-    return pd.DataFrame(columns), baseline

@@ -37,7 +37,7 @@ class Pretrained(Builder):
         quantiles: levels between 0 and 1. There is then a column for each. By default it gives the median.
         context: how many steps of the past it reads, at most.
         covariates: False leaves them out. Each takes about as much time as the target.
-        correct: whether a Kalman filter corrects the forecasts, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
 
     >>> Pretrained("amazon/chronos-2").name
     'chronos-2'

@@ -11,11 +11,9 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
+from mixture.experts._features.encoding import Levels, encoded, levels_of
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder
-from mixture.experts.gam.terms import commonest
-
-_HARMONICS = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class Regressor(Builder):
     Args:
         model: an object with `fit` and `predict`.
         features: the names of the features to give it. The default is all of them.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
     """
 
     model: Any
@@ -55,11 +53,8 @@ class Regressor(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
-        names = list(features.table) if self.features is None else [str(name) for name in self.features]
-        levels: dict[str, Floats | None] = {}
-        for name in names:
-            categorical = name == "weekday" or features.levels(name) is not None
-            levels[name] = commonest(features.numbers(name)) if categorical else None
+        names = features.names if self.features is None else [str(name) for name in self.features]
+        levels = levels_of(features, names)
         observed = ~np.isnan(y)
         inputs = _inputs(features, levels)[observed]
         means, model = inputs.mean().fillna(0), deepcopy(self.model)
@@ -73,7 +68,7 @@ class FittedRegressor:
 
     model: Any
     means: pd.Series
-    levels: dict[str, Floats | None]
+    levels: Levels
 
     def predict(self, features: Features) -> Floats:
         """The model's forecast for each row.
@@ -87,18 +82,8 @@ class FittedRegressor:
         return f"<{type(self.model).__name__} on {len(self.means)} columns>"
 
 
-def _inputs(features: Features, levels: dict[str, Floats | None]) -> pd.DataFrame:
-    columns: dict[str, Floats] = {}
-    for name, codes in levels.items():
-        values = features.numbers(name)
-        if codes is not None:
-            columns |= {f"{name} is {code:g}": (values == code).astype(float) for code in np.sort(codes)}
-            continue
-        columns[name] = values
-        if name == "time_of_day":
-            for turns in range(1, _HARMONICS + 1):
-                angle = 2 * np.pi * turns * values / 24
-                columns |= {f"sin_day_{turns}": np.sin(angle), f"cos_day_{turns}": np.cos(angle)}
+def _inputs(features: Features, levels: Levels) -> pd.DataFrame:
+    columns = encoded({name: features.numbers(name) for name in levels}, levels)
     # Boosting libraries refuse names with brackets or commas.
     names = pd.Index(list(columns)).str.replace(r"\W+", "_", regex=True)
     names = names.where(~names.duplicated(), [f"{name}_{place}" for place, name in enumerate(names)])

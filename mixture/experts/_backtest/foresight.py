@@ -14,8 +14,11 @@ from mixture.experts.builder import Builder, Fit
 from mixture.experts.gam.model import GAM
 from mixture.experts.given import Given
 from mixture.experts.lightgbm import LightGBM
+from mixture.experts.net import NeuralNet
 from mixture.experts.pretrained import Pretrained
+from mixture.experts.regression import Regression
 
+_OURS = GAM, LightGBM, NeuralNet, Regression, SeasonalNaive, Constant, Bounds, Given, Pretrained
 _EARLY_CUTS = 7  # a week of daily issues, so that a fit that peeks on some days only is caught too
 _ROUNDING = 1e-5  # of the largest forecast. In single precision, a sum may depend on the batch's size.
 
@@ -24,7 +27,7 @@ def is_trusted(builder: Builder | None) -> bool:
     """Whether all of a builder's code is ours, which the tests hold to `check_builder`."""
     if type(builder) is AR:
         return builder.base is None or is_trusted(builder.base)
-    return type(builder) in (GAM, LightGBM, SeasonalNaive, Constant, Bounds, Given, Pretrained)
+    return type(builder) in _OURS
 
 
 def forecasts_of(fit: Fit, features: Features) -> pd.DataFrame:

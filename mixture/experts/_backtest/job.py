@@ -8,10 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats
-from mixture._base.cutoffs import Cutoffs
+from mixture._base.arrays import Floats, Ints
 from mixture._base.leads import ISSUED
-from mixture._base.schedule import Schedule
 from mixture.experts._backtest.correction import Delayed, corrected
 from mixture.experts._backtest.fitting import Fits, Fitter, serving
 from mixture.experts._backtest.layout import Layout
@@ -57,7 +55,6 @@ class BuildJob(NamedTuple):
     named: dict[Hashable, Builder]
     times: pd.Index
     grid: TimeGrid
-    schedule: Schedule
     issues: Issues
     layout: Layout
     covariates: Covariates
@@ -96,7 +93,7 @@ class BuildJob(NamedTuple):
         fitter = Fitter(self.named, source, layout, self.threads, self.progress, self.ledger, era, wanted)
         fits, tables = fitter.run(plan, maker)
 
-        known, excess = layout.known, _excess(source, layout)
+        known, excess, leads = layout.known, _excess(source, layout), _by_lead(maker, layout, wanted)
         for name, builder in self.named.items():
             table = tables[name].set_axis(layout.labels[wanted])
             table = self.ledger.completed(era, name, table, layout.labels)
@@ -104,7 +101,7 @@ class BuildJob(NamedTuple):
             if builder.correct and stated:
                 table = y.as_values(table, known)
             if builder.correct:
-                table = self._corrected(fences.hold(table, known), source, layout)
+                table = _corrected(fences.hold(table, known), leads)
             if builder.correct or builder.fenced:
                 table = fences.hold(table, known).add(excess, axis=0)
             if builder.correct or not stated:
@@ -115,20 +112,30 @@ class BuildJob(NamedTuple):
         refits = layout.labels.get_level_values(0)[[each.test.start for each in plan]]
         return Built(tables, _fits_table(fits, refits, issues), partial(_features, maker, layout), maker.dead)
 
-    def _corrected(self, table: pd.DataFrame, source: Source, layout: Layout) -> pd.DataFrame:
-        """Each lead learns from its own errors, as the plain series that it is."""
-        values = np.empty(table.shape)
-        for lead, places in layout.by_lead():
-            rows = layout.rows[places]
-            span = slice(rows[0], rows[-1] + 1)
-            issues = self.issues.latest - lead
-            timing: Schedule | Cutoffs = self.schedule
-            if self.issues.has_horizon:
-                timing = Cutoffs(np.maximum(self.issues.known[issues[span]] - span.start, 0))
-            series = Delayed(source.target[span], span, source.origins(issues), self.grid, timing)
-            forecasts = table.iloc[places].set_axis(self.times[rows]).reindex(self.times[span])
-            values[places] = corrected(forecasts, series).to_numpy()[rows - span.start]
-        return pd.DataFrame(values, table.index, table.columns)
+
+def _by_lead(maker: FeatureMaker, layout: Layout, wanted: slice) -> list[tuple[Ints, Ints, Delayed]]:
+    """Each lead as the plain series that it is: its places in the layout, and in that series."""
+    source, leads = maker.source, []
+    for lead, places in layout.by_lead():
+        rows = layout.rows[places]
+        span = slice(rows[0], rows[-1] + 1)
+        origins = source.origins(source.issues.latest - lead)
+        lags = {name: values[span] for name, values in maker.lags.at(origins, source.grid).items()}
+        first_wanted = np.append(rows, span.stop)[places.searchsorted(wanted.start)] - span.start
+        series = Delayed(
+            source.target[span], span, origins[span], lags, maker.weekend[span], source.grid, first_wanted
+        )
+        leads.append((places, rows - span.start, series))
+    return leads
+
+
+def _corrected(table: pd.DataFrame, leads: list[tuple[Ints, Ints, Delayed]]) -> pd.DataFrame:
+    """Each lead learns from its own errors."""
+    values = np.empty(table.shape)
+    for places, rows, series in leads:
+        forecasts = table.iloc[places].set_axis(rows).reindex(range(len(series.y)))
+        values[places] = corrected(forecasts, series).to_numpy()[rows]
+    return pd.DataFrame(values, table.index, table.columns)
 
 
 def _excess(source: Source, layout: Layout) -> Floats:

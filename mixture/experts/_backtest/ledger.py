@@ -93,12 +93,11 @@ class Ledger:
 
 def choices_of(training: Features) -> dict[str, Any]:
     """What was chosen from the history, and gives the features their meaning. A fit needs it unchanged."""
-    table = training.table
-    choices: dict[str, Any] = {"features": list(table), "flags": training.roles.flags}
+    choices: dict[str, Any] = {"features": training.names, "flags": training.roles.flags}
     for name in training.roles.flags:
         if (levels := training.levels(name)) is not None:
             seen = int(np.nanmax(training.numbers(name), initial=-1)) + 1
             choices[f"levels of {name}"] = levels[:seen].tolist()
-    if "weekend" in table:
+    if "weekend" in training.names:
         choices["weekend"] = np.unique(training.numbers("weekday")[training.numbers("weekend") > 0]).tolist()
     return choices

@@ -33,6 +33,8 @@ from mixture.experts.ar import AR
 from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
 from mixture.experts.lightgbm import LightGBM
+from mixture.experts.net import NeuralNet
+from mixture.experts.regression import Regression
 from mixture.experts.wrapped import Regressor
 
 
@@ -105,7 +107,8 @@ def build(
         past_only: the names of covariates that are known only up to the issue, and have no forecasts.
         holidays: a country such as 'FR', a region such as 'AU-VIC', or dates. They become one more flag.
             It, and any flag of your own that marks holidays, gets features for the days around.
-        builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR and LightGBM.
+        builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR, LightGBM,
+            Regression and NeuralNet.
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
         window: how far back each fit looks, in rows or as a duration. None takes all the history.
@@ -122,7 +125,7 @@ def build(
     >>> load = datasets.victoria().loc["2014-09":]
     >>> forecasts = build(load, "load", "2014-12-25", schedule=Schedule.day_ahead(), progress=False)
     >>> list(forecasts), len(forecasts)
-    (['gam', 'ar', 'lightgbm'], 336)
+    (['gam', 'ar', 'lightgbm', 'regression', 'neural_net'], 336)
     """
     options: dict[str, Any] = {
         "schedule": schedule,
@@ -233,7 +236,6 @@ def resume(
         named,
         index,
         grid,
-        schedule,
         issues,
         layout,
         covariates,
@@ -263,7 +265,7 @@ def resume(
 
 def named_builders(builders: Any) -> dict[Hashable, Builder]:
     if builders is None:
-        builders = [GAM, AR, LightGBM]
+        builders = [GAM, AR, LightGBM, Regression, NeuralNet]
     if isinstance(builders, Mapping):
         named = {name: _as_builder(each) for name, each in builders.items()}
     else:

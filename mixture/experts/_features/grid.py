@@ -87,7 +87,12 @@ class TimeGrid:
 
     @property
     def fewest_rows(self) -> int:
-        """The fewest rows worth a regression: three weeks, or 12 to 26 rows that are a week or more apart."""
+        """The fewest rows worth a regression: five days, or 12 to 26 rows that are a week or more apart."""
+        return 5 * self._per_week // 7 if "week" in self.seasons else self.ample_rows
+
+    @property
+    def ample_rows(self) -> int:
+        """So many rows can spare the incomplete ones: three weeks, or 12 to 26 sparser rows."""
         return 3 * self._per_week if "week" in self.seasons else min(max(2 * self.season, 12), 26)
 
     @cached_property
@@ -102,7 +107,7 @@ class TimeGrid:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
         slots = self.slots[rows]
         advancing = (np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0)[rows]
-        spread = np.full(self.size, np.nan)
+        spread = np.full((self.size, *values.shape[1:]), np.nan)
         spread[slots[advancing]] = values[advancing]
         return spread
 

@@ -1,5 +1,6 @@
 """A series on the grid, as it was known at each row's issue time."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.grid import TimeGrid
+
+_PROFILE_HALF_LIVES = {"day": 4, "week": 2}  # in days, and in weeks
 
 
 def lag_slots(grid: TimeGrid, origins: Ints) -> dict[str, Ints]:
@@ -25,11 +28,27 @@ def values_at(values: Floats | pd.Series, slots: Ints) -> Floats:
     return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
 
 
+def usual(values: Floats, span: int, half_life: float) -> Floats:
+    """At each slot, the mean of the values there and whole spans before, with a half-life in spans.
+
+    `values` may have a column for each of several series.
+    """
+    seen = ~np.isnan(values)
+    sums = np.zeros((-(-len(values) // span) * span, 2, *values.shape[1:]))
+    sums[: len(values), 0], sums[: len(values), 1] = np.where(seen, values, 0), seen
+    kept = 0.5 ** (1 / half_life)
+    for earlier, later in pairwise(sums.reshape(len(sums) // span, -1)):
+        later += kept * earlier
+    totals, counts = sums[: len(values), 0], sums[: len(values), 1]
+    return np.divide(totals, counts, out=np.full(values.shape, np.nan), where=counts > 1e-200)
+
+
 class TargetLags(NamedTuple):
-    """The target on the grid with its gaps filled, and its running mean over each season."""
+    """The target on the grid with its gaps filled, its running mean over each season, and its profiles."""
 
     filled: Floats
     means: dict[str, Floats]
+    profiles: dict[str, Floats]  # the recent mean at each point of the day, and of the week
 
     @classmethod
     def of(cls, target: Floats, grid: TimeGrid) -> "TargetLags":
@@ -38,28 +57,29 @@ class TargetLags(NamedTuple):
             name: pd.Series(filled).rolling(span, min_periods=1).mean().to_numpy()
             for name, span in grid.seasons.items()
         }
-        return cls(filled, means)
+        profiles = {
+            name: usual(filled, grid.seasons[name], half_life)
+            for name, half_life in _PROFILE_HALF_LIVES.items()
+            if name in grid.seasons
+        }
+        return cls(filled, means, profiles)
 
     def at(self, origins: Ints, grid: TimeGrid) -> dict[str, Floats]:
-        """The target at each of the `lag_slots`, with its latest change and mean over each season."""
-        lags = {name: values_at(self.filled, slots) for name, slots in lag_slots(grid, origins).items()}
-        last = origins - 1
+        """The target at each of the `lag_slots`, with its latest change, mean and profile in each season."""
+        slots, last = lag_slots(grid, origins), origins - 1
+        lags = {name: values_at(self.filled, each) for name, each in slots.items()}
         lags["before_last"] = values_at(self.filled, last - 1)
         for name, span in grid.seasons.items():
             lags[f"change_{name}"] = lags["last"] - values_at(self.filled, last - span)
             lags[f"mean_{name}"] = values_at(self.means[name], last)
+        for name, profile in self.profiles.items():
+            lags[f"usual_{name}"] = values_at(profile, slots[f"last_{name}"])
+        if "day" in self.profiles:
+            lags["change_usual"] = lags["last"] - values_at(self.profiles["day"], last - grid.per_day)
+        for hours in (3, 6):
+            if grid.count(hours / 24) > 1:
+                lags[f"last_{hours}h_before"] = values_at(self.filled, last - grid.count(hours / 24))
         return lags
-
-
-def error_lags(errors: Floats, sources: dict[str, Ints], grid: TimeGrid) -> dict[str, Floats]:
-    """The latest errors, their running means, and the `size` of all errors so far."""
-    series = pd.Series(errors)
-    lags = {name: values_at(series, slots) for name, slots in sources.items() if name != "last_year"}
-    lags["mean"] = values_at(series.rolling(max(grid.per_day, 4), min_periods=1).mean(), sources["last"])
-    if grid.per_day > 1:
-        usual = series.groupby(series.index % grid.per_day).ewm(halflife=3).mean().droplevel(0).sort_index()
-        lags["usual"] = values_at(usual, sources["last_day"])
-    return lags | {"size": values_at(np.sqrt(np.square(series).expanding().mean()), sources["last"])}
 
 
 def fill_target(target: Floats, grid: TimeGrid) -> Floats:

@@ -22,6 +22,10 @@ from mixture.experts._features.smoothing import smoothed
 from mixture.experts._features.table import Features, Roles
 from mixture.experts._features.vintages import as_read
 
+_MOST_WEATHER = 4  # so many measurements get smoothed forms,
+_LEAST_SHARE = 0.1  # if they explain this share of what the leading one does
+_SHORT_FORMS = 3  # a measurement and its two quickest smoothed forms
+
 
 class Source(NamedTuple):
     """What features are made from, beside the covariates."""
@@ -48,10 +52,10 @@ class FeatureMaker:
         grid, issues, history = source.grid, source.issues, source.history
         self.source, self.covariates, self._also = source, covariates, also
         target = grid.on_slots(source.target)
-        self._lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
+        self.lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
         around = around_holidays(covariates, grid)
         self._dates |= around
-        taken = {*self._dates, "horizon", *self._lags.at(source.origins(issues.latest), grid)}
+        taken = {*self._dates, "horizon", *self.lags.at(source.origins(issues.latest), grid)}
         self._names: dict[str, Hashable] = {}
         for name in covariates.columns:
             self._names[distinct_name(str(name), taken.union(self._names))] = name
@@ -68,18 +72,23 @@ class FeatureMaker:
         self._measured = {label: self._filled(label) for label in self._given if label not in self._flags}
 
         self._weather: dict[str, Floats] = {}
+        self._forms: dict[str, dict[str, Floats]] = {}  # of each measurement that matters, itself first
         self._weather_filled = np.zeros(len(source.times), bool)
         self.dead: dict[Hashable, np.ndarray] = {}  # for each measurement, the leading one first
         if self._measured:
-            leading = self._leading()
-            self._weather = smoothed(leading, self._measured[leading].values, grid)
+            leading, *lesser = self._weighty()
+            self._weather = self._forms[leading] = smoothed(leading, self._measured[leading].values, grid)
+            for label in lesser:
+                forms = smoothed(label, self._measured[label].values, grid)
+                self._forms[label] = dict(list(forms.items())[:_SHORT_FORMS])
             self._weather_filled = np.isnan(self._measured[leading].live)[grid.slots]
             self.dead = {self._names[label]: self._dead(label) for label in (leading, *self._measured)}
         self._outlooks = {label: self._outlook(label) for label in self._measured if self._is_late(label)}
         # Where a lag is a guess from earlier rows, its weather must be the same guess from the same rows.
+        self._smoothed = {form: values for forms in self._forms.values() for form, values in forms.items()}
         self._as_lags = {
-            label: fill_target(np.where(np.isnan(target), np.nan, self._weather[label]), grid)
-            for label in list(self._weather)[:3]
+            label: fill_target(np.where(np.isnan(target), np.nan, self._smoothed[label]), grid)
+            for label in (*list(self._weather)[:_SHORT_FORMS], *list(self._forms)[1:])
         }
         for label in self._past_only:
             if label in self._measured:
@@ -93,9 +102,9 @@ class FeatureMaker:
         source, grid = self.source, self.source.grid
         issues = source.issues.at(leads)
         origins = source.origins(issues)
-        lags = self._lags.at(origins, grid)
+        lags = self.lags.at(origins, grid)
         columns: dict[str, Any] = self._dates | {"horizon": grid.slots - origins + 1.0} | lags
-        columns |= {label: values[grid.slots] for label, values in self._weather.items()}
+        columns |= {label: values[grid.slots] for label, values in self._smoothed.items()}
         for label, filled in self._measured.items():
             given = self._given[label]
             columns[label] = np.where(np.isnan(given), filled.values[grid.slots], given)
@@ -112,12 +121,13 @@ class FeatureMaker:
                 if training:
                     ahead &= ~outlook.unforecast[issues]
             for form, lines in outlook.forms.items():
-                seen = self._weather.get(form, self._measured[label].values)[grid.slots]
+                seen = self._smoothed.get(form, self._measured[label].values)[grid.slots]
                 columns[form] = np.where(ahead, lines[issues, steps.clip(0)], seen)
 
         lagged, day_before = self._add_lagged(columns, origins), self._add_day_before(columns)
+        lesser_forms = [form for forms in list(self._forms.values())[1:] for form in list(forms)[1:]]
         roles = Roles(
-            list(self._measured),
+            [*self._measured, *lesser_forms],
             self._flags,
             list(self._weather),
             list(lags),
@@ -125,13 +135,13 @@ class FeatureMaker:
             day_before,
             self._holidays,
         )
-        columns |= {name: np.nan for name in self._also if name not in columns}
-        table = pd.DataFrame(columns, source.times)
+        columns |= {name: np.full(len(origins), np.nan) for name in self._also if name not in columns}
         return Features(
             grid,
             roles,
-            slice(0, len(table)),
-            table,
+            slice(0, len(origins)),
+            source.times,
+            columns,
             source.target,
             origins,
             source.observed,
@@ -142,7 +152,12 @@ class FeatureMaker:
 
     def without(self, name: Hashable) -> FeatureMaker:
         """The maker of the same features, with nothing but NaN in one covariate."""
-        return FeatureMaker(self.source, self.covariates.without(name), list(self.at(range(1)).table))
+        return FeatureMaker(self.source, self.covariates.without(name), self.at(range(1)).names)
+
+    @property
+    def weekend(self) -> Floats:
+        """1 on the rows of a weekend. Rows that are further apart than a day have none."""
+        return self._dates.get("weekend", np.zeros(len(self.source.times)))
 
     @property
     def arrivals(self) -> list[int]:
@@ -208,15 +223,20 @@ class FeatureMaker:
             return as_observed(values, vintages, source.grid, source.history)
         return fill_measurement(values, source.grid, source.origins(source.issues.latest), source.history)
 
-    def _leading(self) -> str:
-        """The measurement that best explains the target. One that is never known ahead comes last."""
+    def _weighty(self) -> list[str]:
+        """The measurements that matter, by how well they explain the target.
+
+        Those that are never known ahead count only where there are no others.
+        """
         grid, history = self.source.grid, self.source.history
         past = grid.on_slots(self.source.target[:history], slice(history))
         ahead = [label for label in self._measured if label not in self._past_only]
-        return max(
-            ahead or self._measured,
-            key=lambda label: explained_change(self._measured[label].live, past, grid.season),
-        )
+        explained = {
+            label: explained_change(self._measured[label].live, past, grid.season)
+            for label in ahead or self._measured
+        }
+        leading, *others = sorted(explained, key=lambda label: -explained[label])[:_MOST_WEATHER]
+        return [leading, *(label for label in others if explained[label] > _LEAST_SHARE * explained[leading])]
 
     def _dead(self, label: str) -> np.ndarray:
         """The rows on which a feed is dead. One that is observed late has its outlook to go by instead."""
@@ -225,7 +245,7 @@ class FeatureMaker:
 
     def _outlook(self, label: str) -> Outlook:
         observed = self._measured[label]
-        forms = self._weather if label == next(iter(self._weather)) else {label: observed.values}
+        forms = self._forms.get(label, {label: observed.values})
         vintages = self.covariates.vintages.get(self._names[label], [])
         return Outlook.make(observed, forms, vintages, self.source.issues, self.source.grid)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arrays import Floats, Ints
+from mixture._state.snapshot import read_only
+from mixture.experts._features.covariates import Column
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import cycle_slots, values_at
 
@@ -24,7 +27,7 @@ class LookAheadError(ValueError):
 class Roles(NamedTuple):
     """The names of the features, by what they are."""
 
-    measurements: list[str]  # covariates with many values
+    measurements: list[str]  # covariates with many values, and the smoothed forms of lesser weather
     flags: list[str]  # covariates with two values, or categories
     weather: list[str]  # the leading measurement, then its smoothed forms
     lags: list[str]  # in the target's units
@@ -49,7 +52,8 @@ class Features:
     grid: TimeGrid
     roles: Roles
     span: slice
-    _table: pd.DataFrame
+    _times: pd.Index
+    _columns: dict[str, Column]
     _target: Floats
     _origins: Ints
     _observed: Floats
@@ -57,10 +61,26 @@ class Features:
     _hindsight: dict[str, Floats]  # the observations of the features that come from vintages
     _given: dict[Hashable, Floats]
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
         """A column for each feature, on the rows' own index."""
-        return self._table.iloc[self.span]
+        columns = {name: values[self.span] for name, values in self._columns.items()}
+        return pd.DataFrame(columns, self._times[self.span])
+
+    @property
+    def names(self) -> list[str]:
+        """The features' names."""
+        return list(self._columns)
+
+    @property
+    def slots(self) -> Ints:
+        """Where each row lies on the grid."""
+        return self.grid.slots[self.span]
+
+    @property
+    def origins(self) -> Ints:
+        """For each row, the first slot that was unknown when it was forecast."""
+        return self._origins[self.span]
 
     def __len__(self) -> int:
         return self.span.stop - self.span.start
@@ -78,6 +98,15 @@ class Features:
             )
         return replace(self, span=slice(start, stop))
 
+    def since(self, slot: int) -> Features:
+        """These rows, with those before them back to a slot.
+
+        Args:
+            slot: a place on the grid.
+        """
+        first = int(np.searchsorted(np.maximum.accumulate(self.grid.slots), slot))
+        return self.between(min(first, self.span.start), self.span.stop)
+
     def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
         """One feature as floats; categories give their codes.
 
@@ -85,10 +114,10 @@ class Features:
             name: the feature.
             rows: which rows of this run. The default is all.
         """
-        column = self._column(name).array[self.span][rows]
+        column = self._column(name)[self.span][rows]
         if isinstance(column, pd.Categorical):
             return np.where(column.codes < 0, np.nan, column.codes)
-        return np.asarray(column, np.float64)
+        return read_only(column)
 
     def given(self, column: Hashable) -> Floats:
         """A forecast that came with the data, as each row's issue could read it.
@@ -119,9 +148,13 @@ class Features:
             lacking.append(self._weather_filled[self.span])
         for rows in lacking:
             kept = np.where(rows, np.nan, y)
-            if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.fewest_rows):
+            if np.isfinite(kept).sum() >= max(np.isfinite(y).sum() / 4, self.grid.ample_rows):
                 y = kept
         return y
+
+    def known_target(self) -> Floats:
+        """The target on these rows, as the last one's issue knew it. Read only up to a row's origin."""
+        return np.where(self.slots < self.origins.max(), self._target[self.span], np.nan)
 
     def last_in_cycle(self, span: int) -> Floats:
         """The latest known observation that lies a whole number of `span` slots before each row.
@@ -145,10 +178,9 @@ class Features:
         observed = np.append(0, np.flatnonzero(~np.isnan(values)) + 1)
         ends = observed[np.searchsorted(observed, origins, "right") - 1]
         if baseline:
-            first = np.searchsorted(np.maximum.accumulate(grid.slots), ends.min() - count)
-            rows = self.between(int(first), self.span.stop)
+            rows = self.since(ends.min() - count)
             if self._hindsight:  # the weather of those rows is known by now
-                rows = replace(rows, _table=self._table.assign(**self._hindsight))
+                rows = replace(rows, _columns=self._columns | self._hindsight)
             values -= grid.on_slots(baseline(rows), rows.span)
         windows = sliding_window_view(np.append(np.full(count, np.nan), values), count)
         issues, lines = np.unique(ends, return_inverse=True)
@@ -176,7 +208,7 @@ class Features:
         observed = values_at(grid.on_slots(self._hindsight[name]), slots)
         return np.where(slots < self._origins[rows, None], observed, lines)
 
-    def _column(self, name: Any) -> pd.Series:
-        if str(name) not in self._table:
-            raise ValueError(f"There is no feature {name!r}. The features are {list(self._table)}.")
-        return self._table[str(name)]
+    def _column(self, name: Any) -> Column:
+        if str(name) not in self._columns:
+            raise ValueError(f"There is no feature {name!r}. The features are {self.names}.")
+        return self._columns[str(name)]

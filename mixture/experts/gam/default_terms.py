@@ -19,7 +19,7 @@ def models_per_day(grid: TimeGrid) -> int:
 
 def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: bool) -> list[Term]:
     """The covariates, the lags if asked for, and the calendar effects that the history can support."""
-    roles, names = features.roles, features.table.columns
+    roles, names = features.roles, features.names
     terms = short_term_terms(features) if lags else _covariate_terms(features)
     terms += [_secondary(name, features) for name in roles.measurements if name not in roles.weather]
     seen = ~np.isnan(features.trainable(y, roles.weather))
@@ -52,7 +52,7 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
     roles = features.roles
     terms: list[Term] = [Smooth(name, pieces) for name in roles.weather]
     terms += [_flag(name, features) for name in roles.flags]
-    if "weekday" in features.table:
+    if "weekday" in features.names:
         # A holiday changes little on a weekend, and still shows on the day after.
         terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
         terms += [_flag(name, features) for name in (*roles.day_before, *roles.holidays[1:])]
@@ -62,11 +62,29 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
 def short_term_terms(features: Features, pieces: int = 8) -> list[Term]:
     """Terms for the covariates, the lags, and the covariates at the times of the lags."""
     roles, terms = features.roles, _covariate_terms(features, pieces)
-    lagged = [
-        _flag(name, features) if source in (*roles.flags, *roles.holidays, "weekend") else Smooth(name, 3)
-        for name, source in roles.lagged.items()
-    ]
+    lagged = [_lagged(name, features, 3) for name in roles.lagged]
     return terms + [Linear(name) for name in roles.lags] + [term for term in lagged if term not in terms]
+
+
+def few_terms(features: Features) -> list[Term]:
+    """A short list for a model that knows the weekly profile, and must be cheap to solve."""
+    roles = features.roles
+    terms: list[Term] = [Linear(name) for name in roles.lags]
+    terms += [Smooth(name, 2) for name in roles.weather[:3]]
+    terms += [Linear(name, reach=2) for name in roles.measurements if name not in roles.weather]
+    terms += [_flag(name, features) for name in (*roles.flags, *roles.holidays[1:])]
+    if "weekend" in features.names:
+        terms += [Linear("weekend"), *(_flag(name, features, "weekend") for name in roles.flags)]
+    lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[::2]]
+    return terms + [_lagged(name, features, 1) for name in lagged]
+
+
+def _lagged(name: str, features: Features, pieces: int) -> Term:
+    """The term for a covariate at the time of a lag."""
+    roles = features.roles
+    if roles.lagged[name] in (*roles.flags, *roles.holidays, "weekend"):
+        return _flag(name, features)
+    return Smooth(name, pieces) if roles.lagged[name] in roles.weather else Linear(name, reach=2)
 
 
 def _secondary(name: str, features: Features) -> Term:
@@ -74,8 +92,9 @@ def _secondary(name: str, features: Features) -> Term:
 
     It is a line where the measurement seldom retraces its steps, since a curve would learn the date.
     """
-    values = pd.Series(features.numbers(name)).dropna()
-    crossings = np.count_nonzero(np.diff(values > values.mean()))
+    values = features.numbers(name)
+    values = values[~np.isnan(values)]
+    crossings = np.count_nonzero(np.diff(values > values.mean())) if len(values) else 0
     return Smooth(name, 4) if crossings >= 100 else Linear(name, reach=2)  # a -9999 must not be followed
 
 

@@ -34,7 +34,7 @@ class GAM(Builder):
         terms: a list such as `[Smooth('temperature')]`. The default takes the calendar and every covariate.
         lags: whether the default terms take the latest known targets too.
         by_time_of_day: whether sub-daily data gets a model for each time of day.
-        correct: whether a Kalman filter corrects the forecasts between refits, from their own errors.
+        correct: whether the forecasts are corrected online, from their own errors.
 
     >>> from mixture.experts import Smooth
     >>> GAM([Smooth("temperature"), Cyclic("time_of_year", period=1), Categorical("weekday")]).name

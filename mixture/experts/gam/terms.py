@@ -10,9 +10,9 @@ import numpy as np
 
 from mixture._base.arguments import positive, whole
 from mixture._base.arrays import Floats
+from mixture.experts._features.encoding import commonest
 
 _REACH = 0.2  # beyond the training range a smooth goes straight for this share of the range, then flat
-_MOST_LEVELS = 40
 _MOST_PIECES = 200
 
 
@@ -186,12 +186,6 @@ class Cyclic(Term):
 
     def _at(self, values: Floats, mix: Floats) -> Floats:
         return _splines(values / self.period % 1 * self.pieces, self.pieces) @ mix
-
-
-def commonest(values: Floats) -> Floats:
-    """The levels that get an effect of their own, commonest first."""
-    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    return levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
 
 
 def _range(values: Floats) -> tuple[float, float]:

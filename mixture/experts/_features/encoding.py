@@ -1,0 +1,60 @@
+"""The features in forms that general-purpose learners can use."""
+
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+import numpy as np
+
+from mixture._base.arrays import Floats
+from mixture.experts._features.table import Features
+
+_HARMONICS = 3
+_MOST_LEVELS = 40
+
+Levels: TypeAlias = dict[str, Floats | None]  # for each feature, the codes that get a column of their own
+
+
+def commonest(values: Floats) -> Floats:
+    """The levels that get an effect of their own, commonest first."""
+    levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    return levels[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]]
+
+
+def levels_of(features: Features, names: Iterable[str]) -> Levels:
+    """The levels of the weekday and of each category. A number has none."""
+    levels: Levels = {}
+    for name in names:
+        categorical = name == "weekday" or features.levels(name) is not None
+        levels[name] = commonest(features.numbers(name)) if categorical else None
+    return levels
+
+
+def encoded(columns: Mapping[str, Floats], levels: Levels) -> dict[str, Floats]:
+    """The columns, with indicators in place of categories, and sines and cosines of the time of day."""
+    result: dict[str, Floats] = {}
+    for name, values in columns.items():
+        if (codes := levels.get(name)) is not None:
+            result |= {f"{name} is {code:g}": (values == code).astype(float) for code in np.sort(codes)}
+            continue
+        result[name] = values
+        if name == "time_of_day":
+            for turns in range(1, _HARMONICS + 1):
+                angle = 2 * np.pi * turns * values / 24
+                result |= {f"sin_day_{turns}": np.sin(angle), f"cos_day_{turns}": np.cos(angle)}
+    return result
+
+
+def relative_inputs(features: Features, baseline: Floats) -> dict[str, Floats]:
+    """The features but for the trend, with lags less a baseline, and past weather less the present.
+
+    They then stay within the range of the training rows, even when the target's level does not.
+    """
+    roles = features.roles
+    columns = {name: features.numbers(name) for name in features.names if name != "trend"}
+    differences = {name: columns[name] - baseline for name in roles.lags if not name.startswith("change")}
+    for lagged, source in roles.lagged.items():
+        if source in (*roles.weather, *roles.measurements):
+            differences[lagged] = columns[lagged] - columns[source]
+    for name in roles.weather[1:]:
+        differences[f"{name} less now"] = columns[name] - columns[roles.weather[0]]
+    return columns | differences
