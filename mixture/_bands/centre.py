@@ -31,7 +31,7 @@ def centre_of(features: BandFeatures, means: RunningMeans) -> Centre:
     profile = np.where(np.isnan(errors), np.nan, features.profile)  # averaged over the same rows as they are
     past = means(
         features.scale_shift,
-        **{name: Mean(errors, RATES[name]) for name in ("last", "fast", "short", "medium")},
+        **{name: Mean(errors, RATES[name]) for name in ("last", "short", "medium")},
         **{f"{name} profile": Mean(profile, rate) for name, rate in RATES.items()},
         **{f"{name} size": Mean(np.abs(errors), RATES[name]) for name in ("short", "medium", "long")},
         daily=Mean(errors, 0.15, DAILY),
@@ -45,15 +45,13 @@ def centre_of(features: BandFeatures, means: RunningMeans) -> Centre:
     quickly, slowly = features.fading(QUICKLY) / unit, features.fading(SLOWLY) / unit
     terms = [
         past["last"] * profiles["last"] * slowly,
-        past["fast"] * profiles["fast"] * quickly,
         past["short"] * profiles["short"] * slowly,
-        bias / unit,
         past["daily"] / unit,
         past["weekly"] * features.typical / unit,
         within(features.pull / unit, 3),
         within(features.new_pull * quickly, 3),
         within(0.2 * moves["last"].size / unit, 3),
-        *(0.45 * moves[name].signed for name in ("last", "lately", "days", "weeks")),
+        *(0.45 * moves[name].signed for name in ("last", "days", "weeks")),
     ]
     expected = fitted(errors / unit, terms, features.weight(0.3), ERROR, means, blocks=features.reach)
     # Where the rule has left nothing to forecast, that is mere noise. So it is trusted as far as it has held.

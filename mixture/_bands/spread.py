@@ -3,7 +3,7 @@
 import numpy as np
 
 from mixture._bands.centre import Centre
-from mixture._bands.features import QUICKLY, RATES, SLOWLY, BandFeatures, filled, within
+from mixture._bands.features import RATES, SLOWLY, BandFeatures, filled, within
 from mixture._bands.regression import RETURNING, fitted
 from mixture._base.arrays import Floats
 from mixture._kernel.calendar import DAILY, MONTHLY, SLOT_COUNTS, WEEKLY, yearly_waves
@@ -12,6 +12,7 @@ from mixture._kernel.running import Mean, RunningMeans, running_mean_by_slot
 
 SIZE = Filter(0.025, RETURNING, largest_surprise=2, log=True)
 SKEW = Filter(0.003, RETURNING, largest_surprise=2)
+MEMORIES = ("fast", "short", "medium", "ever")
 MOST_SKEW = 2.0
 DAY_PARTS, SEASONAL_RATE = 8, 0.003  # on hourly rows, that is a memory of about four years
 
@@ -22,13 +23,13 @@ def scale_of(features: BandFeatures, centre: Centre, means: RunningMeans) -> Flo
     relative = np.minimum(sizes / centre.unit, 4)  # a weekly mean is too slow to follow the level itself
     past = means(
         features.scale_shift,
-        **{name: Mean(sizes, rate) for name, rate in RATES.items()},
+        **{name: Mean(sizes, RATES[name]) for name in MEMORIES},
         daily=Mean(sizes, 0.15, DAILY),
         weekly=Mean(relative, 0.2, WEEKLY),
         unaided=Mean(np.abs(features.errors - centre.bias), RATES["medium"]),
         usual=Mean(relative, RATES["long"]),
     )
-    recent = {name: past[name] * centre.profiles[name] for name in RATES}
+    recent = {name: past[name] * centre.profiles[name] for name in MEMORIES}
     base = recent["medium"]
 
     def against_base(size: Floats, floor: float = 0.1) -> Floats:
@@ -37,22 +38,16 @@ def scale_of(features: BandFeatures, centre: Centre, means: RunningMeans) -> Flo
     # Far ahead, the season tells more than the latest errors do.
     seasonal, far = against_base(_seasonal(sizes, means)), 1 - features.fading(0.99)
     terms = [
-        (np.full(len(base), 0.5), 0.0),
-        (against_base(recent["last"], 0.5) * features.fading(QUICKLY), 0.0),
         (against_base(recent["fast"]) * features.fading(SLOWLY), 0.12),
         (against_base(recent["short"]), 0.05),
-        (against_base(recent["long"]), 0.5),
-        (against_base(recent["ever"]), 0.1),
+        (against_base(recent["ever"]), 0.25),
         (against_base(past["daily"]), 0.15),
         (against_base(base * past["weekly"] / past["usual"], 0.5), 0.0),
         (against_base(features.spread, 0.5), 0.0),
-        (against_base(np.abs(centre.shift), 1.0), 0.0),
-        (np.log(features.profile), 0.0),
         (features.spread_surprise, 0.1),
         (0.5 * moves["last"].surprise, 0.25),
         (0.5 * moves["yesterday"].surprise, 0.0),
         (0.27 * moves["lately"].signed, 0.0),
-        (0.27 * moves["days"].signed, 0.0),
         (0.27 * moves["long"].signed, 0.0),
         (0.4 * (np.abs(moves["long"].signed) - 1), 0.0),
         (seasonal, 0.0),
