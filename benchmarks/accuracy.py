@@ -41,6 +41,15 @@ def accuracy(real):
     line("worst", *decimals(scores.max()), "at most 1.01")
 
 
+def against_the_average(real):
+    heading("Auto over the plain average of its experts", "panel", "MAE", "RMSE", "target")
+    for name, y, experts, schedule in real:
+        forecasts = Mixture(y, experts, "auto", schedule=schedule).predictions, experts.mean(axis=1)
+        ours, plain = ((each - y).abs() for each in forecasts)
+        found = ours.mean() / plain.mean(), np.sqrt((ours**2).mean() / (plain**2).mean())
+        line(name, *decimals(found), verdict("at most 1", max(found) <= 1))
+
+
 def weekly(_, y, experts, schedule):
     context = weekly_context(y.index)
     heading("The weekly example, with temperature and week as context", "rule", "RMSE", "target")
@@ -76,6 +85,7 @@ def speed():
 def main():
     if real := list(panels()):
         accuracy(real)
+        against_the_average(real)
         weekly(*real[0])
         head = [
             "panel",

@@ -28,6 +28,8 @@ LEVEL, GAIN = 0, SIZE  # where `LEVELS` and `GAINS` begin among the parameters
 LOGISTIC = 0.7  # the scale of the logistic law that is assumed at first. Its mean absolute value is near 1.
 TRUST, LEAST_STEP = 120.0, 0.002  # how many observations that law is worth, and the step's floor
 HOURLY_TRUST, LEAST_HOURLY_STEP = 120.0, 0.005
+# A row teaches its own hour in full, unless blocks are so long that each visits the hour many times.
+HOURLY_WEIGHT = 40.0  # times the row's weight
 GAINS = LOGISTIC / (LEVELS * (1 - LEVELS))  # one over that law's density
 
 
@@ -65,7 +67,8 @@ def learn(state: Floats, row: Row, outcome: Outcome) -> None:
     height_step = weight * max(LEAST_STEP, 1 / (state[height, COUNT] + TRUST))
     hourly_step = 0.0
     if weight > 0 and 2 * state[hour, COUNT] < state[LATEST, COUNT]:  # daily data has no hours to tell apart
-        hourly_step = max(LEAST_HOURLY_STEP, 1 / (state[hour, COUNT] / weight + HOURLY_TRUST))
+        own = min(HOURLY_WEIGHT * weight, 1.0)
+        hourly_step = own * max(LEAST_HOURLY_STEP, 1 / (own * state[hour, COUNT] / weight + HOURLY_TRUST))
     for j in range(SIZE):
         below = 1.0 if outcome.y < state[then, j] + state[hour, j] + state[height, j] else 0.0
         push = (row.parameters[LEVEL + j] - below) * row.parameters[GAIN + j]

@@ -36,7 +36,7 @@ def scale_of(features: BandFeatures, centre: Centre, means: RunningMeans) -> Flo
         return np.log((size / base + floor) / (1 + floor))
 
     # Far ahead, the season tells more than the latest errors do.
-    seasonal, far = against_base(_seasonal(sizes, means)), 1 - features.fading(0.99)
+    seasonal, far = against_base(_seasonal(sizes, means)), 1 - features.fading(SLOWLY)
     terms = [
         (against_base(recent["fast"]) * features.fading(SLOWLY), 0.12),
         (against_base(recent["short"]), 0.05),
@@ -56,7 +56,7 @@ def scale_of(features: BandFeatures, centre: Centre, means: RunningMeans) -> Flo
         (0.5 * np.log(2 * features.horizon / (features.block + 1)), 0.0),
     ]
     # What holds while the means catch up will not last.
-    weight = features.weight(0.45) * (1 - 0.9 * features.scale_shift)
+    weight = features.weight(0.55) * (1 - 0.9 * features.scale_shift)
     columns, guesses = zip(*terms, strict=True)
     growth = within(fitted(sizes / base, columns, weight, SIZE, means, guesses=guesses), 5)
     # Past the schedule, the latest errors stop telling the centre, and the size without them comes back.
