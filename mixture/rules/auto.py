@@ -14,7 +14,7 @@ from mixture.rules._parts import chaining_tree, local_weights
 from mixture.rules._parts.base import Rule, set_fields
 from mixture.rules._parts.block_boa import block_boa, weigh_experts
 from mixture.rules._parts.cells import Cells, positions
-from mixture.rules._parts.error_regression import Regression, regression, usual_error
+from mixture.rules._parts.error_regression import ErrorRegression, regression, usual_error
 from mixture.rules.mlpol import MLpol
 
 DEPTH = 6
@@ -86,7 +86,7 @@ class Auto(Rule):
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})
 
-    def _expected(self, error: Regression, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
+    def _expected(self, error: ErrorRegression, seasons: Seasons, rows: Stretch, run: Run) -> Floats:
         """Three forecasts of the error: from a steady filter, a quick one, and one for each hour."""
         returning = self.drift / self.doubt
         steady = Filter(self.doubt / 2, returning / 100, largest_surprise=1.5, most_correlation=0.9)

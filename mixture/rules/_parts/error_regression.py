@@ -20,7 +20,7 @@ LATEST, RECENT, LATELY, SLOWER, FRESH, LONG = 1.0, 0.2, 0.1, 0.05, 0.03, 0.003
 MOST_EXPERTS = 100  # a row costs the square of the number of features, so more experts enter as their mean
 
 
-class Regression(NamedTuple):
+class ErrorRegression(NamedTuple):
     """The target and its features, in multiples of `scale`."""
 
     scale: Floats  # NaN until there is an error to measure
@@ -64,7 +64,7 @@ def usual_error(forecast: Floats, seasons: Seasons, rows: Stretch, run: Run) -> 
 
 def regression(
     base: Floats, cycles: Floats, context: Floats, clip: float, rows: Stretch, run: Run
-) -> Regression:
+) -> ErrorRegression:
     """Errors and features are cut off at `clip` usual errors: a spike is neither learned nor echoed."""
     leads = _leads(base, rows)
     pull, spread, each = _mean_awake(leads), _mean_awake(abs(leads)), np.nan_to_num(leads)
@@ -115,7 +115,7 @@ def regression(
             share * scaled(np.vstack([each.T, latest_leads]), 3 * clip),
         ]
     )
-    return Regression(
+    return ErrorRegression(
         scale=scale,
         target=error / scale,
         features=features.T,
