@@ -24,8 +24,11 @@ from mixture._online import OnlineModel
 from mixture._oracles.result import Oracle, oracle_of, screened_oracle
 from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
+from mixture._scores.ablation import Trials, ablation_table, best_sets_table
 from mixture._scores.errors import mean_loss, regret
+from mixture._scores.periods import worst_table
 from mixture._scores.summary import score_table
+from mixture._screen.flags import holding_back
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot, TrackKey
@@ -241,17 +244,19 @@ class Mixture(OnlineModel):
         totals = pd.Series(regret(snapshot, rival.to_numpy()), index)
         return totals.ffill().fillna(0).rename(f"regret against the {best.model} oracle")
 
-    def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
+    def summary(self, by: Any = None, period: Any = None, *, against: Any = None) -> pd.DataFrame:
         """A table of scores: the mixture beside the plain average, its experts and the oracles.
 
-        All are scored on the same rows. `MAPE` and `gain` are in per cent, and `bias` is forecast less
-        observation. `gain` is the share of the best expert's loss that is saved, and `p_value` tests it
-        (Diebold–Mariano). Faulty values are left out: `left_out` and `faulty` then count the observations and
-        forecasts, and `raw_RMSE` is the error with them.
+        Each is scored on its own `rows`. `MAPE` and `gain` are in per cent, and `bias` is forecast less
+        observation. `gain` is the share of the benchmark's loss that is saved, on the rows that both have.
+        `p_value` tests it (Diebold–Mariano), and `verdict` reads "better", "worse" or "unclear". Faulty
+        values are left out: `left_out` and `faulty` then count them, and `raw_RMSE` is the error with them.
 
         Args:
             by: a grouping such as "month", "weekday", "hour", "lead" or "day of lead", or a list of them.
             period: a label such as "2014-03", or a pair (first, last). With leads, of the times forecast.
+            against: the benchmark: an expert's name, "plain average", "mixture", or a Series of other
+                forecasts, which gets a row of its own. By default, the best expert.
         """
         snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
@@ -263,7 +268,54 @@ class Mixture(OnlineModel):
             covariates=snapshot.provenance.covariates,
             by=by,
             period=period,
+            against=against,
         )
+
+    def worst(
+        self, n: int = 10, over: Any = None, *, period: Any = None, level: float = 0.9, lead: Any = None
+    ) -> pd.DataFrame:
+        """The periods of highest mean loss, indexed by their start, the worst first.
+
+        The columns are the `error` (the RMSE, under the square loss), the `bias`, the `rows` that are scored,
+        the band's `misses`, any `flags`, and each expert's error as `expert_<name>`.
+
+        Args:
+            n: how many periods.
+            over: "1D", "W", "MS", a duration such as "6h", or a number of rows. By default "1D", or single
+                rows where there are no times.
+            period: the rows to look in, as for `summary`.
+            level: the level of the band.
+            lead: with leads, score only the forecasts from this lead on, as figures do. By default, all.
+        """
+        with self._learner.lock:
+            return worst_table(self.snapshot(), self.band(level), self.flags, n, over, period, lead)
+
+    def ablation(self, period: Any = None, *, experts: Any = None) -> pd.DataFrame:
+        """A row for each expert, with the mixture's `error` without it. The one it misses most comes first.
+
+        Each row is a `rerun`. `cost` is the per cent that the loss rises, `p_value` tests it, and `verdict`
+        says whether the mixture is then "better", "worse" or "unclear". `weight` is the expert's mean weight.
+        One with a `near_duplicate` costs little alone, though the two may cost much: see `best_sets`.
+
+        Args:
+            period: the rows that are scored, as for `summary`. Every row is still learned.
+            experts: the name of the expert to leave out, or of several to leave out in turn. By default, all.
+        """
+        with self._learner.lock:
+            columns = expert_columns(self.snapshot().data.names, experts)
+            return ablation_table(self._trials(period), columns)
+
+    def best_sets(self, period: Any = None) -> pd.DataFrame:
+        """For each number of experts, the `experts` whose mixture is best, with the scores of `ablation`.
+
+        Up to eight experts, every set is rerun. With more, the search is stepwise, and may miss the best.
+        The sets are chosen in hindsight: check one on a later period before you rely on it.
+
+        Args:
+            period: the rows that are scored, as for `summary`. Every row is still learned.
+        """
+        with self._learner.lock:
+            return best_sets_table(self._trials(period))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each forecast: `y`, `forecast`, `error`, `correction`, then `weight_<name>` and so on."""
@@ -368,6 +420,16 @@ class Mixture(OnlineModel):
 
         with self._learner.lock:
             return _views.card("mixture", self).html()
+
+    def _trials(self, period: Any) -> Trials:
+        snapshot, prior = self.snapshot(), self._learner.prior
+
+        def backtest(columns: list[int]) -> Floats:
+            changes = {} if prior[columns].any() else {"prior": None}
+            with holding_back():  # this mixture has already warned of its flags
+                return self.rerun(experts=snapshot.data.names[columns], **changes).snapshot().predictions
+
+        return Trials(snapshot, backtest, period)
 
     def _issued_in(self, snapshot: Snapshot) -> IssuedRows:
         track = snapshot.tracks[ADAPTIVE]

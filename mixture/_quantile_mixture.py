@@ -143,8 +143,9 @@ class QuantileMixture(OnlineModel):
     def summary(self, by: Any = None, period: Any = None) -> pd.DataFrame:
         """The mixture beside each expert and their plain average, best first.
 
-        It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`. Where an
-        expert sleeps or leaves a level out it is charged the average, so that all are scored alike.
+        It gives the rows scored, the CRPS, and the mean gap between a level and its `reliability`. An expert
+        is scored on its own rows, and ranked beside `mixture_crps`, the mixture's CRPS on those. Where it
+        leaves out only a level, it is charged the average.
 
         Args:
             by, period: as for `Mixture.summary`.

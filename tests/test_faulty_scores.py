@@ -18,7 +18,7 @@ def mix():
 
 def test_the_summary_counts_what_it_left_out_and_gives_the_error_with_it(mix):
     (y, forecasts), table = faulty_vendors(), mix.summary()
-    assert (table["left_out"] == 24).all() and (table["rows"] == len(y) - 24).all()
+    assert (table["left_out"] == 24).all() and (table["rows"] == len(y) - 24 - table["faulty"]).all()
     assert table["faulty"][table["faulty"] > 0].to_dict() == {"a": 48}
     assert_allclose(table.loc["mixture", "RMSE"], rmse(mix.predictions, y[y > 0]))
     raw = {"mixture": mix.predictions, "plain average": forecasts.mean(axis=1), **forecasts}

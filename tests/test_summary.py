@@ -28,8 +28,8 @@ def test_scores_worked_by_hand():
     assert table.loc["a", columns].tolist() == pytest.approx(
         [(5 / 3) ** 0.5, 1, 20 / 3, -1 / 3, 5 / 3, 0, 3, 1]
     )
-    # Asleep on the third row, b is charged a's perfect forecast.
-    expected = [(25 / 3) ** 0.5, 7 / 3, 50 / 3, 7 / 3, 25 / 3, -400, 3, 2 / 3]
+    # Asleep on the third row, b is scored on the first two, and compared with a on those.
+    expected = [12.5**0.5, 3.5, 25, 3.5, 12.5, -400, 2, 2 / 3]
     assert table.loc["b", columns].tolist() == pytest.approx(expected)
 
 
@@ -38,9 +38,10 @@ def test_losses_are_those_of_the_mixture_and_the_oracles(loss):
     mix = Mixture(*synthetic(60, 3, gappy=True), loss=loss)
     table = mix.summary()
     assert table.loc["mixture", "loss"] == pytest.approx(mix.loss)
-    assert table["loss"].iloc[2] == pytest.approx(mix.oracle("expert").loss)
+    own = mix.loss_function(mix.experts[table.index[2]].to_numpy(), mix.y.to_numpy())
+    assert table["loss"].iloc[2] == pytest.approx(np.nanmean(own))
     assert table.loc["convex oracle", "loss"] == pytest.approx(mix.oracle("convex").loss)
-    assert set(table["rows"]) == {(mix.y + mix.predictions).count()}
+    assert set(table["rows"][table["kind"] != "expert"]) == {(mix.y + mix.predictions).count()}
 
 
 def test_a_group_is_scored_as_its_period(mix):

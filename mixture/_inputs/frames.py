@@ -164,6 +164,11 @@ def as_series(y: Any) -> pd.Series:
     return pd.Series(y, copy=False)
 
 
+def read_beside(series: pd.Series, data: Data, role: str) -> Floats:
+    """A further series on the rows of some data, by its labels. NaN where it has no value."""
+    return _on_rows(numbers(series, role), series, data.index, True, role)
+
+
 def check_observations(y: Floats, index: pd.Index, loss: Loss) -> None:
     if loss.name == "percentage" and not y.all():
         raise ValueError(

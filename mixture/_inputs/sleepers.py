@@ -75,6 +75,9 @@ class AwakeForecasts(NamedTuple):
     def mean(self) -> Floats:
         return self.gathered(lambda _, block: block.mean())
 
+    def own(self) -> Floats:
+        return self.values if self.awake is None else self.gathered(lambda _, block: block.own())
+
     def filled(self) -> Floats:
         return self.values if self.awake is None else self.gathered(lambda _, block: block.filled())
 

@@ -14,7 +14,6 @@ from mixture._base.timing import carried_by_all, read_schedule, schedule_for
 from mixture._fleet.long_frames import CUTOFF, computed, frame_like, grouped, is_dask, long_table
 from mixture._fleet.work import FAILURES, TELLING
 from mixture._inputs.selection import BY_LEAD, CALENDAR, groups
-from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import VOUCHED, Vetting
 from mixture._panel.faults import Faults
 from mixture._panel.health import Health, daily_health
@@ -27,10 +26,11 @@ from mixture._panel.long_frame import (
     ColumnRoles,
     Columns,
     Readable,
-    gather,
 )
 from mixture._panel.windows import pairs_by_series
-from mixture._scores.errors import error_scores, gain
+from mixture._scores.errors import comes_near_zero, error_scores, gain
+from mixture._scores.means import numbered_means
+from mixture._scores.ranking import chosen_forecasts, expert_order
 from mixture._screen.verdicts import SOUND
 from mixture._state.settings import Settings
 
@@ -201,25 +201,22 @@ def _summarise(result: pd.DataFrame, roles: ColumnRoles, settings: Settings, by:
     y = np.where(np.isnan(forecast), np.nan, columns.y)
 
     def mean(values: Floats) -> Floats:
-        known = ~np.isnan(values)
-        with np.errstate(invalid="ignore"):
-            return np.bincount(lines, np.where(known, values, 0), count) / np.bincount(lines, known, count)
+        return numbered_means(values, lines, count)
 
-    own = mean(loss(forecast, y))
-    filled = AwakeForecasts.of(gather(columns.experts, slice(None)), None).filled()
-    rivals = np.array([mean(loss(values, y)) for values in filled.T])
-    rivals[[np.isnan(mean(values + y)) for values in columns.experts]] = np.inf  # never awake in that series
-    best = rivals.min(axis=0)
-    names = np.array([str(name) for name in roles.experts])
-    best_expert = pd.array(names[rivals.argmin(axis=0)], "string")
-    best_expert[np.isinf(best)] = None
+    losses = loss(forecast, y)
+    best = expert_order(columns.experts, y, loss, mean, lines)[0]
+    rival = chosen_forecasts(columns.experts, best, lines)
+    benchmark = mean(loss(rival, y))
+    best_expert = pd.array(np.array([str(name) for name in roles.experts])[best], "string")
+    best_expert[np.isnan(benchmark)] = None
     table = {
         **error_scores(forecast, y, mean),
-        "loss": own,
-        "gain": gain(own, best),
+        "loss": mean(losses),
+        "gain": gain(mean(np.where(np.isnan(rival), np.nan, losses)), benchmark),
         "best_expert": best_expert,
         "rows": np.bincount(lines[~np.isnan(y)], minlength=count),
     }
+    table["MAPE"][comes_near_zero(y, mean, lines)] = np.nan
     for name in result.columns:
         if INTERVAL.fullmatch(str(name)) and name.startswith(f"{FORECAST}-lo-"):
             lower, upper = result[name].to_numpy(), result[name.replace("-lo-", "-hi-")].to_numpy()

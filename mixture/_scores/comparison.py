@@ -1,8 +1,8 @@
-"""Forecasts, experts and oracles side by side, scored on the same rows."""
+"""Forecasts, experts and oracles side by side. Each is scored on the rows that it forecast."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +13,16 @@ from mixture._base.losses import Loss
 from mixture._inputs.frames import Data
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._oracles.result import oracle_of
-from mixture._scores.diebold_mariano import Dependence
-from mixture._scores.errors import error_scores, gain, in_unit
+from mixture._scores.errors import in_unit
 from mixture._scores.means import group_means, mean, running_mean, running_total
+from mixture._scores.ranking import expert_order
 from mixture._state.snapshot import Screened
 
-SIGNIFICANCE = 0.05
+AVERAGE = "plain average"
 
 
 class Entry(NamedTuple):
-    """A forecast on every row. Its kind is "mixture", "average", "expert" or "oracle"."""
+    """A forecast, NaN where it sleeps. It is a "mixture", "benchmark", "average", "expert" or "oracle"."""
 
     name: Hashable
     kind: str
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
     def of(
         cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Iterable[str] = ()
     ) -> Comparison:
-        """The given forecasts, the plain average, the experts and the oracles, on the rows that all have."""
+        """The given forecasts, the plain average, the experts and the oracles, where all the given exist."""
         experts = AwakeForecasts.of(data.experts, data.awake)
         average = experts.mean()
         y = np.where(np.isnan(sum(forecasts.values(), average)), np.nan, data.y)
@@ -53,21 +53,17 @@ class Comparison(NamedTuple):
             shares = experts.awake.mean(axis=0, where=scored[:, None])
         names = data.names.to_flat_index()
 
-        def distinct(name: str) -> str:
-            """A name in brackets, if an expert has it already."""
-            return distinct(f"({name})") if name in names else name
-
-        entries = [Entry(distinct(name), "mixture", values) for name, values in forecasts.items()]
-        entries.append(Entry(distinct("plain average"), "average", average))
-        for name, values, share in zip(names, experts.filled().T, shares, strict=True):
-            entries.append(Entry(name, "expert", values if share else np.full(len(y), np.nan), share))
+        entries = [Entry(distinct(name, names), "mixture", values) for name, values in forecasts.items()]
+        entries.append(Entry(distinct(AVERAGE, names), "average", average))
+        for name, values, share in zip(names, experts.own().T, shares, strict=True):
+            entries.append(Entry(name, "expert", values, share))
         if experts.awake is None:
             data = data._replace(experts=experts.values)  # stored by column, so the oracles need no copy
         del experts  # the oracles reuse its memory
         if scored.any():
             for model in oracles:
                 best = oracle_of(data._replace(y=y), model, loss).snapshot()
-                entries.append(Entry(distinct(f"{model} oracle"), "oracle", best.predictions))
+                entries.append(Entry(distinct(f"{model} oracle", names), "oracle", best.predictions))
         return cls(y, loss, entries)
 
     def with_faults(self, screened: Screened) -> Comparison:
@@ -77,6 +73,12 @@ class Comparison(NamedTuple):
             entry._replace(faulty=next(counts)) if entry.kind == "expert" else entry for entry in self.entries
         ]
         return self._replace(entries=entries, left_out=screened.left_out())
+
+    def with_benchmark(self, name: Hashable, values: Floats) -> Comparison:
+        """The same with a forecast from outside, which follows the given ones."""
+        place = [entry.kind for entry in self.entries].index("average")
+        entry = Entry(name, "benchmark", values, mean(~np.isnan(values[~np.isnan(self.y)])))
+        return self._replace(entries=[*self.entries[:place], entry, *self.entries[place:]])
 
     def losses(self, entry: Entry) -> Floats:
         """The loss on each row."""
@@ -103,35 +105,18 @@ class Comparison(NamedTuple):
         means = group_means(index, by, rows, [self.losses(entry) for entry in self.entries])
         return in_unit(self.loss, means)
 
-    def scores(self, dependence: Dependence) -> pd.DataFrame:
-        """A row for each entry: the given forecasts, the average, the experts from the best, the oracles."""
-        scored = ~np.isnan(self.y)
-        rows: Any = slice(None) if scored.all() else scored
-        y = self.y[rows]
-        means = [mean(self.loss(entry.values[rows], y)) for entry in self.entries]
-        places = [place for place, entry in enumerate(self.entries) if entry.kind == "expert"]
-        ranked = [places[rank] for rank in np.argsort([means[place] for place in places], kind="stable")]
-        best = ranked[0]
-        benchmark = self.loss(self.entries[best].values[rows], y)
-        order = [*range(places[0]), *ranked, *range(places[-1] + 1, len(means))]
+    def ranked_experts(self) -> list[Entry]:
+        """The experts, from the best down."""
+        experts = [entry for entry in self.entries if entry.kind == "expert"]
+        return [
+            experts[place] for place in expert_order([each.values for each in experts], self.y, self.loss)
+        ]
 
-        records = []
-        for place in order:
-            entry = self.entries[place]
-            values = entry.values[rows]
-            tested = entry.kind != "oracle" and place != best  # an oracle was fitted to these very rows
-            p_value = dependence.p_value(benchmark - self.loss(values, y), rows) if tested else np.nan
-            records.append(
-                {
-                    "kind": entry.kind,
-                    **error_scores(values, y),
-                    "loss": means[place],
-                    "gain": gain(means[place], means[best]),
-                    "p_value": p_value,
-                    "significant": p_value < SIGNIFICANCE,
-                    "rows": len(y),
-                    "awake": entry.awake,
-                }
-            )
-        names = [self.entries[place].name for place in order]
-        return pd.DataFrame(records, pd.Index(names, dtype=object, name="forecast", tupleize_cols=False))
+    def on_rows_of(self, entry: Entry) -> Comparison:
+        """The same, scored only where an entry has a forecast."""
+        return self._replace(y=np.where(np.isnan(entry.values), np.nan, self.y))
+
+
+def distinct(name: Hashable, taken: Container[Hashable]) -> Hashable:
+    """A name, in brackets if it is taken."""
+    return distinct(f"({name})", taken) if name in taken else name

@@ -1,13 +1,15 @@
 """Whether a gain is real: Diebold and Mariano's test."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
-from mixture._base.leads import ISSUED, distinct_times, time_numbers
+from mixture._base.leads import ISSUED, distinct_times, has_leads, time_numbers
+from mixture._base.timing import Timing
 
 
 class Dependence(NamedTuple):
@@ -15,6 +17,15 @@ class Dependence(NamedTuple):
 
     horizon: int  # how many times ahead they were forecast
     times: Ints | None = None  # the number of each row's time, where several rows may have one
+
+    @classmethod
+    def on(cls, index: pd.Index, schedule: Timing) -> Callable[[pd.Index], "Dependence"]:
+        """A function that gives the dependence within any part of an index."""
+        if has_leads(index):
+            return cls.of_leads
+        # From the schedule, and not from what was known: rows that still wait would stretch the horizon.
+        plain = cls.of_steps(np.arange(1, len(index) + 1) - schedule.known(index))
+        return lambda _: plain
 
     @classmethod
     def of_steps(cls, ahead: Ints, times: Ints | None = None) -> "Dependence":

@@ -11,10 +11,11 @@ from mixture._scores.means import mean, running_total
 from mixture._state.snapshot import Snapshot
 
 _ERROR_NAMES = {"square": "RMSE", "absolute": "MAE", "percentage": "MAPE"}
+NEAR_ZERO = 0.05  # of the observations' mean size
 
 
 def error_scores(forecast: Floats, y: Floats, mean_of: Callable[[np.ndarray], Any] = mean) -> dict[str, Any]:
-    """RMSE, MAE, MAPE and bias. MAPE is in per cent, and NaN if an observation is zero.
+    """RMSE, MAE, MAPE and bias. MAPE is in per cent, and means nothing if the series `comes_near_zero`.
 
     Args:
         forecast, y: a value for each row.
@@ -25,12 +26,13 @@ def error_scores(forecast: Floats, y: Floats, mean_of: Callable[[np.ndarray], An
     sizes = np.abs(errors, out=errors)
     with np.errstate(divide="ignore", invalid="ignore"):
         relative = mean_of(sizes / np.abs(y))
-    return {
-        "RMSE": np.sqrt(mean_of(sizes**2)),
-        "MAE": mean_of(sizes),
-        "MAPE": np.where(mean_of(y == 0) > 0, np.nan, 100 * relative)[()],
-        "bias": bias,
-    }
+    return {"RMSE": np.sqrt(mean_of(sizes**2)), "MAE": mean_of(sizes), "MAPE": 100 * relative, "bias": bias}
+
+
+def comes_near_zero(y: Floats, mean_of: Callable[[np.ndarray], Any] = mean, series: Any = ()) -> Any:
+    """Whether an observation is `NEAR_ZERO`. For several series, `series` has the number of each row's."""
+    sizes = np.abs(y)
+    return mean_of(sizes <= NEAR_ZERO * np.asarray(mean_of(sizes))[series]) > 0
 
 
 def gain(loss: Any, benchmark: Any) -> Any:

@@ -20,6 +20,13 @@ def mean(values: np.ndarray) -> float:
     return float(values.mean(where=known)) if known.any() else np.nan
 
 
+def numbered_means(values: Floats, numbers: Ints, size: int) -> Floats:
+    """The mean of the values that have each number below `size`; NaN where there is none."""
+    known = ~np.isnan(values)
+    with np.errstate(invalid="ignore"):
+        return np.bincount(numbers, np.where(known, values, 0), size) / np.bincount(numbers, known, size)
+
+
 def running_total(values: Floats) -> Floats:
     """The sum of the values so far; NaN where one is missing."""
     return np.where(np.isnan(values), np.nan, np.nancumsum(values))

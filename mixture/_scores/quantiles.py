@@ -48,9 +48,13 @@ def quantile_table(whole: Snapshot, by: Any = None, period: Any = None) -> pd.Da
             table["left_out"] = screened.left_out()
             table["faulty"] = [0, *faulty.astype(int), 0]
             table["raw_crps"] = _table(replace(snapshot, data=screened.given))["crps"].to_numpy()
-        return table.sort_values("crps", kind="stable")
+        table["sleeps"] = table["rows"] < table["rows"].max()
+        # Beside the mixture on the same rows, so that a sleeper gains no rank by missing the hard ones.
+        return table.iloc[np.lexsort((table["crps"], table["crps"] / table["mixture_crps"]))]
 
     table = group_tables(whole.data.index, by, rows, scored)
+    if not table.pop("sleeps").any():
+        table = table.drop(columns="mixture_crps")
     return without_empty_counts(table) if has_faults else table
 
 
@@ -59,16 +63,16 @@ def _table(snapshot: Snapshot) -> pd.DataFrame:
     names = expert_names(data.names)
     average = np.empty(snapshot.predictions.shape, order="F")
     experts = np.empty((*average.shape, len(names)), order="F")  # rows × levels × experts
-    ever_awake = np.zeros(len(names), np.bool_)
+    awake = np.zeros((len(average), len(names)), np.bool_)
     for level, columns in enumerate(layout.columns):
         given = _given(snapshot, level, columns)
         forecasts = AwakeForecasts.of(given, None)
         average[:, level], experts[:, level] = forecasts.mean(), forecasts.filled()
-        ever_awake |= ~np.isnan(given).all(axis=0)
-    experts[:, :, ~ever_awake] = np.nan
+        awake |= ~np.isnan(given)
+    np.copyto(experts, np.nan, where=~awake[:, None])  # the others stand in for a level, but not for a row
 
     tables = [snapshot.predictions, *np.moveaxis(experts, 2, 0), average]
-    lines = [_scores(data.y, quantiles, layout.levels) for quantiles in tables]
+    lines = [_scores(data.y, quantiles, snapshot.predictions, layout.levels) for quantiles in tables]
     index = pd.Index(["mixture", *names, "average"], tupleize_cols=False)
     return pd.DataFrame(lines, index)
 
@@ -82,10 +86,11 @@ def _given(snapshot: Snapshot, level: int, columns: Ints) -> Floats:
     return np.where(absent, np.nan, data.experts[:, columns])
 
 
-def _scores(y: Floats, quantiles: Floats, levels: Floats) -> dict[str, float]:
+def _scores(y: Floats, quantiles: Floats, issued: Floats, levels: Floats) -> dict[str, float]:
     scored = ~np.isnan(y) & ~np.isnan(quantiles).all(axis=1)
     return {
         "rows": int(scored.sum()),
         "crps": 2 * pinball(y, quantiles, levels),
         "calibration error": mean(np.abs(reliability(y, quantiles) - levels)),
+        "mixture_crps": 2 * pinball(np.where(scored, y, np.nan), issued, levels),
     }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from mixture._views.text import reprs
+from mixture._views.text import reprs, tables
 from mixture._views.text.cards import Card
 
 
@@ -64,7 +64,10 @@ VIEWS = {
     ),
     "forecaster": Views(reprs.forecaster_card, {}),
     "fleet": Views(reprs.fleet_card, {}),
-    "summary": Views(reprs.summary_card, {}),
+    "summary": Views(tables.summary_card, {}),
+    "ablation": Views(tables.ablation_card, {}),
+    "best sets": Views(tables.best_sets_card, {}),
+    "worst": Views(tables.worst_card, {}),
 }
 
 

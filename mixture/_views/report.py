@@ -24,7 +24,7 @@ from mixture._views import view_of
 from mixture._views.drawing.figure import png
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.seasons import cycles
-from mixture._views.text import reprs
+from mixture._views.text import reprs, tables
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import capital, error_suffix, labels_of, level_of, name_of, number, percent
 
@@ -65,7 +65,7 @@ def write_report(
     observed = summary["rows"].iloc[0] > 0
     if observed:
         accuracy = [
-            _scores(summary.drop(columns=_ON_FAULTS, errors="ignore")),
+            _scores(summary.drop(columns=[*_ON_FAULTS, "mixture_RMSE", "mixture_gain"], errors="ignore")),
             figure("ranking", top=7),
             figure("loss"),
         ]
@@ -97,7 +97,7 @@ def write_quantile_report(
     if not np.isnan(band.coverage):
         summary = mix.summary()
         best = summary[(np.arange(len(summary)) < _MOST_SCORES) | (summary.index == "mixture")]
-        sections["Accuracy"] = [reprs.table_of(best).html(), figure("reliability")]
+        sections["Accuracy"] = [tables.table_of(best).html(), figure("reliability")]
         if leads:
             sections["By lead"] = [figure("leads", size=None)]
         sections[f"Coverage of the {level_of(band.level)} band"] = [
@@ -174,7 +174,7 @@ def _scores(summary: pd.DataFrame) -> str:
     """The summary as HTML. To fit a page, it goes without `kind`, and without a MAPE that has no value."""
     if summary["MAPE"].isna().all():
         summary = summary.drop(columns="MAPE")
-    card = reprs.summary_card(summary, most=_MOST_SCORES)
+    card = tables.summary_card(summary, most=_MOST_SCORES)
     assert card.table is not None
     header, *rows = ([name, *rest] for name, _, *rest in [card.table.header, *card.table.rows])
     return card._replace(facts={}, table=card.table._replace(header=header, rows=rows, labels=1)).html()
@@ -188,7 +188,7 @@ def _by_lead(mix: Mixture, band: Band) -> str:
     )
     summary = mix.summary(by)
     own = summary.loc[summary["kind"] == "mixture", ["rows", "RMSE", "MAE", "bias", "gain"]].droplevel(-1)
-    return reprs.table_of(own.join(band.summary(by)[["coverage", "width"]])).html()
+    return tables.table_of(own.join(band.summary(by)[["coverage", "width"]])).html()
 
 
 def _flags(flags: pd.DataFrame) -> list[str]:
@@ -213,7 +213,7 @@ def _cost_of_faults(summary: pd.DataFrame) -> list[str]:
     faulty = summary.get("faulty", pd.Series(0, summary.index))
     table = summary[["RMSE", "raw_RMSE"]].assign(faulty=faulty)
     at_fault = table[table["faulty"] > 0].nlargest(_MOST_FLAGS, "faulty")
-    text = reprs.table_of(pd.concat([table.iloc[:1], at_fault]))
+    text = tables.table_of(pd.concat([table.iloc[:1], at_fault]))
     header = ["forecast", "RMSE as scored", "with the faulty values", "faulty forecasts"]
     return [text._replace(header=header).html()]
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,14 +11,13 @@ from mixture._base.leads import ISSUED, distinct_times, has_leads
 from mixture._base.losses import Loss
 from mixture._base.words import count, listing
 from mixture._inputs.lead_rows import clock_leads
-from mixture._scores.comparison import SIGNIFICANCE, Comparison
+from mixture._scores.comparison import Comparison
 from mixture._scores.errors import error_name, in_unit, mean_loss
 from mixture._scores.hindsight import most_switches
 from mixture._scores.quantiles import pinball
 from mixture._state.snapshot import Snapshot
 from mixture._views.text.cards import Card, TextTable
 from mixture._views.text.formats import (
-    MISSING,
     capital,
     error_suffix,
     labels_of,
@@ -30,8 +27,8 @@ from mixture._views.text.formats import (
     number,
     percent,
     span_of,
-    typical,
 )
+from mixture._views.text.tables import covariates_fact, table_of
 
 if TYPE_CHECKING:
     from mixture import Forecaster, Mixture, Oracle, QuantileMixture
@@ -41,96 +38,6 @@ if TYPE_CHECKING:
 _MOST_EXPERTS = 10
 _MOST_CELLS = 2_000_000  # a repr scores only so many of the latest forecasts, to stay quick
 _EMPTY = "none yet: add some with update(y, experts)"
-
-
-def _gain(value: float) -> str:
-    sign = "+" if value >= 0.05 else ""  # anything less prints as zero
-    return sign + percent(value / 100)
-
-
-def _p_value(value: float) -> str:
-    if np.isnan(value):
-        return MISSING
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-_FORMATS: dict[Any, Callable[[Any], str]] = {
-    "MAPE": lambda value: percent(value / 100, 2),
-    "gain": _gain,
-    "p_value": _p_value,
-    "significant": lambda value: "yes" if value else "no",
-    "awake": lambda value: percent(value, 0),
-    **dict.fromkeys(["rows", "left_out", "faulty"], "{:,}".format),
-    **dict.fromkeys(["coverage", "below", "above"], percent),
-}
-
-
-def table_of(frame: pd.DataFrame, most: int | None = None) -> TextTable:
-    """A frame as text, with as many decimals as each column needs. Past `most` rows, some are cut out."""
-    cut = most - 2 if most and len(frame) > most else 0
-    if cut:
-        frame = pd.concat([frame.iloc[:cut], frame.iloc[-2:]])  # a summary ends in its two oracles
-    labels = [labels_of(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)]
-    for outer in labels[:-1]:
-        outer[1:] = ["" if new == old else new for old, new in pairwise(outer)]
-    columns = [_cells(frame, place) for place in range(frame.shape[1])]
-    rows = [list(row) for row in zip(*labels, *columns, strict=True)]
-    strong = [row for row, kind in enumerate(frame.get("kind", ())) if kind == "mixture"]
-    header = ["" if name is None else name_of(name) for name in [*frame.index.names, *frame.columns]]
-    if cut:
-        rows.insert(cut, ["…", *[""] * (len(header) - 1)])
-        strong = [row + 1 if row >= cut else row for row in strong]
-    starts_with_kind = list(frame.columns[:1]) == ["kind"]
-    return TextTable(header, rows, len(labels) + 1 if starts_with_kind else len(labels), strong)
-
-
-def _cells(frame: pd.DataFrame, place: int) -> list[str]:
-    name, column = frame.columns[place], frame.iloc[:, place]
-    if name == "significant" and "p_value" in frame:
-        tested = frame["p_value"].notna()
-        return [
-            _FORMATS[name](value) if known else MISSING for value, known in zip(column, tested, strict=True)
-        ]
-    if name in _FORMATS and column.dtype.kind in "fib":
-        return [_FORMATS[name](value) for value in column.tolist()]
-    if column.dtype.kind != "f":
-        return [name_of(value) for value in column]
-    like = typical(frame["RMSE"] if name in ("MAE", "bias", "raw_RMSE") and "RMSE" in frame else column)
-    if name == "loss" and (like or 0) >= 1e8:  # a square of large numbers would push the table off the page
-        return [MISSING if np.isnan(value) else f"{value:.3e}" for value in column]
-    return [number(value, like) for value in column]
-
-
-def summary_card(summary: pd.DataFrame, most: int | None = 200) -> Card:
-    """The repr of a summary, with at most `most` rows."""
-    frame, title = pd.DataFrame(summary), "Scores"
-    if "rows" in frame and frame["rows"].nunique() == 1:
-        title, frame = f"Scores on {count(frame['rows'].iloc[0], 'row')}", frame.drop(columns="rows")
-        if frame.index.nlevels > 1:
-            title += " a group"
-    facts = {"schedule": summary.attrs.get("schedule", ""), "loss": summary.attrs.get("loss", "")}
-    if "left_out" in frame and frame.index.nlevels == 1 and frame["left_out"].nunique() == 1:
-        title += f", without {count(frame['left_out'].iloc[0], 'faulty observation')}"
-        frame = frame.drop(columns="left_out")
-    note = (
-        f"Bias is forecast less observation. Gain is the share of the best expert's loss that is saved, and "
-        f"is significant if p < {SIGNIFICANCE} (Diebold–Mariano). Oracles are fitted in hindsight."
-    )
-    if "awake" in frame:
-        note += " While an expert sleeps, it is charged the mean of the awake ones."
-    if "left_out" in frame:
-        note += " left_out counts the faulty observations, which are not scored."
-    if "faulty" in frame:
-        note += " faulty counts the forecasts that were set aside, through which an expert sleeps."
-    if "raw_RMSE" in frame:
-        note += " raw_RMSE takes every value as it was given."
-    facts |= _covariates_fact(summary.attrs.get("covariates", ()))
-    return Card(title, facts, table_of(frame, most), note)
-
-
-def _covariates_fact(names: Sequence[str]) -> dict[str, str]:
-    """Which covariates built experts took as known, since observed ones flatter a backtest."""
-    return {"covariates": f"{', '.join(names)} (taken as known in advance)"} if names else {}
 
 
 def rows_fact(y: pd.Series) -> str:
@@ -190,7 +97,7 @@ def mixture_facts(mix: Mixture) -> dict[str, str]:
     """A mixture's settings and rows, for its repr and its report."""
     facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
-    facts |= _covariates_fact(mix.covariates)
+    facts |= covariates_fact(mix.covariates)
     return facts | ({"rows": _EMPTY} if mix.empty else rows_facts(mix.y))
 
 
@@ -211,6 +118,8 @@ def mixture_card(mix: Mixture) -> Card:
     if faulty[shown].any():
         errors["faulty"] = faulty[shown].tolist()
         notes.append("An expert's error leaves out its faulty forecasts. summary() also gives it with them.")
+    if any(entry.awake < 1 for entry in comparison.entries):
+        notes.append("Each expert's error is over the rows that it forecast.")
     if by_lead is None:
         table = _weights_table(weights, shown, "weight now", errors)
     else:
@@ -326,7 +235,7 @@ def limits_table(rows: pd.DataFrame, most: int | None = None) -> TextTable:
 
 def quantiles_card(mixture: QuantileMixture) -> Card:
     """The repr of a quantile mixture."""
-    facts = {"schedule": str(mixture.schedule)} | _covariates_fact(mixture.covariates)
+    facts = {"schedule": str(mixture.schedule)} | covariates_fact(mixture.covariates)
     if mixture.empty:
         return Card("Quantile mixture", facts | {"rows": _EMPTY})
     levels, y = mixture.levels, mixture.y
