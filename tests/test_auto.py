@@ -32,11 +32,12 @@ def test_a_running_mean_discounts_the_known_rows_of_a_slot():
     assert_allclose(means[:, 0, 0], expected)
 
 
-def test_the_guard_is_boa_with_a_block_for_a_round():
+@pytest.mark.parametrize(("per_row", "per_block"), [(0, 0), (0.003, 0.012), (0.1, 0.02)])
+def test_the_guard_is_boa_with_a_block_for_a_round(per_row, per_block):
     y, experts = (np.array(part) for part in data.synthetic(100, 3))
     repeated = np.repeat(experts, 4, axis=0)
-    mixed = block_boa(repeated, rows_of(np.repeat(y, 4), repeated, Schedule(4)), Runner())
-    assert_allclose(mixed.predictions[::4, 0], Mixture(y, experts, "BOA").predictions)
+    mixed = block_boa(repeated, rows_of(np.repeat(y, 4), repeated, Schedule(4)), Runner(), forget=per_row)
+    assert_allclose(mixed.predictions[::4, 0], Mixture(y, experts, rules.BOA(per_block)).predictions)
 
 
 def test_a_filter_without_drift_is_ridge_regression():

@@ -21,6 +21,7 @@ DEPTH = 6
 BASE_SHARES = (0.2, 0.2, 0.6)  # of MLpol, BOA, and BOA under the absolute loss
 BASE_PRIOR, AVERAGE_PRIOR = 0.3, 0.2  # in the guard
 GUARD_CLIP = 2  # in usual errors
+GUARD_FORGET = 0.0008  # on each row, or what served through a break would be kept long after it
 OFFSETS = np.array([-6.0, -2, 0, 2, 6])  # in usual errors
 _MLPOL, _ABSOLUTE_LOSS = MLpol(), read_loss("absolute")
 
@@ -81,7 +82,7 @@ class Auto(Rule):
 
         cells = Cells.of(np.hstack([positions(start, rows, run), context, cycles]), DEPTH)
         chained = chaining_tree.grow(aim, cells, rows, run).predictions
-        mixed = block_boa(np.column_stack([*members, chained]), judged, run, priors)
+        mixed = block_boa(np.column_stack([*members, chained]), judged, run, priors, forget=GUARD_FORGET)
         predictions, alpha = mixed.predictions[:, 0], mixed.weights[:, 0, 1:].sum(axis=1)
         correction = np.nan_to_num(predictions - base.predictions)
         return Forecast(predictions, base.weights, correction, {"alpha": alpha})
