@@ -47,7 +47,7 @@ class BandFeatures(NamedTuple):
     moves: dict[str, Move]
 
     def weight(self, dependence: float) -> Floats:
-        """How much a row teaches, from 1 if a block's rows err apart (0) to its share if they err as one."""
+        """How much a row teaches. `dependence` is 0 if a block's rows err apart, and 1 if they err as one."""
         return self.block**-dependence
 
     def fading(self, keep: float) -> Floats:
