@@ -370,10 +370,10 @@ class Mixture(OnlineModel):
         """A matplotlib figure, or the `ax` that was passed.
 
         Args:
-            kind: "overview", "forecast", "fan", "coverage", "weights", "distribution", "contribution",
-                "correction", "parameters", "loss", "residuals", "average", "ranking", "regret", "switches",
-                "errors", "calendar", "learned", "scenarios", "peaks" or "peak_times"; and on (issued, time),
-                "leads" or "issue".
+            kind: "overview", "forecast", "experts", "fan", "coverage", "weights", "distribution",
+                "contribution", "correction", "parameters", "loss", "residuals", "average", "ranking",
+                "ablation", "best_sets", "regret", "switches", "daily_errors", "errors", "calendar",
+                "learned", "scenarios", "peaks" or "peak_times"; and on (issued, time), "leads" or "issue".
             options: `ax`, `period`, `title`, `unit`, `lead` or `issued`, and those of the kind.
         """
         from mixture import _views

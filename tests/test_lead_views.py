@@ -121,7 +121,7 @@ def test_every_figure_says_what_it_shows(subjects, name):
     for kind in views.figures:
         usual = draw(subjects[name], kind, period="2024-03")[0].get_title("left")
         assert usual.endswith(("(lead 0 h to 23 h)", "(all leads)", "issued 2024-03-31 08:00"))
-        if (name, kind) != ("oracle", "weights"):
+        if (name, kind) != ("oracle", "weights") and kind not in ("ablation", "best_sets"):
             assert "(issued 2024-03-05 08:00)" in draw(subjects[name], kind, issued="2024-03-05")[
                 0
             ].get_title("left")

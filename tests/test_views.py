@@ -111,7 +111,9 @@ def awkward():
 def test_awkward_data_is_drawn(y, experts):
     mix = Mixture(y, experts)
     panels = {"overview", "forecast", "weights", "ranking"}  # the overview draws the other three
-    for kind in sorted(set(VIEWS["mixture"].figures) - panels - {"errors", "calendar", "learned"}):
+    for kind in sorted(
+        set(VIEWS["mixture"].figures) - panels - {"errors", "calendar", "learned", "daily_errors"}
+    ):
         assert draw(mix, kind).get_title("left")
     figure_of(draw(mix, "overview")).draw_without_rendering()
 

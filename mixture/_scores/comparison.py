@@ -112,9 +112,10 @@ class Comparison(NamedTuple):
             experts[place] for place in expert_order([each.values for each in experts], self.y, self.loss)
         ]
 
-    def on_rows_of(self, entry: Entry) -> Comparison:
-        """The same, scored only where an entry has a forecast."""
-        return self._replace(y=np.where(np.isnan(entry.values), np.nan, self.y))
+    def error_beside(self, entry: Entry) -> float:
+        """The `error` of the first entry, on the rows that another has."""
+        y = np.where(np.isnan(entry.values), np.nan, self.y) if entry.awake < 1 else self.y
+        return self._replace(y=y).error(self.entries[0])
 
 
 def distinct(name: Hashable, taken: Container[Hashable]) -> Hashable:

@@ -28,6 +28,7 @@ VIEWS = {
         {
             "overview": "overview",
             "forecast": "forecasts",
+            "experts": "experts",
             "fan": "forecasts",
             "coverage": "forecasts",
             "weights": "weights",
@@ -40,7 +41,10 @@ VIEWS = {
             "regret": "errors",
             "average": "rankings",
             "ranking": "rankings",
+            "ablation": "ablations",
+            "best_sets": "ablations",
             "switches": "rankings",
+            "daily_errors": "days",
             "errors": "seasons",
             "calendar": "seasons",
             "learned": "learned",

@@ -98,7 +98,8 @@ def _finish(drawn: Any, title: str | None, unit: str | None) -> Any:
     if title is not None:
         retitle(panels[0], title)
     if unit:
-        for label in (axis.label for panel in panels for axis in (panel.xaxis, panel.yaxis)):
+        scales = [scale for panel in panels for scale in panel.child_axes]
+        for label in (axis.label for panel in [*panels, *scales] for axis in (panel.xaxis, panel.yaxis)):
             has_unit = label.get_text().endswith((f"[{unit}]", f"({unit})"))
             if label.get_gid() == IN_UNIT and not has_unit:
                 label.set_text(f"{label.get_text()} ({literal(unit)})")

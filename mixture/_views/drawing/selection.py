@@ -24,7 +24,6 @@ from mixture._views.text.formats import name_of
 
 Colours = Mapping[Hashable, str] | None
 Legend = list[tuple[Any, Any]]
-UNOBSERVED = "nothing is observed in this period"
 _KIND_COLOURS = {"mixture": MIXTURE, "average": MUTED, "oracle": INK}
 
 
@@ -52,6 +51,10 @@ class Selection:
     def palette(self) -> Palette:
         """The experts' colours."""
         return palette_of(self.whole, self._colours)
+
+    def why_unscored(self) -> str:
+        """What a period that is not `observed` lacks."""
+        return why_unscored(Observed.of(self.part))
 
     def comparison(self, oracles: Iterable[str] = (), name: str = "mixture") -> Comparison:
         """The period's forecasts, under `name`, beside the experts and the `oracles`."""
@@ -87,6 +90,15 @@ def finish(
     ]
     time.label_axis(ax)
     heading(ax, title, [*legend, *((area, name) for area, name in shaded if area)])
+
+
+def why_unscored(observed: Observed, issued: str = "forecast") -> str:
+    """Why none of a period's rows has both an observation and what is `issued`."""
+    if observed.y.count():
+        return f"no {issued} was issued for the observations of this period"
+    if observed.faulty.any():
+        return "every observation of this period was set aside"
+    return "nothing is observed in this period"
 
 
 def starred(entry: Entry) -> Hashable:

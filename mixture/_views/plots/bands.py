@@ -17,7 +17,7 @@ from mixture._scores.means import mean
 from mixture._scores.rows import Observed, band_on
 from mixture._views.drawing.colours import BAND, INK, MISS, MIXTURE
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Legend, finish, target_of
+from mixture._views.drawing.selection import Legend, finish, target_of, why_unscored
 from mixture._views.drawing.style import heading, measure, notice
 from mixture._views.drawing.timeline import Timeline, name_groups
 from mixture._views.text.formats import level_of, percent
@@ -138,7 +138,7 @@ def _draw_score(band: Band, ax: Axes, column: str, title: str, period: Any, wind
     title = f"{title} of the {level_of(band.level)} band"
     part, scale = band_on(band, rows_in(band.y.index, period)), 100 if column == "coverage" else 1
     if np.isnan(part.coverage):
-        notice(ax, title, UNOBSERVED)
+        notice(ax, title, why_unscored(Observed.of_band(part), "band"))
         return False
     legend: Legend = []
     name = "mean width"

@@ -18,7 +18,6 @@ from mixture._scores.hindsight import most_switches, regrets
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import (
-    UNOBSERVED,
     Colours,
     Legend,
     Selection,
@@ -55,7 +54,7 @@ def loss(
     title = capital(error_name(mix.loss_function))
     title += f", rolling over {selection.time.words(window)}" if window else " so far"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     comparison = selection.comparison()
     # The first few rows say little, and their swings would flatten the rest.
     start = 0 if window else int(np.quantile(np.flatnonzero(~np.isnan(comparison.y)), 0.02))
@@ -70,7 +69,7 @@ def residuals(mix: Mixture, ax: Axes, period: Any = None, colours: Colours = Non
     """The running total of observation less forecast. A rising line is a forecast that runs low."""
     selection, title = Selection(mix.snapshot(), period, colours), "Cumulative residuals"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     comparison = selection.comparison()
     zero_line(ax)
     legend = draw_rivals(
@@ -87,7 +86,7 @@ def regret(
     """The mixture's cumulative loss less that of each oracle of the period. Below zero, it is ahead."""
     selection, title = Selection(mix.snapshot(), period), "Regret against the oracles"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     legend = []
     for best, values in regrets(selection.part, against, switches):
         name = "best expert" if best.model == "expert" else f"{best.model} oracle"

@@ -14,7 +14,7 @@ from mixture._scores.hindsight import SwitchErrors, most_switches
 from mixture._scores.rows import Observed
 from mixture._views.drawing.colours import INK, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection
+from mixture._views.drawing.selection import Colours, Selection
 from mixture._views.drawing.style import heading, measure, name_rows, notice
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.bands import draw_forecast
@@ -28,7 +28,7 @@ def ranking(oracle: Oracle, ax: Axes, period: Any = None, top: int = 10, colours
     selection, name = Selection(oracle.snapshot(), period, colours), f"{oracle.model} oracle"
     title = f"The {name} and the experts"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     comparison = selection.comparison(name=name)
     comparison.entries[0] = comparison.entries[0]._replace(kind="oracle")
     draw_ranking(ax, comparison, selection.palette, title, top)

@@ -12,11 +12,11 @@ from mixture._inputs.lead_rows import lead_grouping
 from mixture._inputs.selection import rows_in
 from mixture._quantiles.band import widest_level
 from mixture._scores import quantiles as scores
-from mixture._scores.rows import Observed
+from mixture._scores.rows import Observed, snapshot_on
 from mixture._scores.weights import mean_weights_by_level
 from mixture._views.drawing.colours import GRID, INK, MIXTURE, MUTED, Palette
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours
+from mixture._views.drawing.selection import Colours, why_unscored
 from mixture._views.drawing.style import heading, measure, notice, split
 from mixture._views.drawing.timeline import Timeline, name_groups
 from mixture._views.plots.bands import coverage, draw_fan
@@ -37,7 +37,7 @@ def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     rows = rows_in(snapshot.data.index, period)
     shares = scores.reliability(snapshot.data.y[rows], snapshot.predictions[rows])
     if np.isnan(shares).all():
-        return notice(ax, "Reliability", UNOBSERVED)
+        return notice(ax, "Reliability", why_unscored(Observed.of(snapshot_on(snapshot, rows))))
     ideal = ax.plot([0, 100], [0, 100], color=INK, linewidth=0.9, linestyle="--")[0]
     line = ax.plot(levels, 100 * shares, "o-" if len(levels) < 30 else "-", color=MIXTURE, markersize=4)[0]
     ax.set(xlim=(-2, 102), ylim=(-2, 102))

@@ -18,7 +18,6 @@ from mixture._scores.summary import ORACLES
 from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import (
-    UNOBSERVED,
     Colours,
     Legend,
     Selection,
@@ -28,12 +27,14 @@ from mixture._views.drawing.selection import (
 )
 from mixture._views.drawing.style import FONT, heading, inches, measure_error, name_rows, notice
 from mixture._views.plots.errors import FAR
-from mixture._views.text.formats import error_suffix, number
+from mixture._views.text.formats import error_suffix, name_of, number, percent
 
 if TYPE_CHECKING:
     from mixture import Mixture
 
 SWITCHES = "Loss against the number of switches"
+_NEARLY_ALL = 0.9  # of the rows: an expert that has fewer is shown beside the mixture on its own
+_TICK: dict[str, Any] = {"linestyle": "", "marker": "|", "markersize": 10, "markeredgewidth": 1.6}
 _BOX = {"facecolor": "white", "linewidth": 0, "pad": 1}
 
 
@@ -43,6 +44,7 @@ class _Ranked(NamedTuple):
     error: float
     entry: Entry
     colour: str
+    beside: float  # the error of the figure's subject, on this entry's rows
 
 
 @view((7.5, 4.2), over="rows")
@@ -50,7 +52,7 @@ def ranking(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: 
     """The mixture, the `top` experts, their plain average and the oracles, from the lowest error down."""
     selection, title = Selection(mix.snapshot(), period, colours), "Ranking"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     draw_ranking(ax, selection.comparison(ORACLES), selection.palette, title, top)
 
 
@@ -59,7 +61,7 @@ def average(mix: Mixture, ax: Axes, period: Any = None, top: int = 10, colours: 
     """The average loss of the mixture and of the `top` experts, as bars from zero."""
     selection, title = Selection(mix.snapshot(), period, colours), "Average loss"
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     draw_ranking(ax, selection.comparison(), selection.palette, title, top, bars=True)
 
 
@@ -69,9 +71,17 @@ def draw_ranking(
     """A line for each forecast, and one for the lesser experts. Those far behind sit at the edge."""
     top = whole(top, "top")
     scored = [
-        _Ranked(comparison.error(entry), entry, colour) for entry, colour in coloured(comparison, palette)
+        _Ranked(comparison.error(entry), entry, colour, comparison.error_beside(entry))
+        for entry, colour in coloured(comparison, palette)
     ]
-    ranked = sorted((each for each in scored if not np.isnan(each.error)), key=lambda each: each.error)
+
+    def standing(each: _Ranked) -> float:
+        """The error, scaled by how hard its rows were if they are only a part."""
+        if each.entry.awake >= _NEARLY_ALL or not each.beside:
+            return each.error
+        return each.error * scored[0].error / each.beside
+
+    ranked = sorted((each for each in scored if not np.isnan(each.error)), key=standing)
     experts = [each for each in ranked if each.entry.kind == "expert"]
     rest = experts[top:] if len(experts) > top + 1 else []
     folded = {id(each) for each in rest}
@@ -79,8 +89,9 @@ def draw_ranking(
 
     anchor = max(scored[0].error, experts[0].error)  # the subject and the best expert are always in range
     limit = FAR * anchor or np.inf
-    high = max(each.error for each in shown if each.error <= limit)
-    low = 0 if bars else ranked[0].error
+    besides = [each.beside for each in shown if each.entry.awake < _NEARLY_ALL]
+    high = max(error for error in [each.error for each in shown] + besides if error <= limit)
+    low = 0 if bars else min([each.error for each in ranked] + besides)
     room = (high - low) or high or 1
     edge, like = high + 0.12 * room, anchor or None
     suffix = error_suffix(comparison.loss)
@@ -90,7 +101,7 @@ def draw_ranking(
         note = ax.annotate(text, (x, place), (8 * side, 0), ha="left" if side > 0 else "right", **options)
         note.set_in_layout(False)
 
-    for place, (error, entry, colour) in enumerate(shown):
+    for place, (error, entry, colour, beside) in enumerate(shown):
         x, ours = min(error, edge), entry.kind == "mixture"
         if bars:
             ax.barh(place, x, 0.62, color=colour)
@@ -100,15 +111,17 @@ def draw_ranking(
             ax.plot(x, place, marker, color=colour, markerfacecolor=face, markersize=size, zorder=3)
         if ours and not bars:
             ax.axvline(x, color=MIXTURE, linewidth=0.8, alpha=0.5, zorder=1)
+        if entry.awake < _NEARLY_ALL:
+            ax.plot(min(beside, edge), place, color=MIXTURE, zorder=4, **_TICK)
         write(number(error, like) + suffix, x, place, color=INK, fontweight="bold" if ours else "normal")
     if rest:
-        errors = np.array([each.error for each in rest])
+        errors = np.sort([each.error for each in rest])
         inside = np.minimum(errors, edge)
         ax.plot(inside, np.full(len(rest), len(shown)), "|", color=OTHERS, markersize=8, markeredgewidth=1.2)
         span = f"{number(errors[0], like)} to {number(errors[-1], like)}{suffix}"
         write(span, inside[0], len(shown), -1 if inside[0] > low + room / 2 else 1, color=MUTED)
 
-    names = [starred(each.entry) for each in shown]
+    names = [_label(each.entry) for each in shown]
     if rest:
         names.append(count(len(rest), "other"))
     name_rows(ax, names, strong=[place for place, each in enumerate(shown) if each.entry.kind == "mixture"])
@@ -120,9 +133,18 @@ def draw_ranking(
     diamond = Line2D([], [], linestyle="", marker="D", color=INK, markerfacecolor="white", markersize=5.5)
     has_oracle = any(each.entry.kind == "oracle" for each in shown)
     legend: Legend = [(diamond, "in hindsight")] if has_oracle else []
+    if besides:
+        legend.append((Line2D([], [], color=MIXTURE, **_TICK), f"{scored[0].entry.name} on those"))
     if comparison.left_out:
         title += f", {count(comparison.left_out, 'row')} left out"
     heading(ax, title, legend + star_note(each.entry for each in shown))
+
+
+def _label(entry: Entry) -> Any:
+    """An entry's name, with its share of the rows if it slept through many."""
+    if entry.awake >= _NEARLY_ALL:
+        return starred(entry)
+    return f"{name_of(starred(entry))} ({percent(entry.awake, 0)} of rows)"
 
 
 def _marker(kind: str, beyond: bool) -> tuple[str, float]:
@@ -138,7 +160,7 @@ def switches(mix: Mixture, ax: Axes, period: Any = None, most: int | None = None
     """The loss of the best sequence of experts against the switches that it may make, up to `most`."""
     selection = Selection(mix.snapshot(), period)
     if not selection.observed:
-        return notice(ax, SWITCHES, UNOBSERVED)
+        return notice(ax, SWITCHES, selection.why_unscored())
     comparison = selection.comparison()
     level = ax.axhline(comparison.error(comparison.entries[0]), color=MIXTURE, linewidth=1.6)
     draw_switches(ax, SwitchErrors.solve(selection.part, most), comparison.loss, [(level, "mixture")])

@@ -11,7 +11,7 @@ from mixture._base.leads import distinct_times
 from mixture._scores.errors import error_name
 from mixture._views.drawing.colours import OTHERS
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.selection import UNOBSERVED, Colours, Selection
+from mixture._views.drawing.selection import Colours, Selection
 from mixture._views.drawing.style import heading, measure_error, notice, split
 from mixture._views.drawing.timeline import Timeline, name_groups
 from mixture._views.plots.errors import draw_rivals
@@ -39,7 +39,7 @@ def errors(mix: Mixture, ax: Axes, period: Any = None, by: Any = None, colours: 
     selection, title = Selection(mix.snapshot(), period, colours), capital(error_name(mix.loss_function))
     by = cycles(selection.time)[0] if by is None else by
     if not selection.observed:
-        return notice(ax, title, UNOBSERVED)
+        return notice(ax, title, selection.why_unscored())
     comparison = selection.comparison()
     means = comparison.errors_by_group(selection.whole.data.index, by, selection.rows)
     table = means.to_numpy()

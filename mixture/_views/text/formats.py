@@ -47,6 +47,12 @@ def percent(share: float, decimals: int = 1) -> str:
     return MISSING if math.isnan(share) else f"{100 * share:z,.{decimals}f}%"
 
 
+def signed_percent(value: float) -> str:
+    """A change that is already in per cent, with its sign."""
+    sign = "+" if value >= 0.05 else ""  # anything less prints as zero
+    return sign + percent(value / 100)
+
+
 def level_of(level: float) -> str:
     """A level in per cent, with no more digits than it has."""
     return f"{100 * level:g}%"

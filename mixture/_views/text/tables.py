@@ -13,16 +13,20 @@ from mixture._base.words import count, listing
 from mixture._scores.ablation import MOST_EXHAUSTED
 from mixture._scores.contest import SIGNIFICANCE
 from mixture._views.text.cards import Card, TextTable
-from mixture._views.text.formats import MISSING, labels_of, level_of, name_of, number, percent, typical
+from mixture._views.text.formats import (
+    MISSING,
+    labels_of,
+    level_of,
+    name_of,
+    number,
+    percent,
+    signed_percent,
+    typical,
+)
 
 _MOST_ROWS = 200
 _MOST_EXPERTS = 8  # columns, in the table of the worst periods
 _TEST = f"The verdict is unclear unless p < {SIGNIFICANCE} (Diebold–Mariano)."
-
-
-def _gain(value: float) -> str:
-    sign = "+" if value >= 0.05 else ""  # anything less prints as zero
-    return sign + percent(value / 100)
 
 
 def _p_value(value: float) -> str:
@@ -33,7 +37,7 @@ def _p_value(value: float) -> str:
 
 _FORMATS: dict[Any, Callable[[Any], str]] = {
     "MAPE": lambda value: percent(value / 100, 2),
-    **dict.fromkeys(["gain", "mixture_gain", "cost"], _gain),
+    **dict.fromkeys(["gain", "mixture_gain", "cost"], signed_percent),
     "weight": lambda value: number(value, 1.0),
     "p_value": _p_value,
     "awake": lambda value: percent(value, 0),
@@ -149,18 +153,18 @@ def best_sets_card(table: pd.DataFrame) -> Card:
     return _trials_card("Best sets of experts", frame, table.attrs, note)
 
 
-def set_words(sets: Sequence[Sequence[Any]]) -> list[str]:
+def set_words(sets: Sequence[Sequence[Any]], text: Callable[[Any], str] = name_of) -> list[str]:
     """Sets of experts by their members, or by what they lack of the largest where that is shorter."""
     everyone, words = max(sets, key=len, default=()), []
     for members in sets:
         present = set(members)
-        lacking = [name_of(name) for name in everyone if name not in present]
+        lacking = [text(name) for name in everyone if name not in present]
         if not lacking:
             words.append("all")
         elif len(lacking) < len(members) and len(members) > 3:
             words.append(f"all but {listing(lacking)}")
         else:
-            names = [name_of(name) for name in members]
+            names = [text(name) for name in members]
             words.append(", ".join(names) if len(names) <= 4 else listing(names))
     return words
 
