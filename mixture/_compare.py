@@ -10,6 +10,7 @@ from mixture._bands.design import POINTS
 from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.provenance import Provenance
 from mixture._base.timing import Timing
+from mixture._base.waiting import announced
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import check_observations, read
 from mixture._inputs.scheduling import Scheduling
@@ -116,7 +117,8 @@ def compare(
         loss=loss, gradient=gradient, prior=prior, schedule=schedule, screen=screen, limits=limits
     )
     learner = Learner.from_data(POINTS, settings, data, Provenance.of(experts))
-    forecasts = {label: learner.under(rule).snapshot().predictions for label, rule in rules.items()}
+    with announced("running each rule"):
+        forecasts = {label: learner.under(rule).snapshot().predictions for label, rule in rules.items()}
     screened = learner.screened()
     warn_of(screened.flags(), "Mixture(...).flags")
     covariates = learner.provenance.covariates

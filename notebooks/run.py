@@ -10,6 +10,8 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = sorted(Path(__file__).parent.glob("*.ipynb"))
 WIDGET = "application/vnd.jupyter.widget-view+json"
+# What a call says while it keeps the reader waiting depends on the machine.
+QUIET = "--IPKernelApp.exec_lines=import logging; logging.getLogger('mixture').setLevel('ERROR')"
 
 
 def executed(path: Path) -> nbformat.NotebookNode:
@@ -17,6 +19,7 @@ def executed(path: Path) -> nbformat.NotebookNode:
     notebook = nbformat.read(path, as_version=4)
     environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
     client = NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True)
+    client.extra_arguments = [QUIET]
     with tempfile.TemporaryDirectory() as folder:
         client.execute(cwd=folder, env=environment)
     for cell in notebook.cells:

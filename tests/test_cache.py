@@ -1,4 +1,4 @@
-"""The compile cache. These tests also watch the internals of numba that `_engine/disk_cache.py` uses."""
+"""Compiling and its cache. These tests also watch the internals of numba that `_engine` uses."""
 
 import errno
 import os
@@ -95,3 +95,18 @@ helper.write_bytes(helper.read_bytes().replace(b"weighted / divisor", b"weighted
     new, again = (python(JOB, tmp_path, NUMBA_DEBUG_CACHE="1") for _ in range(2))
     assert float(new.split()[-1]) > old + 0.5
     assert "data saved" in new and "data saved" not in again and "data loaded" in again
+
+
+def test_the_screen_and_the_rules_run_uncompiled_to_the_same_end():
+    job = """
+from mixture import Mixture, Schedule
+from support.data import synthetic
+y, experts = synthetic(400, 3, gappy=True)
+y.iloc[200], experts.iloc[300:320, 0] = -9999, 0
+mix = Mixture(y, experts, schedule=Schedule())
+print(mix.flags.to_csv(), mix.predictions.sum().round(4))
+"""
+    root = Path(__file__).parents[1]
+    uncompiled = python(job, root, NUMBA_DISABLE_JIT="1")
+    assert "sentinel" in uncompiled and "zero" in uncompiled
+    assert uncompiled == python(job, root)

@@ -14,7 +14,7 @@ from numba.core import caching, serialize
 
 def keep_on_disk(dispatcher: Any) -> None:
     """Cache what a numba function compiles, if there is somewhere to write."""
-    with contextlib.suppress(RuntimeError, OSError, AttributeError):  # the last under NUMBA_DISABLE_JIT
+    with contextlib.suppress(RuntimeError, OSError):
         dispatcher._cache = _Cache(dispatcher.py_func)  # noqa: SLF001
 
 

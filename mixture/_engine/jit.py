@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
+import numpy as np
+
 # Sums may be reordered, which lets them vectorise. Full fastmath would break the checks for NaN.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 # Reference counting costs more than a rule does. The flag is private to numba; a test watches it.
@@ -32,8 +34,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     import numba
 
-    from mixture._engine import disk_cache, intrinsics
+    from mixture._engine import disk_cache, intrinsics, pipeline
 
+    if numba.config.DISABLE_JIT:
+        return functools.partial(_run_plain, function)
     assert isinstance(function, FunctionType)
     reached = list(_reach(function, seen={function, *intrinsics.REPLACED}))
     for helper in reached:
@@ -41,13 +45,33 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
             _register(helper)
     # numba checks only the entry's own file, so the name carries a hash of all that goes into the code. It
     # is of the code as loaded, since an upgrade changes the files under a live process.
-    parts = [function, *reached, _LOADED_CODE, intrinsics.LOADED_CODE]
+    parts = [function, *reached, _LOADED_CODE, pipeline.LOADED_CODE, intrinsics.LOADED_CODE]
     digest = hashlib.sha256(b"".join(map(_fingerprint, parts))).hexdigest()[:16]
     entry = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     entry.__qualname__ = f"{function.__name__}_{digest}"
-    dispatcher = numba.njit(nogil=True, **_OPTIONS, **_NO_ALLOCATION)(entry)
+    dispatcher = numba.njit(
+        entry,
+        pipeline_class=pipeline.Compiler,
+        nogil=True,
+        no_cfunc_wrapper=True,
+        **_OPTIONS,
+        **_NO_ALLOCATION,
+    )
     disk_cache.keep_on_disk(dispatcher)
     return dispatcher
+
+
+def _run_plain(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Run a function uncompiled, for a debugger: with fields as attributes, and silent about NaN."""
+    with np.errstate(all="ignore"):
+        return function(*map(_with_attributes, arguments))
+
+
+def _with_attributes(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_with_attributes, argument))
+    is_records = isinstance(argument, np.ndarray) and argument.dtype.names
+    return argument.view(np.recarray) if is_records else argument
 
 
 def _reach(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
@@ -69,11 +93,9 @@ def _reach(function: FunctionType, seen: set[Any]) -> Iterator[Any]:
 
 @functools.cache
 def _register(helper: FunctionType) -> None:
-    from numba.extending import register_jitable
+    from mixture._engine import pipeline
 
-    register_jitable(
-        forceinline=helper not in _OUT_OF_LINE, no_cfunc_wrapper=True, **_OPTIONS, **_NO_ALLOCATION
-    )(helper)
+    pipeline.register(helper, _OPTIONS | _NO_ALLOCATION, inline=helper not in _OUT_OF_LINE)
 
 
 def _fingerprint(part: Any) -> bytes:

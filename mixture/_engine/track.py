@@ -2,10 +2,12 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
+from mixture._base.waiting import announced
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.run import KernelState, Runner
 from mixture._kernel.stretch import Stretch
@@ -44,12 +46,18 @@ class Track(NamedTuple):
         """The track once it has issued the rows before `stop`."""
         _keep_freed_memory()
         track = self
-        while track.issued < stop:
-            stretch = 1 + STRETCH // (track.row_size or experts * track.rule.breadth())
-            # A stretch repeats the pending rows, so it adds at least as many new ones.
-            end = min(stop, track.issued + max(stretch, track.issued - track.learned))
-            track = track._over(rows_between(track.learned, end), end, stop)
+        # A countdown would cost a short run more than the run itself.
+        is_long = (stop - self.issued) * self._numbers_per_row(experts) > 2 * STRETCH
+        with announced("learning from the rows") if is_long else nullcontext():
+            while track.issued < stop:
+                stretch = 1 + STRETCH // track._numbers_per_row(experts)
+                # A stretch repeats the pending rows, so it adds at least as many new ones.
+                end = min(stop, track.issued + max(stretch, track.issued - track.learned))
+                track = track._over(rows_between(track.learned, end), end, stop)
         return track
+
+    def _numbers_per_row(self, experts: int) -> int:
+        return self.row_size or experts * self.rule.breadth()
 
     def _over(self, rows: Stretch, end: int, stop: int) -> "Track":
         runner = Runner(self.kernel_states)

@@ -15,6 +15,7 @@ from mixture._base.leads import has_leads, time_numbers
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import ONE_STEP, Schedule
 from mixture._base.timing import schedule_for
+from mixture._base.waiting import announced
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import Vetting
@@ -177,6 +178,7 @@ def oracle(
     return best
 
 
+@announced("solving the oracle")
 def screened_oracle(screened: Screened, model: str, loss: Loss, **options: Any) -> Oracle:
     """`oracle_of` the sound values. The result remembers what was set aside."""
     return replace(oracle_of(screened.sound(), model, loss, **options), _screened=screened)

@@ -8,6 +8,7 @@ import pandas as pd
 from mixture._base.arguments import whole
 from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.leads import has_leads
+from mixture._base.waiting import announced
 from mixture._inputs.lead_rows import rows_of_issue
 from mixture._inputs.selection import rows_in
 from mixture._paths.copula import CURVES, Copula, even_draws, random_draws
@@ -19,6 +20,7 @@ PEAK_PATHS = 512
 _ROWS = 512  # whose paths are held at once
 
 
+@announced("drawing scenarios")
 def scenario_table(issued: IssuedRows, n: Any, period: Any, issue: Any, seed: Any) -> pd.DataFrame:
     """A column for each path. The arguments are those of `Mixture.scenarios`."""
     n, seed = whole(n, "n", 1), whole(seed, "seed")
@@ -33,6 +35,7 @@ def scenario_table(issued: IssuedRows, n: Any, period: Any, issue: Any, seed: An
     return pd.DataFrame(paths, issued.index[rows], pd.RangeIndex(n, name="path"), copy=False)
 
 
+@announced("drawing scenarios")
 def peak_chances(issued: IssuedRows, over: Any, period: Any, issue: Any) -> pd.Series:
     """The probability that each row is the highest of its period, as `Mixture.peak_times` gives it."""
     rows = chosen_rows(issued, period, issue)

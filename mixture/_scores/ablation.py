@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
+from mixture._base.waiting import announced
 from mixture._inputs.selection import rows_in
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._scores.contest import Contest
@@ -96,6 +97,7 @@ class Trials:
         return self.part.loss(self._backtest(sorted(columns))[self._rows], self.part.data.y)
 
 
+@announced("running the mixture without each expert")
 def ablation_table(trials: Trials, columns: Ints) -> Summary:
     """The mixture without each of some experts in turn, from the one that it misses most."""
     if not len(columns):
@@ -129,6 +131,7 @@ def near_duplicates(snapshot: Snapshot, columns: Ints) -> Ints:
     return np.where(distances.min(axis=1) < NEAR**2, distances.argmin(axis=1), -1)
 
 
+@announced("trying sets of experts")
 def best_sets_table(trials: Trials) -> Summary:
     """The best set of experts that is found of each size."""
     names = trials.part.data.names.to_flat_index()

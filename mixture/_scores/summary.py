@@ -9,6 +9,7 @@ import pandas as pd
 from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
 from mixture._base.timing import Timing
+from mixture._base.waiting import announced
 from mixture._base.words import listing
 from mixture._inputs.frames import Data, as_labelled, read_beside
 from mixture._inputs.selection import rows_in
@@ -25,6 +26,7 @@ ORACLES = ("convex", "linear")  # the expert oracle is in every table already, a
 _ON_SLEEP = ["awake", "mixture_RMSE", "mixture_gain"]
 
 
+@announced("scoring the forecasts and solving the oracles")
 def score_table(
     screened: Screened,
     loss: Loss,

@@ -16,6 +16,7 @@ import pandas as pd
 
 from mixture._base.files import write_atomically
 from mixture._base.leads import ISSUED, distinct_times, has_leads
+from mixture._base.waiting import announced
 from mixture._base.words import count
 from mixture._inputs.lead_rows import clock_leads, lead_grouping, rows_of_issue
 from mixture._scores.errors import error_name, in_unit
@@ -38,6 +39,7 @@ _MOST_FLAGS, _MOST_SCORES = 15, 19
 _ON_FAULTS = ["faulty", "raw_RMSE"]  # the summary's columns that get a table of their own, to fit the page
 
 
+@announced("writing the report")
 def write_report(
     mix: Mixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
 ) -> Path:
@@ -87,6 +89,7 @@ def write_report(
     return _write(target, title, band, facts, headline, sections)
 
 
+@announced("writing the report")
 def write_quantile_report(
     mix: QuantileMixture, path: str | os.PathLike[str], title: str | None, level: float, unit: str | None
 ) -> Path:

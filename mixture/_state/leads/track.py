@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
+from mixture._base.waiting import announced
 from mixture._engine.column_store import ColumnStore
 from mixture._engine.track import Track
 from mixture._state.leads.groups import Grouping
@@ -28,6 +29,7 @@ class LeadTrack(NamedTuple):
     def built_in(self) -> bool:
         return bool(self.groups) and all(track.built_in for track in self.groups.values())
 
+    @announced("learning from the rows")
     def advanced(self, history: LeadHistory, loss: Loss, gradient: bool, issued: Floats | None) -> LeadTrack:
         """The track once it has issued every row. `issued` has the main track's forecasts, for a band."""
         grouping, groups = history.groups()

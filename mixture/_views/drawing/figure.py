@@ -14,6 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from mixture._base.waiting import announced
 from mixture._views.drawing.style import IN_UNIT, frame, literal, retitle
 
 SIZE, DPI = (9.0, 3.7), 110
@@ -48,6 +49,7 @@ def view(
         own = list(inspect.signature(draw).parameters)[2:]
 
         @functools.wraps(draw)
+        @announced("working out the figure")
         def drawn(
             subject: Any,
             ax: Axes | None = None,
