@@ -119,8 +119,8 @@ def scaling():
     heading(
         "Reconciling", "leaves", "days", "added to `panel`, for each issue", "peak memory, over the input"
     )
-    panel(forecast_tree()[0], schedule="day ahead")
-    for leaves, days in ((2000, 10), (20_000, 10), (2000, 100)):
+    panel(forecast_tree()[0], schedule="day ahead", progress=False)
+    for leaves, days in ((2000, 3), (20_000, 3), (2000, 30)):
         frame, tree = forecast_tree(leaves, 20, days)
 
         def job(hierarchy, frame=frame):

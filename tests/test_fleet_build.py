@@ -108,7 +108,8 @@ def test_a_parent_is_summed_and_is_missing_where_a_child_is():
 def test_one_bad_series_loses_nothing_else():
     frame = feeders("abcd").astype({"y": object})
     frame.loc[5, "y"] = "n/a"
-    frame = pd.concat([frame, frame[400:401], feeders(["tiny"], 1)])
+    stray = frame[401:402].assign(ds=pd.Timestamp("2024-01-11 07:13"))
+    frame = pd.concat([frame, frame[400:401], stray, feeders(["tiny"], 1)])
     with pytest.warns(UserWarning, match="3 series failed(.|\n)*'b'.*duplicate"):
         built = build(frame)
     assert list(built.attrs["failures"]) == ["a", "b", "tiny"]

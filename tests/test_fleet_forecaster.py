@@ -97,6 +97,8 @@ def test_a_revised_reading_reaches_the_parents(desk):
 
 def test_a_refused_series_stays_as_it_was_and_the_others_go_on(desk):
     rows = known("2024-02-02")
+    with pytest.raises(ValueError, match=r"'c'.*no usable frequency"):
+        desk.update(rows[-1:].assign(ds=pd.Timestamp("2024-02-02 07:13")))
     rows.loc[210, "y"] += 1
     with pytest.raises(ValueError, match=r"'a'.*revise=True"):
         desk.update(rows[rows["unique_id"] == "a"])

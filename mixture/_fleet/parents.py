@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.clock import TIME_INDEXES
+from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.long_frames import computed, frame_like, grouped, is_dask, rows_by_id, stacked
 from mixture._screen.series import screen_series
 from mixture._screen.verdicts import SOUND
 
 FAR = 0.02  # a given parent may differ from its children's sum by this share of their size, on most rows
+_SIZE = "size of the readings"
 
 
 def parent_of(children: Sequence[pd.DataFrame], summed: Collection[Hashable]) -> pd.DataFrame:
@@ -24,7 +25,7 @@ def parent_of(children: Sequence[pd.DataFrame], summed: Collection[Hashable]) ->
     The `summed` columns are missing wherever a child's are. Any other has the value that the children agree
     on, or else the mean of numbers.
     """
-    rows = pd.concat([child[~child.index.duplicated(keep=False)] for child in children])
+    rows = pd.concat(map(_without_repeats, children))
     groups, labels = rows.index.factorize(sort=True)
     columns = {}
     for name, column in rows.items():
@@ -41,11 +42,20 @@ def parent_of(children: Sequence[pd.DataFrame], summed: Collection[Hashable]) ->
 def sound_readings(readings: pd.Series) -> pd.Series:
     """A child's readings by time, with NaN for faulty ones. In a sum, they would pass for a smaller load."""
     readings = _readings(readings)
-    distinct = readings[~readings.index.duplicated()].sort_index()
+    distinct = readings[~readings.index.duplicated() & readings.index.notna()].sort_index()
     if not len(distinct) or not isinstance(distinct.index, TIME_INDEXES):
         return readings
     verdicts = screen_series(distinct.to_numpy(), distinct.index).verdicts
     return readings.mask(readings.index.isin(distinct.index[verdicts != SOUND]))
+
+
+def without_strays(rows: pd.DataFrame, target: Hashable) -> pd.DataFrame:
+    """A summed parent's rows, less those that one child has off the grid of the complete ones."""
+    clock = wall_clock(rows.index)
+    complete = clock[rows[target].notna().to_numpy()]
+    if len(complete) < 2:
+        return rows
+    return rows[(clock - complete[0]) % np.gcd.reduce(np.diff(complete), initial=DAY) == 0]
 
 
 class Summing(NamedTuple):
@@ -117,35 +127,39 @@ class Summing(NamedTuple):
         frame[self.screened] = sound
         return frame
 
-    def _nodes(self, frame: pd.DataFrame, lacking: list[Hashable]) -> dict[Hashable, pd.DataFrame]:
+    def _nodes(
+        self, frame: pd.DataFrame, lacking: list[Hashable], summed: Collection[Hashable]
+    ) -> dict[Hashable, pd.DataFrame]:
         """The rows of each node, on the keys."""
         found, table = rows_by_id(frame, self.id), frame.drop(columns=[self.id]).set_index(self.keys)
         nodes = {node: table.iloc[found.get(node, [])] for node in self._in_data(lacking)}
         for parent in lacking:
-            nodes[parent] = parent_of(
-                [nodes[child] for child in self.hierarchy.children[parent]], self.summed
-            )
+            nodes[parent] = parent_of([nodes[child] for child in self.hierarchy.children[parent]], summed)
         return nodes
 
     def _parents(self, lacking: list[Hashable], frame: pd.DataFrame) -> pd.DataFrame:
-        nodes = self._nodes(frame, lacking)
+        nodes = self._nodes(frame, lacking, self.summed)
         parents = stacked({parent: nodes[parent].reset_index() for parent in lacking}, self.id)
         return parents[frame.columns]
 
     def _tally(self, target: Hashable, lacking: list[Hashable], frame: pd.DataFrame) -> pd.DataFrame:
         """By the number of each given parent: the rows compared, those that are far, and both sums."""
-        nodes, lines = self._nodes(frame, lacking), {}
+        readings = _readings(frame[target])
+        frame = pd.concat([frame[[self.id, *self.keys]], readings, readings.abs().rename(_SIZE)], axis=1)
+        nodes, lines = self._nodes(frame, lacking, [target, _SIZE]), {}
         for number, (parent, below) in enumerate(self.hierarchy.children.items()):
             if parent in lacking:
                 continue
-            readings = [_readings(nodes[child][target]) for child in below]
-            both = [pd.DataFrame({"sum": each, "size": each.abs()}) for each in readings]
-            table = parent_of(both, ["sum", "size"])
-            table["own"] = parent_of([nodes[parent]], [target])[target]
-            table = table[table["size"] + table["own"].abs() > 0]
-            far = (table["own"] - table["sum"]).abs() > FAR * table["size"]
-            lines[number] = len(table), far.sum(), table["own"].sum(), table["sum"].sum()
+            sums = parent_of([nodes[child] for child in below], [target, _SIZE])
+            own = parent_of([nodes[parent]], [target])[target].reindex(sums.index)
+            compared = sums[_SIZE] + own.abs() > 0
+            far = (own - sums[target]).abs() > FAR * sums[_SIZE]
+            lines[number] = compared.sum(), far.sum(), own[compared].sum(), sums[target][compared].sum()
         return pd.DataFrame(lines.values(), list(lines), ["rows", "far", "own", "below"], float)
+
+
+def _without_repeats(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows if rows.index.is_unique else rows[~rows.index.duplicated(keep=False)]
 
 
 def _readings(column: pd.Series) -> pd.Series:

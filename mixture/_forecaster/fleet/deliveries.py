@@ -20,6 +20,7 @@ from mixture._forecaster.rows import rows_like, with_rows, with_vintages
 from mixture._forecaster.state import State
 from mixture.experts._backtest.inputs import read_vintages
 from mixture.experts._backtest.run import given_columns
+from mixture.experts._features.grid import TimeGrid
 
 
 def read_delivery(fleet: FleetState, data: Any, vintages: Any) -> RawRows:
@@ -133,6 +134,8 @@ def _received(fleet: FleetState, id: Hashable, raw: RawRows, revise: bool) -> St
         state = _with_covariates(state, fleet.shared.drop(columns=list(raw.frame), errors="ignore"), revise)
     elif raw.shared is not None:
         state = _with_covariates(state, rows_like(raw.shared, state.rows, state.recipe.target), revise)
+    if len(state.rows) > 2:
+        TimeGrid.from_index(state.rows.index)  # a row off the grid is refused, before it is kept
     vintages = raw.vintages(id)
     return state if vintages is None or vintages.empty else steps.with_new_vintages(state, vintages, revise)
 

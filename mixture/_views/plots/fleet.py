@@ -17,13 +17,13 @@ from mixture._views.drawing.style import FONT, Numbers, heading, measure, name_r
 from mixture._views.text.formats import labels_of, name_of
 
 _SHADES = LinearSegmentedColormap.from_list("errors", ["white", MIXTURE, "#062A45"]).with_extremes(bad=GRID)
-_ERROR = "mean absolute error, of the series' mean size"
+_ERROR = "mean absolute error, as a share of the series' mean size"
 
 
 @view(size=(11.0, 5.2), over="nothing")
 def overview(health: Health, ax: Axes, worst: int = 20) -> list[Axes]:
     """The worst and the faulty series over time, beside the error of every series."""
-    over_time, ranking = split(ax, 1, 2, width_ratios=[2.4, 1])
+    over_time, ranking = split(ax, 1, 2, width_ratios=[2.1, 1])
     _over_time(health, over_time, _chosen(health, whole(worst, "worst", 1)))
     _ranking(health, ranking)
     return [over_time, ranking]
@@ -67,18 +67,15 @@ def _over_time(health: Health, ax: Axes, places: np.ndarray) -> None:
 def _ranking(health: Health, ax: Axes) -> None:
     errors = health.errors.dropna()
     faulty, ranks = health.faults[errors.index].to_numpy() > 0, np.arange(1, len(errors) + 1)
-    sound = ax.scatter(errors[~faulty], ranks[~faulty], s=14, color=MIXTURE, linewidths=0, clip_on=False)
+    ax.scatter(errors[~faulty], ranks[~faulty], s=14, color=MIXTURE, linewidths=0, clip_on=False)
     crosses = ax.scatter(
         errors[faulty], ranks[faulty], s=16, marker="x", linewidths=1.2, color=MISS, clip_on=False
     )
     median = ax.axvline(errors.median(), color=INK, linewidth=0.8, linestyle=":")
     legend = [(median, f"median {errors.median():.1f}%")]
     if faulty.any():
-        legend = [(sound, "sound"), (crosses, f"{faulty.sum():,} with faults"), *legend]  # type: ignore[list-item]
-    failed = len(health.errors) - len(errors)
-    heading(
-        ax, f"All {count(len(errors), 'series')}" + (f", but {failed:,} not scored" if failed else ""), legend
-    )
+        legend = [(crosses, f"{faulty.sum():,} with faults"), *legend]  # type: ignore[list-item]
+    heading(ax, f"The {count(len(errors), 'series')} scored", legend)
     measure(ax.xaxis, "error", in_unit=False, suffix="%")
     measure(ax.yaxis, "rank", in_unit=False)
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from mixture._base.timing import schedule_for
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.ids import warn_of_lookalikes
 from mixture._fleet.long_frames import CUTOFF, computed, frame_like, ids_in, is_dask, stacked
-from mixture._fleet.parents import Summing
+from mixture._fleet.parents import Summing, without_strays
 from mixture._fleet.raw import Keys, RawRows
 from mixture._fleet.work import FAILURES, TELLING, Outcomes, on_each, report_failures
 from mixture._inputs.numeric import numbers
@@ -51,6 +51,7 @@ class FleetBuild(NamedTuple):
     keys: Keys
     hierarchy: Hierarchy
     shared: pd.DataFrame | None
+    summed: Collection[Hashable] = ()  # the parents that the data lacked
 
     def run(self, data: Any, vintages: Any, threads: int | None, progress: bool) -> Any:
         """The long frame of forecasts."""
@@ -61,8 +62,13 @@ class FleetBuild(NamedTuple):
         if not ids:
             raise ValueError("data has no rows.")
         warn_of_lookalikes(ids)
-        if self.hierarchy.children:
-            frame, vintages = self._with_parents(frame, vintages, ids)
+        job = self._replace(summed=self.hierarchy.lacking(ids))
+        return job.on_all(*job.with_parents(frame, vintages), ids, threads, progress)
+
+    def on_all(
+        self, frame: Any, vintages: Any, ids: list[Hashable], threads: int | None, progress: bool
+    ) -> Any:
+        """The forecasts of a frame that is checked, and has its parents."""
         if is_dask(frame):
             return self._on_dask(frame, vintages, ids)
         if vintages is not None:
@@ -72,13 +78,14 @@ class FleetBuild(NamedTuple):
         report_failures(outcomes.failures)
         return self._result(frame, outcomes)
 
-    def _with_parents(self, frame: Any, vintages: Any, ids: list[Hashable]) -> tuple[Any, Any]:
-        id, lacking = self.keys.id, self.hierarchy.lacking(ids)
+    def with_parents(self, frame: Any, vintages: Any) -> tuple[Any, Any]:
+        """The rows and the vintages, with those of the parents that are summed."""
+        id, lacking = self.keys.id, list(self.summed)
         given = [column for each in self.options["builders"].values() for column in each.given_columns]
         screened = self.target if self.options["screen"] else None
         summing = Summing(self.hierarchy, id, [self.keys.time], [self.target, *given], screened)
         summing.require_near(frame, self.target, lacking)
-        if vintages is not None and id in vintages.columns:
+        if self.hierarchy.children and vintages is not None and id in vintages.columns:
             served = set(ids_in(vintages, id))
             others = [parent for parent in self.hierarchy.children if parent not in served]
             vintages = Summing(self.hierarchy, id, [TIME, ISSUED], given).completed(vintages, others)
@@ -96,6 +103,8 @@ class FleetBuild(NamedTuple):
 
     def _one(self, raw: RawRows, id: Hashable) -> SeriesForecasts:
         rows, start = raw.data(id), self.start
+        if id in self.summed:
+            rows = without_strays(rows, self.target)
         if (order := time_order(rows.index, "data")) is not None:
             rows = rows.iloc[order]
         times, y = rows.index, numbers(rows[self.target], f"Column {self.target!r} of data")
@@ -121,7 +130,9 @@ class FleetBuild(NamedTuple):
         """The forecasts as one frame, after one warning of what was set aside."""
         made = outcomes.results
         if self.options["screen"]:
-            warn_of_many({id: each.flags for id, each in made.items()}, "the flags of a Forecaster")
+            warn_of_many(
+                {id: each.flags for id, each in made.items()}, "experts.backtest(...).flags, on one series"
+            )
         parts = {id: each.rows for id, each in made.items()} | self._stubs(frame, outcomes.errors)
         if not parts:
             return pd.DataFrame()
