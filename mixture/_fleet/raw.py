@@ -90,7 +90,7 @@ class RawRows(NamedTuple):
     """A pandas long frame, and what goes with it. A series' rows are copied only when they are asked for."""
 
     keys: Keys
-    frame: pd.DataFrame
+    frame: pd.DataFrame  # on its times, and without the id
     rows: dict[Hashable, Ints]
     shared: pd.DataFrame | None  # covariates of all the series
     all_vintages: pd.DataFrame | None
@@ -101,18 +101,19 @@ class RawRows(NamedTuple):
         cls, keys: Keys, frame: pd.DataFrame, shared: pd.DataFrame | None, vintages: pd.DataFrame | None
     ) -> RawRows:
         """From what the methods of `Keys` give."""
+        table = keys.on_time(frame)
         if shared is not None:
-            require_shareable(shared, keys.on_time(frame[:1]))
+            require_shareable(shared, table)
         vintage_rows = None
         if vintages is not None:
             if keys.id in vintages.columns:
                 vintage_rows = rows_by_id(vintages, keys.id)
             vintages = vintages.drop(columns=[keys.id], errors="ignore").set_index([ISSUED, TIME])
-        return cls(keys, frame, rows_by_id(frame, keys.id), shared, vintages, vintage_rows)
+        return cls(keys, table, rows_by_id(frame, keys.id), shared, vintages, vintage_rows)
 
     def own(self, id: Hashable) -> pd.DataFrame:
         """One series' rows, on their times."""
-        return self.keys.on_time(self.frame.iloc[self.rows[id]])
+        return self.frame.take(self.rows[id])
 
     def data(self, id: Hashable) -> pd.DataFrame:
         """Its rows with the shared covariates."""

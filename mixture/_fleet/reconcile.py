@@ -13,6 +13,7 @@ from mixture._base.arguments import Limits
 from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import stamps_of
 from mixture._base.leads import ISSUED, first_unknown, has_leads, times_of, wall_leads
+from mixture._base.threads import one_blas_thread
 from mixture._base.timing import Timing
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.mint import Covariance, minimum_trace
@@ -51,8 +52,6 @@ def reconciled(
     Args:
         schedule: what each row knows, unless the rows are on (issued, time).
     """
-    from threadpoolctl import threadpool_limits
-
     labels = hierarchy.nodes
     numbered = {number: nodes[label] for number, label in enumerate(labels) if label in nodes}
     if not numbered:
@@ -61,7 +60,7 @@ def reconciled(
     places = {number: _places(index, node.index) for number, node in numbered.items()}
     table, sums = _laid_out(numbered, places, (len(labels), len(index))), Sums.of(hierarchy)
     wanted = np.asarray(~np.isnan(table.forecasts).all(axis=0))
-    with threadpool_limits(1, "blas"):  # so that the last digits do not depend on the number of cores
+    with one_blas_thread():
         for rows, past, issues in _batches(index, schedule, wanted):
             covariance = Covariance.of(table.errors[:, past], issues)
             for alike in _by_presence(table.forecasts, rows):

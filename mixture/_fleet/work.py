@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, NamedTuple, TypeVar
 
 from mixture._base.arguments import whole
+from mixture._base.threads import one_blas_thread
 from mixture._base.words import count, listing
 from mixture._screen.flags import warn_user
 
@@ -73,10 +74,11 @@ def on_each(
             # The first runs alone: it imports libraries, which threads cannot safely do at once.
             every = attempt(ids[:1])
             bar.update(len(ids[:1]))
-            for some in pool.map(attempt, [ids[at : at + batch] for at in range(1, len(ids), batch)]):
-                every.results.update(some.results)
-                every.errors.update(some.errors)
-                bar.update(len(some.results) + len(some.errors))
+            with one_blas_thread():  # once for all, since it takes as long as a small series
+                for some in pool.map(attempt, [ids[at : at + batch] for at in range(1, len(ids), batch)]):
+                    every.results.update(some.results)
+                    every.errors.update(some.errors)
+                    bar.update(len(some.results) + len(some.errors))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that Ctrl-C ends the wait at once
     return every

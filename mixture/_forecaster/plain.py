@@ -21,15 +21,33 @@ from mixture.experts.ar import FittedAR
 from mixture.experts.builder import Fit
 from mixture.experts.gam.model import FittedGAM, Part
 from mixture.experts.gam.terms import Basis
+from mixture.experts.least_squares import FittedLeastSquares
 from mixture.experts.lightgbm import FittedLightGBM, library
 from mixture.experts.net import FittedNeuralNet
 from mixture.experts.regression import FittedRegression
 
 # Saved files hold the names of these classes and of their fields.
-_BUILDERS = experts.AR, experts.GAM, experts.LightGBM, experts.NeuralNet, experts.Regression
+_BUILDERS = (
+    experts.AR,
+    experts.GAM,
+    experts.LeastSquares,
+    experts.LightGBM,
+    experts.NeuralNet,
+    experts.Regression,
+)
 _BASELINES = experts.Bounds, experts.Constant, experts.Given, experts.Pretrained, experts.SeasonalNaive
 _TERMS = experts.Categorical, experts.Cyclic, experts.Linear, experts.Smooth
-_FITS = FittedAR, FittedGAM, FittedLightGBM, FittedNeuralNet, FittedRegression, Part, Basis, FitKey
+_FITS = (
+    FittedAR,
+    FittedGAM,
+    FittedLeastSquares,
+    FittedLightGBM,
+    FittedNeuralNet,
+    FittedRegression,
+    Part,
+    Basis,
+    FitKey,
+)
 _CLASSES: dict[str, Any] = {each.__name__: each for each in (*_BUILDERS, *_BASELINES, *_TERMS, *_FITS)}
 
 _READERS: dict[str, Callable[[Any], Any]] = {

@@ -55,6 +55,12 @@ def numbers(data: pd.Series | pd.DataFrame, role: str) -> Floats:
     return values
 
 
+def are_numbers(column: pd.Series) -> bool:
+    """Whether a column plainly has nothing for a `survey` to find."""
+    values = column.to_numpy()
+    return values.dtype.kind in "fiub" and not _out_of_range(values.astype(np.float64, copy=False))
+
+
 def survey(data: pd.Series | pd.DataFrame, role: str, timed: bool = False) -> Survey:
     """Look at every cell. Columns with the same fault share one message. `timed` rows need no more dates."""
     frame = data.to_frame() if isinstance(data, pd.Series) else data

@@ -73,7 +73,7 @@ def duplicate_time(times: pd.Index, role: str, mend: str) -> ValueError:
 
 def swap_faults(times: pd.Index, role: str) -> list[Fault]:
     """Dates that are in order only with day and month swapped, wherever both are 12 or less."""
-    if not isinstance(times, pd.DatetimeIndex):
+    if not isinstance(times, pd.DatetimeIndex) or times.is_monotonic_increasing:
         return []
     year, month, day = (np.asarray(part, np.int64) for part in (times.year, times.month, times.day))
     as_read = 10_000 * year + 100 * month + day

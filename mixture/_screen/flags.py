@@ -53,16 +53,17 @@ def runs_of(
                 stops.append(stop)
                 names.append(name)
                 words.append(reasons[codes[start]])
-    first, last = np.array(starts, int), np.array(stops, int) - 1
+    order = np.argsort(starts, kind="stable")
+    first, last = np.array(starts, int)[order], np.array(stops, int)[order] - 1
     labels = index.to_flat_index()
     table = {
         "start": labels[first],
         "end": labels[last],
-        "column": pd.Series(names, dtype=object),
-        "reason": pd.Series(words, dtype=str),
+        "column": pd.Series([names[run] for run in order], dtype=object),
+        "reason": pd.Series([words[run] for run in order], dtype=str),
         "rows": last - first + 1,
     }
-    return pd.DataFrame(table).iloc[np.argsort(first, kind="stable")].reset_index(drop=True)
+    return pd.DataFrame(table, copy=False)
 
 
 def joined_flags(*tables: pd.DataFrame | None) -> pd.DataFrame | None:

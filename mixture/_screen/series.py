@@ -50,7 +50,8 @@ def screen_series(
     fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start)
     fallen &= verdicts == SOUND
     verdicts[fallen] = np.where(values[fallen] == 0, ZERO, WRONG_UNIT)
-    verdicts[(verdicts == STUCK) & (_time_unchanged(values, stamps) * tick < still_days)] = SOUND
+    if (stuck := verdicts == STUCK).any():
+        verdicts[stuck & (_time_unchanged(values, stamps) * tick < still_days)] = SOUND
     restarted = np.diff(notes[:, RESTARTS], prepend=notes[0, RESTARTS]) > 0
     level_start = np.maximum.accumulate(np.where(restarted, np.arange(len(notes)) - 1, 0))
     return ScreenedSeries(verdicts, notes[:, UNIT], level_start, notes[:, FLOOR], notes[:, CEILING])
@@ -71,6 +72,8 @@ def _sudden_zeros(values: Floats, days: Floats, known_at_start: int) -> np.ndarr
     """
     rows, sudden = np.flatnonzero(~np.isnan(values)), np.zeros(len(values), bool)
     sizes, steps, known = np.abs(values[rows]), np.abs(np.diff(values[rows])), rows < known_at_start
+    if not (sizes <= _TINY * sizes.max(initial=0)).any():
+        return sudden
     usual = steps[known[1:]]
     if len(usual) < OPENING_ROWS or np.median(usual) == 0:
         return sudden

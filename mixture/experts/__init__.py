@@ -8,6 +8,7 @@ from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
 from mixture.experts.given import Given
+from mixture.experts.least_squares import LeastSquares
 from mixture.experts.lightgbm import LightGBM
 from mixture.experts.net import NeuralNet
 from mixture.experts.pretrained import Pretrained
@@ -25,6 +26,7 @@ __all__ = [
     "Cyclic",
     "Features",
     "Given",
+    "LeastSquares",
     "LightGBM",
     "Linear",
     "NeuralNet",

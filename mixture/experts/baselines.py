@@ -113,7 +113,7 @@ class SeasonalNaive(Builder):
 
     Args:
         period: a duration such as '1D', or a number of steps. The default is a week, or a year where rows
-            are further apart than a day.
+            are further apart than a day. 'day' is a day, or there one row.
         correct: whether the forecasts are corrected online, from their own errors.
     """
 
@@ -133,6 +133,8 @@ class SeasonalNaive(Builder):
         """
         if self.period is None:
             return grid.season
+        if self.period == "day":
+            return grid.per_day
         given: Any = self.period
         try:
             steps = given if is_whole(given) else pd.Timedelta(given) / pd.Timedelta(days=grid.days)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mixture._base.arguments import whole
 from mixture._base.arrays import Floats
-from mixture.experts._features.encoding import Levels, encoded, levels_of, relative_inputs
+from mixture.experts._features.encoding import Levels, encoded, levels_of, recent_profile, relative_inputs
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder, widening
 
@@ -137,9 +137,7 @@ class FittedNeuralNet:
 
 def _inputs(features: Features, levels: Levels) -> tuple[Floats, Floats]:
     """The net's inputs, and the baseline from which it forecasts the departure."""
-    last = features.numbers("last")
-    baseline = features.numbers("usual_day") if "usual_day" in levels else last
-    baseline = np.where(np.isnan(baseline), last, baseline)
+    baseline = recent_profile(features)
     columns = encoded(relative_inputs(features, baseline), levels)
     # The latest change tells most about the nearest rows, and a net is slow to learn such a product.
     nearness = np.exp(-4 * features.numbers("horizon") / features.grid.per_day)

@@ -79,7 +79,7 @@ class Fleet(Forecaster):
         lacking = tree.lacking(ids_in(frame, keys.id))
         vintages = None if vintages is None else computed(vintages)
         raw = RawRows.of(keys, frame, keys.shared(covariates, "covariates"), vintages)
-        example = _example(raw, target)
+        example = _example(frame, raw, target)
         super().__init__(raw.data(example), target, start, vintages=raw.vintages(example), **options)
 
         fleet = FleetState(self._state, keys, {}, tree, dict.fromkeys(lacking), {}, None, None, [], {}, {})
@@ -246,12 +246,12 @@ class Fleet(Forecaster):
         return pd.concat(tables, names=[self._fleet.keys.id])
 
 
-def _example(raw: RawRows, target: Hashable) -> Hashable:
+def _example(frame: pd.DataFrame, raw: RawRows, target: Hashable) -> Hashable:
     """A series that can be read, and that shows as much as any: the most columns, up to the latest time."""
     id, time = raw.keys
-    if raw.frame.empty:
+    if frame.empty:
         raise ValueError("data has no rows.")
-    groups = raw.frame.groupby(id, observed=True)
+    groups = frame.groupby(id, observed=True)
     merits = pd.DataFrame({"columns": groups.count().gt(0).sum(axis=1), "end": groups[time].max()})
     errors: dict[Hashable, Exception] = {}
     for name in map(plain, merits.sort_values(["end", "columns"], ascending=False).index):

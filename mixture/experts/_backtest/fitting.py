@@ -13,6 +13,7 @@ import pandas as pd
 
 from mixture._base.arguments import whole
 from mixture._base.arrays import Ints
+from mixture._base.threads import one_blas_thread
 from mixture.experts._backtest.foresight import checked_forecasts, forecasts_of, is_trusted
 from mixture.experts._backtest.layout import Layout
 from mixture.experts._backtest.ledger import FitKey, Ledger, choices_of
@@ -127,7 +128,7 @@ class Fitter(NamedTuple):
             forecasts = forecasts_of(fit, features)
         else:
             forecasts = checked_forecasts(name, fit, features, issues.latest[features.span] - lead)
-        return forecasts.loc[rows].set_axis(places)
+        return pd.DataFrame(forecasts.to_numpy()[rows - rows[0]], places, forecasts.columns)
 
 
 def serving(fits: dict[int, list[Fit]], lead: int) -> list[Fit]:
@@ -138,13 +139,11 @@ def serving(fits: dict[int, list[Fit]], lead: int) -> list[Fit]:
 @contextmanager
 def _side_by_side(threads: int | None) -> Iterator[Callable[..., Iterator[Any]]]:
     """Gives a function like `itertools.starmap`, which runs its calls in threads."""
-    from threadpoolctl import threadpool_limits
-
-    cores = min(os.cpu_count() or 1, _MOST_THREADS)
-    pool = ThreadPoolExecutor(cores if threads is None else whole(threads, "threads", 1))
+    count = min(os.cpu_count() or 1, _MOST_THREADS) if threads is None else whole(threads, "threads", 1)
+    pool = ThreadPoolExecutor(count)
+    mapped: Any = map if count == 1 else pool.map
     try:
-        # On matrices this small, BLAS threads only fight ours, and make a build several times slower.
-        with threadpool_limits(1, "blas"):
-            yield lambda function, calls: pool.map(lambda arguments: function(*arguments), calls)
+        with one_blas_thread():
+            yield lambda function, calls: mapped(lambda arguments: function(*arguments), calls)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # so that an error or Ctrl-C ends the wait at once

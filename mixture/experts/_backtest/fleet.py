@@ -12,7 +12,7 @@ import pandas as pd
 from mixture._base.arguments import read_limits
 from mixture._base.arrays import Ints
 from mixture._base.holidays import Holidays
-from mixture._base.leads import ISSUED, TIME
+from mixture._base.leads import ISSUED, TIME, times_of
 from mixture._base.provenance import Provenance
 from mixture._base.timing import schedule_for
 from mixture._fleet.hierarchy import Hierarchy
@@ -22,10 +22,9 @@ from mixture._fleet.parents import Summing, without_strays
 from mixture._fleet.raw import Keys, RawRows
 from mixture._fleet.work import FAILURES, TELLING, Outcomes, on_each, report_failures
 from mixture._inputs.numeric import numbers
-from mixture._inputs.times import time_order
 from mixture._inputs.vetting import VOUCHED
 from mixture._screen.flags import holding_back, warn_of_many
-from mixture.experts._backtest.cutoffs import cutoffs_of
+from mixture.experts._backtest.inputs import read_data
 from mixture.experts._backtest.layout import lay_out
 from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._features.grid import TimeGrid
@@ -102,29 +101,33 @@ class FleetBuild(NamedTuple):
         return on_each(partial(self._one, raw), list(raw.rows), threads, title)
 
     def _one(self, raw: RawRows, id: Hashable) -> SeriesForecasts:
-        rows, start = raw.data(id), self.start
+        rows = raw.data(id)
         if id in self.summed:
             rows = without_strays(rows, self.target)
-        if (order := time_order(rows.index, "data")) is not None:
-            rows = rows.iloc[order]
-        times, y = rows.index, numbers(rows[self.target], f"Column {self.target!r} of data")
-        grid = TimeGrid.from_index(times)
-        issues, layout = lay_out(times, grid, schedule_for(None, self.options["schedule"]), start)
-        if late := first_with_history(layout.known, y, grid, self.options["builders"]):
-            layout = layout.part(slice(late, None))
-            start = layout.labels.get_level_values(0)[0]
-        vintages = raw.vintages(id)
-        made = self.resume(
-            Ledger(), rows, self.target, start, vintages=vintages, threads=1, progress=False, **self.options
-        )
+        backtest = partial(self.resume, vintages=raw.vintages(id), threads=1, progress=False, **self.options)
+        try:
+            made = backtest(Ledger(), rows, self.target, self.start)
+        except ValueError:
+            if (later := self._later_start(rows)) is None:
+                raise
+            made = backtest(Ledger(), rows, self.target, later)
         if isinstance(made.forecasts.columns, pd.MultiIndex):
             raise ValueError("A fleet mixes point forecasts. Leave the builders' quantiles out.")
-        cutoffs = cutoffs_of(times, grid, issues, layout)
-        columns = {self.keys.time: times[layout.rows], CUTOFF: cutoffs, self.target: y[layout.rows]}
+        times = times_of(made.forecasts.index)
+        y = numbers(rows[self.target], "data")[rows.index.get_indexer(times)]
+        columns = {self.keys.time: times, CUTOFF: made.cutoffs, self.target: y}
         if taken := [name for name in made.forecasts if name in (self.keys.id, *columns)]:
             raise ValueError(f"An expert is named {taken[0]!r}, as a column is. Name the builders in a dict.")
         columns |= dict(zip(made.forecasts, made.forecasts.to_numpy().T, strict=True))
         return SeriesForecasts(pd.DataFrame(columns), made.flags)
+
+    def _later_start(self, rows: pd.DataFrame) -> Any:
+        """When a series has history enough, or None if it has at the fleet's start."""
+        y, covariates = read_data(rows, self.target)
+        grid, schedule = TimeGrid.from_index(covariates.index), schedule_for(None, self.options["schedule"])
+        layout = lay_out(covariates.index, grid, schedule, self.start)[1]
+        first = first_with_history(layout.known, y, grid, self.options["builders"])
+        return layout.labels.get_level_values(0)[first] if first else None
 
     def _result(self, frame: pd.DataFrame, outcomes: Outcomes[SeriesForecasts]) -> pd.DataFrame:
         """The forecasts as one frame, after one warning of what was set aside."""

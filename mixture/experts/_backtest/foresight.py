@@ -13,12 +13,13 @@ from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder, Fit
 from mixture.experts.gam.model import GAM
 from mixture.experts.given import Given
+from mixture.experts.least_squares import LeastSquares
 from mixture.experts.lightgbm import LightGBM
 from mixture.experts.net import NeuralNet
 from mixture.experts.pretrained import Pretrained
 from mixture.experts.regression import Regression
 
-_OURS = GAM, LightGBM, NeuralNet, Regression, SeasonalNaive, Constant, Bounds, Given, Pretrained
+_OURS = GAM, LeastSquares, LightGBM, NeuralNet, Regression, SeasonalNaive, Constant, Bounds, Given, Pretrained
 _EARLY_CUTS = 7  # a week of daily issues, so that a fit that peeks on some days only is caught too
 _ROUNDING = 1e-5  # of the largest forecast. In single precision, a sum may depend on the batch's size.
 
@@ -35,7 +36,9 @@ def forecasts_of(fit: Fit, features: Features) -> pd.DataFrame:
     forecasts = pd.DataFrame(fit.predict(features))
     if len(forecasts) != len(features):
         raise ValueError(f"{fit!r} gave {len(forecasts):,} forecasts for {len(features):,} rows.")
-    return forecasts.set_axis(range(features.span.start, features.span.stop)).astype(float)
+    return pd.DataFrame(
+        forecasts.to_numpy(float), range(features.span.start, features.span.stop), forecasts.columns
+    )
 
 
 def checked_forecasts(name: Hashable, fit: Fit, features: Features, issues: Ints) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from mixture._inputs.dates import index_mend
 from mixture._inputs.faults import Fault, layout_faults, refuse
 from mixture._inputs.frames import as_frame
 from mixture._inputs.leads import in_zone_of
-from mixture._inputs.numeric import holds_dates, numbers, survey
+from mixture._inputs.numeric import are_numbers, holds_dates, numbers, survey
 from mixture._inputs.times import require_comparable, time_faults, time_order
 from mixture.experts._features.covariates import is_categorical
 
@@ -25,8 +25,8 @@ def read_data(data: Any, target: Hashable) -> tuple[Floats, pd.DataFrame]:
         refuse(layout_faults(frame, "data") or faults)
     if (order := time_order(frame.index, "data")) is not None:
         frame = frame.iloc[order]
-    y = numbers(frame[target], f"Column {target!r} of data")
-    return y, frame.drop(columns=[target])
+    others = frame.copy(deep=False)
+    return numbers(others.pop(target), f"Column {target!r} of data"), others
 
 
 def read_vintages(vintages: Any, times: pd.Index, target: Hashable) -> pd.DataFrame:
@@ -88,4 +88,6 @@ def _all_faults(frame: pd.DataFrame, target: Hashable) -> list[Fault]:
     numeric = [
         name for name, column in frame.items() if name in (target, *dates) or not is_categorical(column)
     ]
+    if all(are_numbers(frame[name]) for name in numeric):
+        return faults
     return faults + survey(frame[numeric], "data").faults

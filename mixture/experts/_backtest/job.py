@@ -17,7 +17,7 @@ from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.refits import Split, plan_splits
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import Covariates
-from mixture.experts._features.fences import Fences, lasting_excess
+from mixture.experts._features.fences import Fences, clipped, lasting_excess
 from mixture.experts._features.grid import TimeGrid, change_of_step
 from mixture.experts._features.issues import Issues
 from mixture.experts._features.making import FeatureMaker, Source
@@ -93,7 +93,8 @@ class BuildJob(NamedTuple):
         fitter = Fitter(self.named, source, layout, self.threads, self.progress, self.ledger, era, wanted)
         fits, tables = fitter.run(plan, maker)
 
-        known, excess, leads = layout.known, _excess(source, layout), _by_lead(maker, layout, wanted)
+        known, excess = layout.known, _excess(source, layout)
+        leads = _by_lead(maker, layout, wanted) if any(each.correct for each in self.named.values()) else []
         for name, builder in self.named.items():
             table = tables[name].set_axis(layout.labels[wanted])
             table = self.ledger.completed(era, name, table, layout.labels)
@@ -107,7 +108,7 @@ class BuildJob(NamedTuple):
             if builder.correct or not stated:
                 table = y.as_readings(table, known)
             if builder.floored:
-                table = table.clip(y.floor[known], y.ceiling[known], axis=0)
+                table = clipped(table, y.floor[known], y.ceiling[known])
             tables[name] = table
         refits = layout.labels.get_level_values(0)[[each.test.start for each in plan]]
         return Built(tables, _fits_table(fits, refits, issues), partial(_features, maker, layout), maker.dead)
@@ -120,7 +121,8 @@ def _by_lead(maker: FeatureMaker, layout: Layout, wanted: slice) -> list[tuple[I
         rows = layout.rows[places]
         span = slice(rows[0], rows[-1] + 1)
         origins = source.origins(source.issues.latest - lead)
-        lags = {name: values[span] for name, values in maker.lags.at(origins, source.grid).items()}
+        whole = maker.lags.at(origins, source.grid) if lead else maker.nearest_lags
+        lags = {name: values[span] for name, values in whole.items()}
         first_wanted = np.append(rows, span.stop)[places.searchsorted(wanted.start)] - span.start
         series = Delayed(
             source.target[span], span, origins[span], lags, maker.weekend[span], source.grid, first_wanted

@@ -1,11 +1,12 @@
 """Covariates that give the target away, and would flatter a backtest."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
+from mixture.experts._features.covariates import Column, is_varied
 
 _FEWEST_VALUES = 10  # a column with no more than this is a flag or a code
 _ROUNDING = 0.01  # a share of the target's daily change, as are the next two
@@ -13,26 +14,32 @@ _LOSSES = 0.12  # no forecast of the parts comes this close
 _SLOW_LOSSES = 0.1  # nor follows the target's surprises this closely
 
 
-def refuse_leaks(y: Floats, covariates: pd.DataFrame, per_day: int) -> None:
+def refuse_leaks(y: Floats, covariates: Mapping[Hashable, Column], per_day: int) -> None:
     """Raise if a covariate is the target in disguise, or if several add up to it."""
-    numeric = covariates.select_dtypes(["integer", "floating"]).astype(float).reset_index(drop=True)
-    numeric, target = numeric.loc[:, numeric.nunique() > _FEWEST_VALUES], pd.Series(y)
-    if target.nunique() <= _FEWEST_VALUES:
+    measured = {
+        name: values
+        for name, values in covariates.items()
+        if isinstance(values, np.ndarray) and is_varied(values, _FEWEST_VALUES)
+    }
+    if not is_varied(y, _FEWEST_VALUES):
         return
-    daily_change = target.diff(per_day)
-    for name, column in numeric.items():
-        if _size(_remainder(target, column)) < _ROUNDING * _size(daily_change):
+    daily_change = y[per_day:] - y[:-per_day]
+    for name, column in measured.items():
+        if _size(_remainder(y, column)) < _ROUNDING * _size(daily_change):
             raise ValueError(
                 f"Column {name!r} of data is the target itself, perhaps in other units. Drop it: covariates "
                 "are taken as known in advance."
             )
+    if len(measured) < 2:
+        return
+    numeric, target = pd.DataFrame(measured), pd.Series(y)
     # Changes from row to row find the parts, since slow losses hardly show in them.
     signs = _parts(target.diff(), numeric.loc[:, numeric.count() > target.count() / 2].diff())
     if len(signs) < 2:
         return
-    remainder = _remainder(target, numeric[list(signs)] @ pd.Series(signs, dtype=float).to_numpy())
+    remainder = _remainder(y, numeric[list(signs)].to_numpy() @ np.array(list(signs.values())))
     close = _size(remainder) < _LOSSES * _size(daily_change)
-    if close or _size(remainder.diff()) < _SLOW_LOSSES * _size(daily_change.diff()):
+    if close or _size(np.diff(remainder)) < _SLOW_LOSSES * _size(np.diff(daily_change)):
         raise ValueError(
             f"Columns {list(signs)} of data add up to the target. Drop them: covariates are taken as known "
             "in advance. If they really are forecasts, give their sum as one column."
@@ -56,14 +63,16 @@ def _parts(target: pd.Series, numeric: pd.DataFrame) -> dict[Hashable, float]:
     return dict(zip(numeric.columns[chosen], np.sign(slopes[chosen]), strict=True))
 
 
-def _remainder(target: pd.Series, column: pd.Series) -> pd.Series:
+def _remainder(target: Floats, column: Floats) -> Floats:
     """What a straight line in the column leaves of the target. It is NaN where few rows have both."""
-    both = pd.DataFrame({"target": target, "column": column}).dropna()
-    if both.nunique().min() <= _FEWEST_VALUES:
-        return pd.Series(np.nan, target.index)
-    remainder = target - column * (both["target"].cov(both["column"]) / both["column"].var())
-    return remainder - remainder.mean()
+    both = ~np.isnan(target + column)
+    y, x = target[both], column[both]
+    if not (is_varied(y, _FEWEST_VALUES) and is_varied(x, _FEWEST_VALUES)):
+        return np.full(len(target), np.nan)
+    centred = x - x.mean()
+    return target - y.mean() - (column - x.mean()) * (centred @ (y - y.mean()) / (centred @ centred))
 
 
-def _size(values: pd.Series) -> float:
-    return float(values.abs().mean())
+def _size(values: Floats) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.abs(known).mean()) if len(known) else np.nan

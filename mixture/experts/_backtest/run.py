@@ -19,6 +19,7 @@ from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.raw import Keys, is_fleet
 from mixture._inputs.recognition import remember
 from mixture._screen.flags import runs_of, warn_of
+from mixture.experts._backtest.cutoffs import cutoffs_of
 from mixture.experts._backtest.fleet import FleetBuild
 from mixture.experts._backtest.inputs import read_data, read_past_only, read_vintages
 from mixture.experts._backtest.job import BuildJob
@@ -27,11 +28,14 @@ from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
+from mixture.experts._features.fences import clipped
 from mixture.experts._features.grid import TimeGrid, change_of_step
 from mixture.experts._features.holidays import PUBLIC, with_holidays, with_public_flag
 from mixture.experts.ar import AR
+from mixture.experts.baselines import SeasonalNaive
 from mixture.experts.builder import Builder
 from mixture.experts.gam.model import GAM
+from mixture.experts.least_squares import LeastSquares
 from mixture.experts.lightgbm import LightGBM
 from mixture.experts.net import NeuralNet
 from mixture.experts.regression import Regression
@@ -47,11 +51,13 @@ class Backtest:
         fits: the fitted builders, with a row for each refit time and a column for each builder. Under a
             horizon there is a row for each refit and each lead at which another fit takes over.
         flags: what was set aside or filled: a row for each run, with its start, end, column, reason and rows.
+        cutoffs: for each row of `forecasts`, the last time that its issue knew.
     """
 
     forecasts: pd.DataFrame
     fits: pd.DataFrame
     flags: pd.DataFrame
+    cutoffs: pd.Index
     _make_features: Callable[[], pd.DataFrame]
 
     @cached_property
@@ -231,7 +237,8 @@ def resume(
         y = Target.screened(readings, index, history, covariates.known_ahead.values())
     covariates = with_holidays(covariates, holidays, grid, y.values[:history])
     if afresh:
-        refuse_leaks(y.values[:history], pd.DataFrame(covariates.known_ahead).iloc[:history], grid.per_day)
+        past = {name: values[:history] for name, values in covariates.known_ahead.items()}
+        refuse_leaks(y.values[:history], past, grid.per_day)
     job = BuildJob(
         named,
         index,
@@ -247,25 +254,31 @@ def resume(
         ledger,
     )
     tables, fits, features, dead = job.run(y)
-    tables = {name: named[name].select(table.clip(*limits)) for name, table in tables.items()}
+    tables = {name: named[name].select(clipped(table, *limits)) for name, table in tables.items()}
 
     if afresh and (change := change_of_step(index)):
         warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
     forecasts = _side_by_side(tables, next(iter(tables.values())).index)  # less any era that is wholly made
     names = tuple(str(name) for name in covariates.known_ahead if name != PUBLIC)
-    runs = flags_as_text(flags.itertuples(index=False))
+    runs = flags_as_text(flags.itertuples(index=False) if len(flags) else ())
     provenance = Provenance(names, runs, limits, y.resting(history), covariates.holidays)
     forecasts.attrs = provenance.attrs()
     carrying(forecasts, schedule)
     if afresh:
         remember(forecasts, readings, schedule)
-    return Backtest(forecasts, fits, flags, features)
+    return Backtest(forecasts, fits, flags, cutoffs_of(index, grid, issues, layout), features)
 
 
 def named_builders(builders: Any) -> dict[Hashable, Builder]:
     if builders is None:
         builders = [GAM, AR, LightGBM, Regression, NeuralNet]
+    if isinstance(builders, str):
+        if builders != "quick":
+            raise ValueError(
+                f'builders must be "quick", or builders such as experts.GAM(), not {builders!r}.'
+            )
+        builders = {"linear": LeastSquares(), "day_before": SeasonalNaive(period="day")}
     if isinstance(builders, Mapping):
         named = {name: _as_builder(each) for name, each in builders.items()}
     else:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from mixture._base.arguments import NO_LIMITS, Limits
 from mixture._base.arrays import Floats, Ints
@@ -80,7 +81,8 @@ class Target(NamedTuple):
 
     def as_readings(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts of `values`, at the unit and level that each row knew."""
-        return forecasts.mul(self.scale[known], axis=0).add(self.offset[known], axis=0)
+        values = forecasts.to_numpy(float) * self.scale[known, None] + self.offset[known, None]
+        return pd.DataFrame(values, forecasts.index, forecasts.columns)
 
 
 def _closed(readings: Floats, covariate: Any, history: int) -> np.ndarray:
@@ -103,18 +105,25 @@ def _next_step(values: Floats, grid: TimeGrid, after: int) -> tuple[int, int] | 
     if "week" not in grid.seasons:
         return None
     days = np.maximum.accumulate(grid.clock) // DAY
-    by_day = pd.Series(values).groupby(days)
-    means = by_day.mean()[by_day.count() > 0.7 * by_day.size()]
-    old, new = means.rolling(_BEFORE, min_periods=_BEFORE // 2), means.rolling(_LASTING)
-    low, high = old.min().shift(_LASTING), old.max().shift(_LASTING)
-    gap = np.maximum(new.min() - high, low - new.max())
-    for last in np.flatnonzero((gap > (high - low) / 2) & (gap > new.max() - new.min())):
+    numbers, known = days - days[0], ~np.isnan(values)
+    counts = np.bincount(numbers, known)
+    full = np.flatnonzero(counts > 0.7 * np.bincount(numbers))
+    means, dates = np.bincount(numbers, np.where(known, values, 0))[full] / counts[full], days[0] + full
+    first = _BEFORE // 2 + _LASTING - 1  # the first day that has enough means before its new ones
+    if len(means) <= first:
+        return None
+    padded = np.append(np.full(_BEFORE - _BEFORE // 2, means[0]), means)
+    windows = sliding_window_view(padded, _BEFORE + _LASTING).T
+    old, new = windows[:_BEFORE], windows[_BEFORE:]
+    low, high, new_low, new_high = old.min(axis=0), old.max(axis=0), new.min(axis=0), new.max(axis=0)
+    gap = np.maximum(new_low - high, low - new_high)
+    for last in first + np.flatnonzero((gap > (high - low) / 2) & (gap > new_high - new_low)):
         # The step may have come within the day before the first new mean, or in a gap.
-        earliest = int(days.searchsorted(means.index[last - _LASTING]))
-        seen = int(days.searchsorted(means.index[last], "right"))
+        earliest = int(days.searchsorted(dates[last - _LASTING]))
+        seen = int(days.searchsorted(dates[last], "right"))
         if earliest >= after:
-            middle = (means.iloc[last - _LASTING - 1] + means.iloc[last]) / 2
-            sides = np.nan_to_num(values[earliest:seen] - middle) * np.sign(means.iloc[last] - middle)
+            middle = (means[last - _LASTING - 1] + means[last]) / 2
+            sides = np.nan_to_num(values[earliest:seen] - middle) * np.sign(means[last] - middle)
             return earliest + int(np.append(0, sides.cumsum()).argmin()), seen
     return None
 

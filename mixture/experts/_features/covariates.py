@@ -62,8 +62,12 @@ class Covariates(NamedTuple):
                     f"A given forecast must be a column that is known ahead, and {name!r} is none of "
                     f"{[each for each in (*frame, *vintages) if each not in past_only]}. Name one of those."
                 )
-        frame, vintages = (each.drop(columns=forecast_columns, errors="ignore") for each in (frame, vintages))
-        frame = frame.reindex(columns=[*frame, *(name for name in vintages if name not in frame)])
+        if forecast_columns:
+            frame, vintages = (
+                each.drop(columns=forecast_columns, errors="ignore") for each in (frame, vintages)
+            )
+        if unobserved := [name for name in vintages if name not in frame]:
+            frame = frame.reindex(columns=[*frame, *unobserved])
         for given, column in sorted(frame.items(), key=lambda pair: str(pair[0])):
             name = distinct_name(given, covariates.columns)
             if given not in vintages and is_categorical(column):
@@ -158,7 +162,12 @@ def is_categorical(column: pd.Series) -> bool:
 
 def is_flag(values: Column) -> bool:
     """Whether a covariate holds categories, or at most two values."""
-    return isinstance(values, pd.Categorical) or pd.Series(values).nunique() <= 2
+    return isinstance(values, pd.Categorical) or not is_varied(values, 2)
+
+
+def is_varied(values: Floats, most: int) -> bool:
+    """Whether there are more than so many distinct values. The first rows usually show it."""
+    return any(np.count_nonzero(~np.isnan(pd.unique(part))) > most for part in (values[:100], values))
 
 
 def explained_change(values: Floats, target: Floats, season: int) -> float:

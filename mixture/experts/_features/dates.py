@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base import clock
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY
 from mixture.experts._features.grid import YEAR, TimeGrid
 
@@ -13,26 +13,34 @@ YEAR_END = 24  # days from 17 December, when load changes faster than a yearly c
 
 def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
     """The calendar's features by name. `history`, the target on the leading rows, shows the weekend."""
-    dates = pd.DatetimeIndex(grid.clock.view("datetime64[us]"))
+    # These go by the date, so each is worked out once for all its rows.
+    rows, numbers = pd.factorize(grid.clock // DAY)
+    dates = pd.DatetimeIndex((numbers * DAY).view("datetime64[us]"))
     day, length = dates.day_of_year.to_numpy() - 1.0, 365.0 + dates.is_leap_year
     angle = 2 * np.pi * day / length
     columns = {
         "trend": grid.slots * grid.days / YEAR,
-        "time_of_year": day / length,
-        "sin_year": np.sin(angle),
-        "cos_year": np.cos(angle),
+        "time_of_year": (day / length)[rows],
+        "sin_year": np.sin(angle)[rows],
+        "cos_year": np.cos(angle)[rows],
     }
     if grid.per_day > 1:
         columns["time_of_day"] = grid.clock % DAY / (DAY / 24)
     if "week" in grid.seasons:
-        weekday = clock.weekday(grid.clock).astype(float)
-        means = pd.Series(history).groupby(weekday[: len(history)]).mean()
-        apart = (means - means.median()).abs()
-        columns |= {
-            "weekday": weekday,
-            "weekend": np.isin(weekday, means.index[apart > apart.max() / 3]).astype(float),
-        }
+        weekday = clock.weekday(grid.clock)
+        columns |= {"weekday": weekday.astype(float), "weekend": _weekend(weekday, history)[weekday]}
     if grid.days <= 7:
         since = np.where(day > 180, day - length, day) + 15
-        columns["year_end"] = np.where((since > 0) & (since < YEAR_END), since, 0)
+        columns["year_end"] = np.where((since > 0) & (since < YEAR_END), since, 0)[rows]
     return columns
+
+
+def _weekend(weekday: Ints, history: Floats) -> Floats:
+    """1 for each day of the week whose mean lies well apart from the others'."""
+    known = ~np.isnan(history)
+    days, weekend = weekday[: len(history)][known], np.zeros(7)
+    if len(seen := np.flatnonzero(np.bincount(days))):
+        means = np.bincount(days, history[known])[seen] / np.bincount(days)[seen]
+        apart = np.abs(means - np.median(means))
+        weekend[seen] = apart > apart.max() / 3
+    return weekend

@@ -44,6 +44,13 @@ def encoded(columns: Mapping[str, Floats], levels: Levels) -> dict[str, Floats]:
     return result
 
 
+def recent_profile(features: Features) -> Floats:
+    """The last days' mean at each row's time of day, or else the last known value."""
+    last = features.numbers("last")
+    profile = features.numbers("usual_day") if "usual_day" in features.names else last
+    return np.where(np.isnan(profile), last, profile)
+
+
 def relative_inputs(features: Features, baseline: Floats) -> dict[str, Floats]:
     """The features but for the trend, with lags less a baseline, and past weather less the present.
 

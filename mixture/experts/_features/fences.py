@@ -33,17 +33,18 @@ class Fences(NamedTuple):
         later week among the first `history` rows.
         """
         weeks = np.maximum.accumulate(grid.slots) // grid.seasons.get("week", 1)
-        extremes = pd.Series(target).groupby(weeks).agg(["min", "max"]).dropna()
-        lowest, highest = extremes.to_numpy().T
-        bounds = np.tile([-np.inf, np.inf], (len(extremes) + 1, 1))
+        known = ~np.isnan(target)
+        seen_weeks, starts = np.unique(weeks[known], return_index=True)
+        lowest, highest = (extreme.reduceat(target[known], starts) for extreme in (np.minimum, np.maximum))
+        bounds = np.tile([-np.inf, np.inf], (len(starts) + 1, 1))
         for seen in range(_FEWEST, len(bounds)):
             recent, rank = slice(max(seen - _MEMORY, 0), seen), min(_RANK, (seen + 1) // 2)
             low, high = np.sort(lowest[recent])[rank - 1], np.sort(highest[recent])[-rank]
             if low < high:  # in a mostly flat series, spikes are what there is to forecast
                 reach = max(3 * (high - low), abs(low), abs(high))
                 bounds[seen] = low - reach, high + reach
-        earlier = extremes.index.searchsorted(weeks)
-        return cls(*bounds[np.maximum(earlier, min(_OPENING, earlier[history]))].T)
+        earlier = seen_weeks.searchsorted(weeks)
+        return cls(*bounds.take(np.maximum(earlier, min(_OPENING, earlier[history])), axis=0).T)
 
     def without_spikes(self, target: Floats) -> Floats:
         """The target, with NaN where it lies beyond the fences."""
@@ -51,7 +52,12 @@ class Fences(NamedTuple):
 
     def hold(self, forecasts: pd.DataFrame, known: Ints) -> pd.DataFrame:
         """Forecasts within the fences that each row knew."""
-        return forecasts.clip(self.low[known], self.high[known], axis=0)
+        return clipped(forecasts, self.low[known], self.high[known])
+
+
+def clipped(table: pd.DataFrame, low: Floats | float, high: Floats | float) -> pd.DataFrame:
+    """A table within bounds, which may be by row. The method of pandas takes fifty times as long."""
+    return pd.DataFrame(np.clip(table.to_numpy(float).T, low, high).T, table.index, table.columns)
 
 
 def lasting_excess(observed: Floats, calm: Floats, grid: TimeGrid, slots: Ints, origins: Ints) -> Floats:

@@ -106,10 +106,14 @@ class TimeGrid:
     def on_slots(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
         slots = self.slots[rows]
-        advancing = (np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0)[rows]
+        advancing = self._first_visits[rows]
         spread = np.full((self.size, *values.shape[1:]), np.nan)
         spread[slots[advancing]] = values[advancing]
         return spread
+
+    @cached_property
+    def _first_visits(self) -> np.ndarray:
+        return np.diff(np.maximum.accumulate(self.slots), prepend=-1) > 0
 
     def origins(self, schedule: Schedule, known: Ints) -> Ints:
         """For each row, the first slot that is unknown when its forecast is issued."""

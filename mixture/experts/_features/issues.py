@@ -52,5 +52,7 @@ class Issues(NamedTuple):
 
     def at(self, leads: range) -> Ints:
         """The issue that forecasts each row at one of these leads. It is drawn, so as to follow no cycle."""
+        if len(leads) == 1:
+            return np.maximum(self.latest - leads.start, 0)
         drawn = np.random.default_rng(0).integers(leads.start, leads.stop, len(self.latest))
         return np.maximum(self.latest - drawn, 0)

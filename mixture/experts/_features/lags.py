@@ -25,7 +25,9 @@ def cycle_slots(slots: Ints, origins: Ints, span: int) -> Ints:
 
 def values_at(values: Floats | pd.Series, slots: Ints) -> Floats:
     """The values at these slots, and NaN before the grid's start."""
-    return np.where(slots < 0, np.nan, np.asarray(values)[np.maximum(slots, 0)])
+    found = np.asarray(values, float).take(np.maximum(slots, 0))
+    found[slots < 0] = np.nan
+    return found
 
 
 def usual(values: Floats, span: int, half_life: float) -> Floats:

@@ -55,7 +55,8 @@ class FeatureMaker:
         self.lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
         around = around_holidays(covariates, grid)
         self._dates |= around
-        taken = {*self._dates, "horizon", *self.lags.at(source.origins(issues.latest), grid)}
+        self.nearest_lags = self.lags.at(source.origins(issues.latest), grid)
+        taken = {*self._dates, "horizon", *self.nearest_lags}
         self._names: dict[str, Hashable] = {}
         for name in covariates.columns:
             self._names[distinct_name(str(name), taken.union(self._names))] = name
@@ -102,7 +103,7 @@ class FeatureMaker:
         source, grid = self.source, self.source.grid
         issues = source.issues.at(leads)
         origins = source.origins(issues)
-        lags = self.lags.at(origins, grid)
+        lags = self.nearest_lags if leads == range(1) else self.lags.at(origins, grid)
         columns: dict[str, Any] = self._dates | {"horizon": grid.slots - origins + 1.0} | lags
         columns |= {label: values[grid.slots] for label, values in self._smoothed.items()}
         for label, filled in self._measured.items():
@@ -231,9 +232,10 @@ class FeatureMaker:
         grid, history = self.source.grid, self.source.history
         past = grid.on_slots(self.source.target[:history], slice(history))
         ahead = [label for label in self._measured if label not in self._past_only]
+        if len(candidates := ahead or list(self._measured)) == 1:
+            return candidates
         explained = {
-            label: explained_change(self._measured[label].live, past, grid.season)
-            for label in ahead or self._measured
+            label: explained_change(self._measured[label].live, past, grid.season) for label in candidates
         }
         leading, *others = sorted(explained, key=lambda label: -explained[label])[:_MOST_WEATHER]
         return [leading, *(label for label in others if explained[label] > _LEAST_SHARE * explained[leading])]

@@ -162,8 +162,9 @@ class Features:
         Args:
             span: the cycle's length, in slots.
         """
-        series = pd.Series(self.grid.on_slots(self._observed))
-        latest = series.groupby(series.index % span).ffill()
+        values = self.grid.on_slots(self._observed)
+        cycles = np.append(values, np.full(-len(values) % span, np.nan)).reshape(-1, span)
+        latest = pd.DataFrame(cycles).ffill().to_numpy().ravel()
         return values_at(latest, cycle_slots(self.grid.slots, self._origins, span)[self.span])
 
     def recent(self, count: int, baseline: Callable[[Features], Floats] | None = None) -> Iterator[Recent]:
