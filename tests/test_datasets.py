@@ -42,6 +42,14 @@ def test_victoria_is_three_years_on_melbourne_time():
     assert load.loc["2014-12-25", "holiday"].all()
 
 
+def test_tetouan_is_three_zones_on_every_half_hour():
+    load = datasets.tetouan()
+    assert list(load) == ["zone", "time", "load", "temperature", "humidity"] and load.notna().all(axis=None)
+    wide = load.pivot(index="time", columns="zone", values="load")
+    assert wide.index.equals(pd.date_range("2017-01-01", "2017-12-30 23:30", freq="30min"))
+    assert wide.iloc[-1].to_dict() == {"zone_1": 28966.3, "zone_2": 24675.1, "zone_3": 13554.9}
+
+
 def test_france_weekly_downloads_once_and_then_uses_its_cache(shared, serve, tmp_path):
     serve(shared / "data/load")
     weekly = datasets.france_weekly(tmp_path / "cache")

@@ -300,6 +300,7 @@ class Drifting(experts.Builder):
         SeasonalNaive(),
         Bounds(),
         Constant(),
+        experts.LeastSquares(),
         Drifting(),
     ],
     ids=lambda builder: builder.name,

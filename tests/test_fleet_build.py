@@ -12,11 +12,11 @@ from pandas.testing import assert_frame_equal
 
 from mixture import Schedule, experts, panel, panel_summary
 from support.desk import weather_forecasts
-from support.fleets import TREE, feeders, largest_gap
+from support.fleets import REGIONS, TREE, feeders, gefcom2012, largest_gap
 
 START = "2024-02-01"
 CHEAP = {"naive": experts.SeasonalNaive(), "yesterday": experts.SeasonalNaive(period=8)}
-GAM = experts.GAM(correct=False)
+LINEAR = experts.LeastSquares()
 
 
 def build(frame, start=START, schedule="day ahead", builders=CHEAP, **options):
@@ -34,9 +34,13 @@ def in_order(frame):
 @pytest.mark.parametrize("schedule", [Schedule.day_ahead("12:00"), Schedule.every("2D", horizon="3D")])
 def test_each_series_gets_its_own_backtest_and_goes_into_panel(schedule):
     frame = feeders("ab", zone="Europe/Paris").drop(range(320, 340))
-    options = {"schedule": schedule, "builders": [GAM, experts.SeasonalNaive()], "holidays": ["2024-01-17"]}
+    options = {
+        "schedule": schedule,
+        "builders": [LINEAR, experts.SeasonalNaive()],
+        "holidays": ["2024-01-17"],
+    }
     built = build(frame.sample(frac=1, random_state=0), **options)
-    assert list(built) == ["unique_id", "ds", "cutoff", "y", "gam", *built.columns[5:]]
+    assert list(built) == ["unique_id", "ds", "cutoff", "y", "linear_steady", *built.columns[5:]]
     for name in "ab":
         own = build(one(frame, name), **options)
         assert_array_equal(one(built, name)[own.columns], own)
@@ -65,44 +69,49 @@ def test_a_gap_moves_no_cutoff(times, schedule):
 
 
 def test_a_late_series_is_forecast_once_it_has_history_enough():
-    frame = pd.concat([feeders("a", 60), feeders("b", 35, first="2024-01-26")])
-    built = build(frame, builders=GAM)
+    frame = pd.concat([feeders("a", 60), feeders("b", 35, first="2024-01-31")])
+    built = build(frame, builders=LINEAR)
     first = one(built, "b").index[0]
     assert one(built, "a").index[0] == pd.Timestamp(START) < first == first.normalize()
-    assert_array_equal(one(built, "b")["gam"], build(one(frame, "b"), first, builders=GAM)["gam"])
+    assert_array_equal(
+        one(built, "b")["linear_steady"], build(one(frame, "b"), first, builders=LINEAR)["linear_steady"]
+    )
 
 
 def test_covariates_and_vintages_are_shared_or_by_id():
     frame = feeders("ab")
     weather = one(frame, "a")[["temperature"]]
-    shared = build(frame.drop(columns="temperature"), covariates=weather[::-1], builders=GAM)
-    assert_frame_equal(shared, build(frame, builders=GAM))
+    shared = build(frame.drop(columns="temperature"), covariates=weather[::-1], builders=LINEAR)
+    assert_frame_equal(shared, build(frame, builders=LINEAR))
 
     vintages = weather_forecasts(weather["temperature"], days=3)
     by_id = pd.concat({"a": vintages, "b": vintages + 1}, names=["unique_id"])
     for given, of_b in ((vintages, vintages), (by_id, vintages + 1), (by_id.reset_index(), vintages + 1)):
-        built = build(frame, vintages=given, builders=GAM)
-        assert_array_equal(one(built, "b")["gam"], build(one(frame, "b"), vintages=of_b, builders=GAM)["gam"])
+        built = build(frame, vintages=given, builders=LINEAR)
+        assert_array_equal(
+            one(built, "b")["linear_steady"],
+            build(one(frame, "b"), vintages=of_b, builders=LINEAR)["linear_steady"],
+        )
 
 
 def test_a_series_without_vintages_reads_no_observation_ahead():
     frame = feeders("ab")
     vintages = weather_forecasts(one(frame, "a")["temperature"], days=3).assign(unique_id="a")
     changed = frame.assign(temperature=frame["temperature"] + 3 * (frame["ds"] >= "2024-02-09"))
-    first, second = (one(build(each, vintages=vintages, builders=GAM), "b") for each in (frame, changed))
+    first, second = (one(build(each, vintages=vintages, builders=LINEAR), "b") for each in (frame, changed))
     assert_frame_equal(first, second)
 
 
 def test_a_parent_is_summed_and_is_missing_where_a_child_is():
     frame = feeders().assign(temperature=lambda rows: rows["temperature"] + (rows["unique_id"] == "a"))
     frame.loc[300, "y"], frame.loc[310, "y"] = np.nan, -9999
-    built = build(frame.drop(305), hierarchy=TREE, builders=GAM)
+    built = build(frame.drop(305), hierarchy=TREE, builders=LINEAR)
     y = built.pivot(index="ds", columns="unique_id", values="y")
     absent = frame["ds"][[300, 305, 310]]
     assert list(y.index[y["total"].isna()]) == list(y.index[y["north"].isna()]) == list(absent)
     assert_allclose(y["total"].dropna(), y[list("abcd")].drop(absent).sum(axis=1))
     south = one(frame, "c").assign(y=one(frame, "c")["y"] + one(frame, "d")["y"])
-    assert_array_equal(one(built, "south")["gam"], build(south, builders=GAM)["gam"])
+    assert_array_equal(one(built, "south")["linear_steady"], build(south, builders=LINEAR)["linear_steady"])
 
 
 def test_one_bad_series_loses_nothing_else():
@@ -160,12 +169,36 @@ def test_ids_may_be_numbers_or_categories_or_in_the_index():
     assert_array_equal(panel(built, "site", "at", hierarchy=tree)["forecast"], expected["forecast"])
 
 
+@pytest.mark.parametrize(("step", "days"), [("30min", 100), ("1D", 400), ("7D", 1400), ("MS", 3000)])
+def test_the_quick_set_finds_a_planted_effect_at_any_frequency(step, days):
+    frame = feeders("a", days, step)
+    frame["temperature"] = np.random.default_rng(1).normal(10, 5, len(frame))
+    frame["y"] = (
+        100 + 4 * (frame["temperature"] - 10).abs() + np.random.default_rng(2).normal(0, 1, len(frame))
+    )
+    built = build(frame, frame["ds"].iloc[len(frame) * 4 // 5], "one step", "quick")
+    errors = built.iloc[:, 4:].sub(built["y"], axis=0).std()
+    assert list(errors.index) == ["linear_steady", "linear_adjusted", "day_before"]
+    assert errors["linear_steady"] < 0.4 * built["y"].std() < errors["day_before"]
+
+
+def test_twenty_real_zones_add_up_and_gain_by_it(shared):
+    built = build(gefcom2012("2006-07"), "2007-07-01", builders="quick", hierarchy=REGIONS, threads=1)
+    own, result = panel(built, workers=1), panel(built, hierarchy=REGIONS, workers=1)
+    assert largest_gap(result, REGIONS) < 1e-12
+    before, after = (
+        ((each["forecast"] - each["y"]) ** 2).groupby(each["unique_id"]).mean() ** 0.5
+        for each in (own, result)
+    )
+    assert after["total"] < before["total"] and (after < 1.01 * before).all()
+
+
 def test_dask_takes_vintages_by_id_and_keeps_the_limits():
     dd = pytest.importorskip("dask.dataframe")
     frame, tree = feeders("abc"), {"total": ["a", "b"]}
     vintages = weather_forecasts(one(frame, "a")["temperature"], days=3)
     by_id = pd.concat({name: vintages + shift for shift, name in enumerate("abc")}, names=["unique_id"])
-    options = {"vintages": by_id, "hierarchy": tree, "builders": GAM, "limits": (0, 300)}
+    options = {"vintages": by_id, "hierarchy": tree, "builders": LINEAR, "limits": (0, 300)}
     there = panel(build(dd.from_pandas(frame, npartitions=3), **options), hierarchy=tree, level=0.9).compute()
     here = panel(build(frame, **options), hierarchy=tree, level=0.9)
     assert_frame_equal(in_order(there), in_order(here), check_dtype=False, check_exact=True)

@@ -15,7 +15,7 @@ from support.desk import weather_forecasts
 from support.fleets import feeders, largest_gap
 
 START, TREE = "2024-01-25", {"total": ["north", "c"], "north": ["a", "b"]}
-BUILDERS = {"gam": experts.GAM(correct=False), "naive": experts.SeasonalNaive()}
+BUILDERS = "quick"
 CHEAP = {"week": experts.SeasonalNaive(), "day": experts.SeasonalNaive(period=8)}
 FRAME = feeders("abc", 45)
 WEATHER = FRAME[FRAME["unique_id"] == "a"].set_index("ds")[["temperature"]]

@@ -11,7 +11,7 @@ _holders = 0
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Calls may nest and overlap. The limit is the whole process's, so it lasts from the first to the last."""
+    """Calls may nest and overlap. The limit is the process's, so it lasts from the first to the last."""
     from threadpoolctl import threadpool_limits
 
     global _holders

@@ -115,6 +115,7 @@ def build(
             It, and any flag of your own that marks holidays, gets features for the days around.
         builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR, LightGBM,
             Regression and NeuralNet.
+            "quick" is a set that is cheap enough for thousands of series.
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
         window: how far back each fit looks, in rows or as a duration. None takes all the history.
