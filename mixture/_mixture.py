@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 from typing import Any, Self
 
@@ -381,12 +382,17 @@ class Mixture(OnlineModel):
         with self._learner.lock:
             return _views.view_of("mixture", kind)(self, **options)
 
-    def explore(self) -> Any:
-        """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is."""
-        from mixture._views.explorer import Explorer
+    def explore(self, name: str | None = None) -> Any:
+        """Widgets to try other rules, losses, experts and views in Jupyter. The mixture stays as it is.
+
+        Args:
+            name: what the line of code calls this mixture. By default, what you called it.
+        """
+        from mixture._views.explorer.naming import name_in
+        from mixture._views.explorer.panel import Explorer
 
         with self._learner.lock:
-            return Explorer(self)
+            return Explorer(self, name or name_in(sys._getframe(1), self))  # noqa: SLF001
 
     def report(
         self,

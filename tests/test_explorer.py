@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import secrets
@@ -12,11 +13,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.image import imread
 
 import mixture
 from mixture import Mixture, Schedule
+from mixture._views.drawing.colours import EXPERTS
 from support.browser import needs_chromium, new_page
 from support.data import synthetic
+from support.faults import rmse
 
 
 @pytest.fixture
@@ -59,6 +63,48 @@ def test_a_choice_that_cannot_work_says_why(mix):
     explorer.controls["loss"].value, explorer.controls["rule"].value = "absolute", "Ridge"
     explorer.controls["experts"].value = (0, 1)
     assert "square loss only" in explorer.status.value and explorer.image.layout.display == "none"
+
+
+def test_the_pasted_line_draws_the_same_figure(mix):
+    desks = {"north": mix}
+    explorer = desks["north"].explore()
+    for name, value in {"view": "errors", "experts": (1, 2), "by": "weekday", "unit": "it's <b>"}.items():
+        explorer.controls[name].value = value
+    assert explorer.code.startswith("desks['north'].rerun(") and "by='weekday'" in explorer.code
+    figure = eval(explorer.code, {"desks": desks})
+    figure.savefig(pasted := io.BytesIO(), dpi="figure")
+    pyplot.close(figure)
+    np.testing.assert_array_equal(
+        imread(io.BytesIO(pasted.getvalue())), imread(io.BytesIO(explorer.image.value))
+    )
+    assert f"'expert2': '{EXPERTS[2]}'" in explorer.code
+    assert eval("vendors.explore()", {"_": mix, "vendors": mix}).code == "vendors.plot('overview')"
+
+
+def test_dates_are_typed_and_the_status_follows(mix):
+    explorer = mix.explore()
+    controls = explorer.controls
+    controls["view"].value, controls["from"].value, controls["to"].value = "weights", "1975-01-09 12:00", ""
+    assert explorer.code == "mix.plot('weights', period=('1975-01-09 12:00', None))"
+    assert controls["period"].value == (8, 9)
+    assert f"RMSE of {rmse(mix.predictions, mix.y['1975-01-09 12:00':]):.1f}" in explorer.status.value
+    controls["to"].value = "<i>soon"
+    assert "Type labels from 1975-01-01" in explorer.status.value and "<i>" not in explorer.status.value
+    controls["view"].value = "ablation"
+    explorer.worst.children[1].click()
+    assert explorer.code == f"mix.plot('forecast', period='{mix.worst().index[0].date()}')"
+
+
+def test_only_the_views_that_apply_are_offered(mix):
+    explorer, untimed = mix.explore(), Mixture(*(part.to_numpy() for part in synthetic(50, 1))).explore()
+    offered = set(explorer.controls["view"].options)
+    assert offered > {"experts", "ablation", "best_sets", "daily_errors", "scenarios", "peaks", "peak_times"}
+    assert not offered & {"average", "calendar", "correction", "parameters", "learned", "leads"}
+    explorer.controls["rule"].value = "EWA"
+    assert "parameters" in explorer.controls["view"].options
+    assert not {"daily_errors", "peaks", "ablation"} & set(untimed.controls["view"].options)
+    untimed.controls["from"].value = "20"
+    assert untimed.code.endswith("period=(20, 49))") and untimed.controls["by"].disabled
 
 
 def test_rerun_keeps_the_other_options():
@@ -129,9 +175,9 @@ SETUP = """
 import numpy as np, pandas as pd
 from mixture import Mixture
 y = pd.Series(np.sin(np.arange(300) / 9), pd.date_range("2024-01-01", periods=300))
-mix = Mixture(y, pd.DataFrame({"<b>x $a": y + 0.1, "$_{b$": y - 0.2}))
-display(mix)
-mix.explore()
+ours = Mixture(y, pd.DataFrame({"<b>x $a": y + 0.1, "$_{b$": y - 0.2}))
+display(ours)
+ours.explore()
 """
 
 
@@ -141,11 +187,11 @@ def test_a_control_changes_the_figure_in_jupyterlab(tmp_path):
         run_in_lab(page, server, tmp_path, [SETUP])
         image, code = page.locator("img.widget-image"), page.locator(".widget-html code")
         first = image.screenshot()
-        assert code.inner_text() == "mix.plot('overview')"
+        assert code.inner_text() == "ours.plot('overview')"
 
         source = image.get_attribute("src")
         page.get_by_label("view", exact=True).select_option("weights")
-        code.get_by_text("mix.plot('weights')").wait_for()
+        code.get_by_text("ours.plot('weights')").wait_for()
         page.wait_for_function(
             "old => (img => img.src !== old && img.complete)(document.querySelector('img.widget-image'))",
             arg=source,
@@ -154,3 +200,19 @@ def test_a_control_changes_the_figure_in_jupyterlab(tmp_path):
 
         names = page.locator(".jp-RenderedHTML td:first-child").all_inner_texts()
         assert sorted(names) == ["$_{b$", "<b>x $a"]
+        assert "<b>x $a" in page.locator(".widget-html", has_text="best expert").inner_text()
+
+        label, handle = page.locator(".mixture-period .widget-readout"), page.locator(".noUi-handle").first
+        handle.hover()
+        page.mouse.down()
+        page.mouse.move(handle.bounding_box()["x"] + 150, handle.bounding_box()["y"], steps=3)
+        dragged = label.inner_text().split()[0]
+        assert dragged > "2024-01-20" and label.evaluate("box => box.scrollWidth <= box.clientWidth")
+        page.mouse.up()
+        code.get_by_text(f"period=('{dragged}', '2024-10-26')").wait_for()
+
+        page.get_by_label("to", exact=True).fill("2024-09")
+        page.keyboard.press("Enter")
+        label.get_by_text("2024-09-30").wait_for()
+        page.get_by_role("button", name="2024-01-01").click()
+        code.get_by_text("period=('2024-01-01', '2024-01-08')").wait_for()

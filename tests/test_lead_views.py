@@ -190,5 +190,8 @@ def test_the_explorer_chooses_a_lead_or_an_issue(mix):
     titles = [eval(explorer.code).axes[0].get_title("left")]
     controls["view"].value, controls["issued"].index = "issue", 2
     titles.append(eval(explorer.code).axes[0].get_title("left"))
+    controls["view"].value = "scenarios"
+    titles.append(eval(explorer.code).axes[0].get_title("left"))
     pyplot.close("all")
+    assert titles.pop() == "Scenarios (issued 2024-03-31 08:00)"
     assert titles == ["Weights (lead 24 h to 47 h)", "Forecast issued 2024-03-31 08:00"]

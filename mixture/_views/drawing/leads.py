@@ -85,7 +85,7 @@ def _draw_chosen(
     words = "all leads"
     if over != "nothing" and (lead is not None or issued is not None or (over == "time" and not grouped)):
         rows = rows_at_lead(index, lead) if issued is None else rows_of_issue(index, issued)
-        words = _in_words(index[rows])
+        words = in_words(index[rows])
         labels = index[rows] if grouped else times_of(index[rows])
         is_band = isinstance(subject, Band)
         subject = band_on(subject, rows, labels) if is_band else Excerpt(subject, rows, labels)
@@ -96,6 +96,7 @@ def _draw_chosen(
     return drawn
 
 
-def _in_words(index: pd.MultiIndex) -> str:
+def in_words(index: pd.MultiIndex) -> str:
+    """The one issue of some rows, or else their leads."""
     issues = index.unique(ISSUED)
     return f"issued {labels_of(issues)[0]}" if len(issues) == 1 else f"lead {lead_span(clock_leads(index))}"

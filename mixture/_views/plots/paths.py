@@ -44,9 +44,11 @@ def scenarios(
     """A few paths over the fan. By default, on the rows of the latest issue."""
     observed = Observed.of(mix.snapshot())
     index = observed.y.index
+    if not index.is_unique:
+        raise ValueError("Scenarios are drawn by label, and the rows repeat theirs. Give each its own.")
     if has_leads(index) and issued is None:
         issued, period = "latest" if period is None else period, None
-    elif period is None:
+    elif period is None and not has_leads(index):
         period = _latest_rows(mix, observed)
     paths = mix.scenarios(n, period, seed, issued=issued)
     rows, times = index.get_indexer(paths.index), times_of(paths.index)

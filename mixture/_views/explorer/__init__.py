@@ -1,0 +1,1 @@
+"""Widgets to try other rules, losses, experts and views, on a copy of a mixture."""
