@@ -256,8 +256,8 @@ class Mixture(OnlineModel):
         Args:
             by: a grouping such as "month", "weekday", "hour", "lead" or "day of lead", or a list of them.
             period: a label such as "2014-03", or a pair (first, last). With leads, of the times forecast.
-            against: the benchmark: an expert's name, "plain average", "mixture", or a Series of other
-                forecasts, which gets a row of its own. By default, the best expert.
+            against: the benchmark: an expert's name, "plain average", "mixture", or another mixture or a
+                Series of forecasts, which gets a row of its own. By default, the best expert.
         """
         snapshot = self.snapshot()
         forecasts = {"mixture": snapshot.predictions}
@@ -269,7 +269,7 @@ class Mixture(OnlineModel):
             covariates=snapshot.provenance.covariates,
             by=by,
             period=period,
-            against=against,
+            against=against.predictions.rename(None) if isinstance(against, Mixture) else against,
         )
 
     def worst(

@@ -102,6 +102,9 @@ def test_mixtures_are_compared_on_the_rows_that_they_share(mix):
     assert {"MLpol 1", "MLpol 2"} < set(compare([mix, mix]).index)
     with pytest.raises(ValueError, match="different observations"):
         compare([mix, Mixture(y * 2, experts * 2, schedule=DAY)])
+    with pytest.raises(ValueError, match="do not line up"):
+        compare(mix, Mixture(*synthetic(9, 2)))
+    assert other.summary(against=mix).loc["mixture", "verdict"] == "worse"
     with pytest.raises(ValueError, match="rerun"):
         compare([mix, other], models="BOA")
 
@@ -173,6 +176,7 @@ def test_the_worst_days_with_their_experts_misses_and_flags():
     assert np.isnan(first["expert_a"]) and first["flags"].startswith("a (")
     assert_allclose(first["expert_b"], rmse(experts["b"], day))
     assert first["misses"] == ((y < band.lower) | (y > band.upper))["2024-02-02"].sum() > 0
+    assert np.isnan(table.loc["2024-01-01", "misses"]) and "nan" not in repr(table)
     assert (table["flags"] != "").sum() == 2
     assert mix.worst(over="MS", period="2024-01").index.tolist() == [pd.Timestamp("2024-01-01")]
 

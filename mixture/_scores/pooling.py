@@ -20,8 +20,15 @@ def pooled(snapshots: Mapping[str, Snapshot]) -> tuple[Screened, dict[str, Float
     forecasts, experts, awake, codes = {}, {}, {}, {}
     for label, snapshot in snapshots.items():
         data = snapshot.given
-        numbers = pd.Series(np.arange(len(data.y), dtype=float), data.index)
-        found = read_beside(numbers, first.data, f"The mixture {label!r}")
+        try:
+            found = read_beside(
+                pd.Series(np.arange(len(data.y), dtype=float), data.index), first.data, "mixture"
+            )
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"The rows of {label!r}, from {data.index[0]}, do not line up with those of {first_label!r}, from "
+                f"{first.data.index[0]}. Compare mixtures on one kind of index, with some times in common."
+            ) from None
         absent, rows = np.isnan(found), np.nan_to_num(found).astype(int)
         y = np.where(absent, np.nan, snapshot.data.y[rows])
         differs = np.abs(y - first.data.y) > 1e-6 * np.abs(y)

@@ -41,7 +41,8 @@ _FORMATS: dict[Any, Callable[[Any], str]] = {
     "weight": lambda value: number(value, 1.0),
     "p_value": _p_value,
     "awake": lambda value: percent(value, 0),
-    **dict.fromkeys(["rows", "left_out", "faulty", "lost", "misses"], "{:,}".format),
+    **dict.fromkeys(["rows", "left_out", "faulty", "lost"], "{:,}".format),
+    "misses": lambda value: MISSING if np.isnan(value) else f"{value:,.0f}",
     **dict.fromkeys(["coverage", "below", "above"], percent),
 }
 
@@ -79,6 +80,8 @@ def _cells(frame: pd.DataFrame, place: int) -> list[str]:
         like = typical(frame["RMSE"])
     elif str(name).startswith("expert_") and "error" in frame:
         like = typical(frame["error"])
+    elif name == "bias" and "error" in frame:
+        like = typical([column.abs().max()])
     if name == "loss" and (like or 0) >= 1e8:  # a square of large numbers would push the table off the page
         return [MISSING if np.isnan(value) else f"{value:.3e}" for value in column]
     return [number(value, like) for value in column]
@@ -171,7 +174,8 @@ def set_words(sets: Sequence[Sequence[Any]], text: Callable[[Any], str] = name_o
 
 def _trials_card(title: str, frame: pd.DataFrame, attrs: dict[Any, Any], more: str) -> Card:
     title, frame = _with_rows(title, frame)
-    facts = _facts(attrs) | {"all experts": f"{attrs['measure']} {number(attrs['error'])}"}
+    suffix = "%" if attrs["measure"] == "MAPE" else ""
+    facts = _facts(attrs) | {"all experts": f"{attrs['measure']} {number(attrs['error'])}{suffix}"}
     note = f"Cost is the rise in the loss, against the mixture of all the experts. {_TEST}{more}"
     if "lost" in frame:
         note += " lost counts the rows that would have no forecast, which are not scored."
@@ -187,6 +191,8 @@ def worst_card(table: pd.DataFrame) -> Card:
         f"Bias is forecast less observation. Misses are the rows outside the "
         f"{level_of(table.attrs['level'])} band. Each expert's column is its {measure}."
     )
+    if measure == "MAPE":
+        note += " Errors are in per cent."
     if len(hidden):
         note += f" The frame also has {count(len(hidden), 'expert')} that did worse in these periods."
     frame = frame.drop(columns=hidden)
