@@ -176,7 +176,6 @@ def test_the_worst_days_with_their_experts_misses_and_flags():
     assert np.isnan(first["expert_a"]) and first["flags"].startswith("a (")
     assert_allclose(first["expert_b"], rmse(experts["b"], day))
     assert first["misses"] == ((y < band.lower) | (y > band.upper))["2024-02-02"].sum() > 0
-    assert np.isnan(table.loc["2024-01-01", "misses"]) and "nan" not in repr(table)
     assert (table["flags"] != "").sum() == 2
     assert mix.worst(over="MS", period="2024-01").index.tolist() == [pd.Timestamp("2024-01-01")]
 

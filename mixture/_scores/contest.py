@@ -23,7 +23,7 @@ class Contest(NamedTuple):
     def of(cls, losses: Floats, benchmark: Floats) -> "Contest":
         """From their losses on every row."""
         missing = np.isnan(losses) | np.isnan(benchmark)
-        rows = ~missing if missing.any() else slice(None)
+        rows = np.flatnonzero(~missing) if missing.any() else slice(None)
         return cls(losses[rows], benchmark[rows], rows)
 
     def gain(self) -> float:

@@ -88,10 +88,9 @@ def worst_table(
     rows = rows[np.isin(spans.numbers[rows], places)]
     data = snapshot.data.take(rows)
     inside = covered(data.y, band.lower.to_numpy()[rows], band.upper.to_numpy()[rows])
-    misses = pd.Series(spans.counts(inside == 0, rows)[places])
     members = pd.Series(rows).groupby(spans.numbers[rows]).indices
     table = errors.iloc[places].assign(
-        misses=misses.where(spans.counts(~np.isnan(inside), rows)[places] > 0).to_numpy(),
+        misses=spans.counts(inside == 0, rows)[places],
         flags=pd.array([_flags_in(snapshot, flags, rows[members[place]]) for place in places], str),
     )
     losses = snapshot.loss(AwakeForecasts.of(data.experts, data.awake).own(), data.y[:, None])

@@ -26,8 +26,8 @@ def pooled(snapshots: Mapping[str, Snapshot]) -> tuple[Screened, dict[str, Float
             )
         except (TypeError, ValueError):
             raise ValueError(
-                f"The rows of {label!r}, from {data.index[0]}, do not line up with those of {first_label!r}, from "
-                f"{first.data.index[0]}. Compare mixtures on one kind of index, with some times in common."
+                f"The rows of {label!r}, from {data.index[0]}, do not line up with those of {first_label!r}, "
+                f"from {first.data.index[0]}. Compare mixtures on one kind of index, with times in common."
             ) from None
         absent, rows = np.isnan(found), np.nan_to_num(found).astype(int)
         y = np.where(absent, np.nan, snapshot.data.y[rows])

@@ -50,7 +50,7 @@ def chosen_forecasts(experts: Sequence[Floats], chosen: Any, series: Any = ()) -
 
 def _ratio(losses: Floats, benchmark: Floats, mean_of: Callable[[np.ndarray], Any]) -> Any:
     """One mean loss over another, on the rows that both have; NaN if there is none."""
-    own = mean_of(np.where(np.isnan(benchmark), np.nan, losses))
-    other = mean_of(np.where(np.isnan(losses), np.nan, benchmark))
+    shared = ~np.isnan(losses + benchmark)
+    own, other = (mean_of(np.where(shared, each, 0)) for each in (losses, benchmark))
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(own == other, 1.0, np.divide(own, other))
+        return np.where((own == other) & (mean_of(shared) > 0), 1.0, np.divide(own, other))

@@ -41,8 +41,7 @@ _FORMATS: dict[Any, Callable[[Any], str]] = {
     "weight": lambda value: number(value, 1.0),
     "p_value": _p_value,
     "awake": lambda value: percent(value, 0),
-    **dict.fromkeys(["rows", "left_out", "faulty", "lost"], "{:,}".format),
-    "misses": lambda value: MISSING if np.isnan(value) else f"{value:,.0f}",
+    **dict.fromkeys(["rows", "left_out", "faulty", "lost", "misses"], "{:,}".format),
     **dict.fromkeys(["coverage", "below", "above"], percent),
 }
 
