@@ -365,7 +365,7 @@ def test_a_week_of_office_hours_is_enough(data):
 
 def test_a_target_that_rests_at_zero_gets_no_negative_forecast_until_one_is_known(data):
     solar = data.assign(load=data["load"] * data.index.hour.isin([9, 12, 15]))
-    solar.loc["2023-11-01 00:00", "load"] = -1
+    solar.loc[(data.index >= "2023-11-01") & (data.index.hour == 0), "load"] = -1
     forecasts = build(solar, builders=[GAM(), Constant(-5)])
     assert (forecasts.pop("constant") == -5).all()
     assert forecasts[:"2023-11-01"].min(axis=None) == 0 > forecasts["2023-11-02":].min(axis=None)

@@ -127,6 +127,15 @@ class Schedule:
         """A number of rows, or a duration such as '12h'."""
         return duration_text(self._delay) if self.timed else self._delay
 
+    def reaches_beyond(self, days: float) -> bool:
+        """Whether an issue may forecast more than so many days ahead. One that counts rows cannot tell.
+
+        Args:
+            days: from the issue time.
+        """
+        span = self._horizon or self._blocks.period
+        return self._timed and 31 * span.months + (span.microseconds + self._delay) / DAY > days
+
     def known(self, index: pd.Index | range, first: int = 0) -> Ints:
         """How many leading rows each row may use: those whose periods have ended when it is issued.
 

@@ -27,7 +27,7 @@ from mixture._screen.flags import runs_of
 from mixture._state import storage
 from mixture.experts._backtest.inputs import named_covariates, read_past_only, read_vintages
 from mixture.experts._backtest.ledger import Ledger
-from mixture.experts._backtest.run import named_builders
+from mixture.experts._backtest.roster import named_builders
 from mixture.rules import Rule
 
 _KIND = "Forecaster"
@@ -106,7 +106,7 @@ class Forecaster:
             read_start(start, rows.index),
             timing,
             read_past_only(past_only, covariates, held.columns),
-            named_builders(builders),
+            named_builders(builders, timing),
             refit,
             window,
             bool(screen),

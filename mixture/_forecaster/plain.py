@@ -17,8 +17,11 @@ from pandas.tseries.frequencies import to_offset
 from mixture import experts
 from mixture._state.encoding import decode, encode
 from mixture.experts._backtest.ledger import FitKey
+from mixture.experts._backtest.roster import OWN_BUILDERS
+from mixture.experts._features.warp import Warp
 from mixture.experts.ar import FittedAR
 from mixture.experts.builder import Fit
+from mixture.experts.climatology import FittedClimatology
 from mixture.experts.gam.model import FittedGAM, Part
 from mixture.experts.gam.terms import Basis
 from mixture.experts.least_squares import FittedLeastSquares
@@ -27,28 +30,13 @@ from mixture.experts.net import FittedNeuralNet
 from mixture.experts.regression import FittedRegression
 
 # Saved files hold the names of these classes and of their fields.
-_BUILDERS = (
-    experts.AR,
-    experts.GAM,
-    experts.LeastSquares,
-    experts.LightGBM,
-    experts.NeuralNet,
-    experts.Regression,
-)
-_BASELINES = experts.Bounds, experts.Constant, experts.Given, experts.Pretrained, experts.SeasonalNaive
 _TERMS = experts.Categorical, experts.Cyclic, experts.Linear, experts.Smooth
-_FITS = (
-    FittedAR,
-    FittedGAM,
-    FittedLeastSquares,
-    FittedLightGBM,
-    FittedNeuralNet,
-    FittedRegression,
-    Part,
-    Basis,
-    FitKey,
-)
-_CLASSES: dict[str, Any] = {each.__name__: each for each in (*_BUILDERS, *_BASELINES, *_TERMS, *_FITS)}
+_REGRESSIONS = FittedAR, FittedGAM, FittedLeastSquares, FittedRegression
+_OTHER_FITS = FittedClimatology, FittedLightGBM, FittedNeuralNet
+_PIECES = Part, Basis, Warp, FitKey
+_CLASSES: dict[str, Any] = {
+    each.__name__: each for each in (*OWN_BUILDERS, *_TERMS, *_REGRESSIONS, *_OTHER_FITS, *_PIECES)
+}
 
 _READERS: dict[str, Callable[[Any], Any]] = {
     "tuple": tuple,

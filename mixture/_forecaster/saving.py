@@ -15,7 +15,7 @@ from mixture._mixture import Mixture
 from mixture._state.row_index import times_like
 from mixture._state.storage import Arrays
 from mixture.experts._backtest.ledger import Holder, Ledger
-from mixture.experts._backtest.run import named_builders
+from mixture.experts._backtest.roster import named_builders
 
 _NOT_SAVED = np.empty(0, np.uint8)
 

@@ -13,7 +13,7 @@ from mixture._forecaster.timetable import Timetable
 from mixture._mixture import Mixture
 from mixture._state.history import observed_until
 from mixture.experts._backtest.ledger import Ledger
-from mixture.experts._backtest.run import given_columns
+from mixture.experts._backtest.roster import given_columns
 from mixture.experts.builder import Builder
 
 

@@ -5,6 +5,7 @@ from mixture.experts._features.table import Features
 from mixture.experts.ar import AR
 from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder
+from mixture.experts.climatology import Climatology
 from mixture.experts.gam.model import GAM
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth
 from mixture.experts.given import Given
@@ -22,6 +23,7 @@ __all__ = [
     "Bounds",
     "Builder",
     "Categorical",
+    "Climatology",
     "Constant",
     "Cyclic",
     "Features",

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from mixture._base.schedule import Schedule
 from mixture.experts._backtest.foresight import forecasts_of
 from mixture.experts._backtest.layout import lay_out
-from mixture.experts._backtest.run import backtest, named_builders
+from mixture.experts._backtest.roster import named_builders
+from mixture.experts._backtest.run import backtest
 from mixture.experts._features.covariates import Covariates
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.making import FeatureMaker, Source

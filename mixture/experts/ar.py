@@ -16,7 +16,8 @@ from mixture.experts.gam.model import GAM
 
 _MOST_LAGS = 1000
 _GAP_ROUNDS = 4
-_MOST_STEPS = 200_000  # the latest so many settle the coefficients, and Burg's passes over more are slow
+_FEW_GAPS = 0.002  # so small a share, as from clock changes, may stay straight lines
+_MOST_STEPS = 40_000  # the latest so many settle the coefficients, and Burg's passes over more are slow
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class AR(Builder):
         most = self.order or min(grid.season + max(grid.per_day // 4, 4), residuals.count() // 4, _MOST_LAGS)
         # Gaps start as straight lines, and are then filled by the model's own forecasts.
         coefficients = self._burg(residuals.interpolate().to_numpy(), most)
-        if residuals.hasnans:
+        if residuals.isna().mean() > _FEW_GAPS:
             for _ in range(_GAP_ROUNDS):
                 coefficients = self._burg(_forecast_gaps(residuals.to_numpy()[None], coefficients)[0], most)
         return FittedAR(base, mean, coefficients)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
-from mixture.experts._features.encoding import relative_inputs
+from mixture.experts._features.encoding import relative_inputs, thinned
 from mixture.experts._features.table import Features
 from mixture.experts.builder import Builder, widening
 from mixture.experts.gam.default_terms import short_term_terms
@@ -33,7 +33,7 @@ _SETTINGS = {
 }
 _QUANTILE_SETTINGS = {"objective": "quantile", "num_leaves": 8}  # many or deep trees pull the tails in
 _FEATURES_PER_TREE = 14
-_ROWS_PER_DAY, _FEWEST_ROWS = 12, 8000  # neighbouring rows are near copies, so a long history is thinned
+_ROWS_PER_DAY, _FEWEST_ROWS = 12, 8000  # to which a long history is thinned
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,13 @@ class LightGBM(Builder):
             terms += [Linear("sin_year"), Linear("cos_year")]
         level = GAM(terms).fit(features, y)
         baseline = level.predict(features)
-        inputs = relative_inputs(features, baseline)
-        departure = features.trainable(y, inputs) - baseline
-        rows = np.flatnonzero(~np.isnan(departure))  # LightGBM would take a missing label for 0
-        most = max(len(rows) * _ROWS_PER_DAY // features.grid.per_day, _FEWEST_ROWS)
-        rows = np.sort(np.random.default_rng(0).permutation(rows)[:most])
+        departure = features.trainable(y, features.names) - baseline
+        most = max(len(y) * _ROWS_PER_DAY // features.grid.per_day, _FEWEST_ROWS)
+        rows = thinned(departure, most)
+        inputs = relative_inputs(features, baseline, rows)
         scale = departure[rows].std() or 1.0
         # An array, since LightGBM refuses names with brackets or commas.
-        table = np.column_stack([values[rows] for values in inputs.values()])
+        table = np.column_stack(list(inputs.values()))
         categorical = [name for name in features.names if features.levels(name) is not None]
         categories = [place for place, name in enumerate(inputs) if name in categorical]
         trees = self.trees or (150 if self.quantiles is None else 100)

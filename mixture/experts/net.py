@@ -7,20 +7,30 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
-import pandas as pd
 
 from mixture._base.arguments import whole
-from mixture._base.arrays import Floats
-from mixture.experts._features.encoding import Levels, encoded, levels_of, recent_profile, relative_inputs
+from mixture._base.arrays import Floats, Ints
+from mixture.experts._features.encoding import (
+    Levels,
+    encoded,
+    levels_of,
+    recent_profile,
+    relative_inputs,
+    thinned,
+)
 from mixture.experts._features.table import Features
+from mixture.experts._features.warp import Warp
 from mixture.experts.builder import Builder, widening
 
 _BATCH = 200
-_SETTINGS = {"alpha": 0.2, "learning_rate_init": 5e-3, "batch_size": _BATCH, "shuffle": False}
-_ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 15, 100, 1400
+_SETTINGS = {"learning_rate_init": 0.01, "batch_size": _BATCH, "shuffle": False}
+_ROWS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 30, 100, 600
+_DECAY, _AMPLE_DAYS = 0.1, 250  # the penalty on the weights, which grows on a shorter history
+_MOST_ROWS = 18_000
 _ROUNDS, _AVERAGED = 10, 6  # the weights after the last rounds are averaged, which cancels the noise of steps
 _HALF_LIFE = 200  # days. Half of the batches' rows are drawn with this memory, and half evenly.
 _REACH = 6  # of an input, in standard deviations
+_FLAG_SPREAD = 0.4
 _GRAIN = 1024  # training is chaotic, so its data is rounded, and a change of unit then changes nothing
 
 
@@ -32,12 +42,12 @@ class NeuralNet(Builder):
 
     Args:
         layers: how many units each hidden layer has.
-        steps: how many batches it learns from. The default grows with the history, up to 1,400.
+        steps: how many batches it learns from. The default grows with the history, up to 600.
         seed: of its first weights and its batches.
         correct: whether the forecasts are corrected online, from their own errors.
     """
 
-    layers: Sequence[int] = (64, 32)
+    layers: Sequence[int] = (48, 24)
     _: KW_ONLY
     steps: int | None = None
     seed: int = 0
@@ -45,7 +55,7 @@ class NeuralNet(Builder):
 
     def __post_init__(self) -> None:
         if not isinstance(self.layers, Sequence):
-            raise TypeError(f"layers must be a list of sizes, such as [64, 32], not {self.layers!r}.")
+            raise TypeError(f"layers must be a list of sizes, such as [48, 24], not {self.layers!r}.")
         for units in self.layers:
             whole(units, "each of layers", 1, 4096)
         if self.steps is not None:
@@ -72,19 +82,20 @@ class NeuralNet(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
-        levels = levels_of(features, features.names)
-        table, baseline = _inputs(features, levels)
-        departure = features.trainable(y, features.names) - baseline
-        rows = np.flatnonzero(~np.isnan(departure))
+        warp, levels = Warp.of(y), levels_of(features, features.names)
+        features, y = features.on_scale(warp.forward), warp.forward(y)
+        departure = features.trainable(y, features.names) - recent_profile(features)
+        rows = thinned(departure, _MOST_ROWS)
         if len(rows) < 2 or not (scale := departure[rows].std()) > 1e-12 * np.nanmax(np.abs(y)):
-            return FittedNeuralNet(levels, np.zeros(0), np.zeros(0), 0.0, [], [])
-        centres, spreads = _standards(table[rows])
-        inputs = _standardised(table[rows], centres, spreads)
+            return FittedNeuralNet(warp, levels, np.zeros(0), np.zeros(0), 0.0, [], [])
+        table = _inputs(features, levels, rows)
+        centres, spreads = _standards(table)
+        inputs = _standardised(table, centres, spreads)
         whitening = _whitening(inputs)
         age = (features.slots[-1] - features.slots[rows]) / features.grid.per_day
         weights, biases = self._trained(inputs @ whitening, departure[rows] / scale, age)
         weights[0] = whitening @ weights[0]
-        return FittedNeuralNet(levels, centres, spreads, scale, weights, biases)
+        return FittedNeuralNet(warp, levels, centres, spreads, scale, weights, biases)
 
     def _trained(self, inputs: Floats, y: Floats, age: Floats) -> tuple[list[Floats], list[Floats]]:
         from sklearn.neural_network import MLPRegressor
@@ -95,7 +106,8 @@ class NeuralNet(Builder):
         chances = (recency / recency.sum() + 1 / len(y)) / 2
         per_round = math.ceil(steps / _ROUNDS) * _BATCH
         draws = np.random.default_rng(self.seed).choice(len(y), (_ROUNDS, per_round), p=chances)
-        net = MLPRegressor(hidden_layer_sizes=self.layers, random_state=self.seed, **_SETTINGS)
+        decay = _DECAY * max(_AMPLE_DAYS / (np.ptp(age) + 1), 1)
+        net = MLPRegressor(hidden_layer_sizes=self.layers, alpha=decay, random_state=self.seed, **_SETTINGS)
         kept: list[list[Floats]] = []
         for rows in draws:
             net.partial_fit(table[rows], labels[rows])
@@ -110,6 +122,7 @@ class NeuralNet(Builder):
 class FittedNeuralNet:
     """A fitted `NeuralNet`: the `weights` and `biases` of its layers. It has none if nothing was to learn."""
 
+    _warp: Warp
     _levels: Levels
     _centres: Floats
     _spreads: Floats
@@ -123,34 +136,37 @@ class FittedNeuralNet:
         Args:
             features: the rows to forecast.
         """
-        table, baseline = _inputs(features, self._levels)
+        features = features.on_scale(self._warp.forward)
+        baseline = recent_profile(features)
         if not self.weights:
-            return baseline
-        units = _standardised(table, self._centres, self._spreads)
+            return self._warp.back(baseline)
+        units = _standardised(_inputs(features, self._levels, slice(None)), self._centres, self._spreads)
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             units = np.maximum(units @ weights + biases, 0)
-        return baseline + self._scale * (units @ self.weights[-1] + self.biases[-1])[:, 0]
+        departure = (units @ self.weights[-1] + self.biases[-1])[:, 0]
+        return self._warp.back(baseline + self._scale * departure)
 
     def __repr__(self) -> str:
         return f"<NeuralNet with layers of {[len(each) for each in self.biases[:-1]]} units>"
 
 
-def _inputs(features: Features, levels: Levels) -> tuple[Floats, Floats]:
-    """The net's inputs, and the baseline from which it forecasts the departure."""
-    baseline = recent_profile(features)
-    columns = encoded(relative_inputs(features, baseline), levels)
+def _inputs(features: Features, levels: Levels, rows: Ints | slice) -> Floats:
+    columns = encoded(relative_inputs(features, recent_profile(features), rows), levels)
     # The latest change tells most about the nearest rows, and a net is slow to learn such a product.
-    nearness = np.exp(-4 * features.numbers("horizon") / features.grid.per_day)
-    near = [values * nearness for name, values in columns.items() if name.startswith("change_")]
-    return np.column_stack([*columns.values(), *near]), baseline
+    nearness = np.exp(-4 * features.numbers("horizon", rows) / features.grid.per_day)
+    changes = [columns[name] * nearness for name in features.roles.lags if name.startswith("change")]
+    return np.array([*columns.values(), *changes]).T
 
 
 def _standards(table: Floats) -> tuple[Floats, Floats]:
-    """Each column's centre and spread. A rare flag's spread is raised, lest one day settle its effect."""
-    frame = pd.DataFrame(table)
-    spreads = np.maximum(frame.std(), (frame.max() - frame.min()) / 2.5 * frame.isin([0, 1]).all())
-    varied = spreads > 1e-9 * frame.abs().max()
-    return frame.mean().to_numpy(), spreads.where(varied, np.inf).to_numpy()
+    """Each column's centre and spread. A flag's is fixed, lest one rare day settle its effect."""
+    centres, spreads = np.zeros(table.shape[1]), np.full(table.shape[1], np.inf)
+    for place, column in enumerate(table.T):
+        values = column[~np.isnan(column)]
+        if len(values) and values.std() > 1e-9 * np.abs(values).max():
+            is_flag = ((values == 0) | (values == 1)).all()
+            centres[place], spreads[place] = values.mean(), _FLAG_SPREAD if is_flag else values.std()
+    return centres, spreads
 
 
 def _standardised(table: Floats, centres: Floats, spreads: Floats) -> Floats:

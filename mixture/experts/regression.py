@@ -11,15 +11,23 @@ from mixture._base.arguments import positive
 from mixture._base.arrays import Floats
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import cycle_slots, usual
-from mixture.experts._features.relearning import Sample, daily_cuts, huber_weights, part_of_day, ridge
+from mixture.experts._features.relearning import (
+    Sample,
+    daily_cuts,
+    huber_weights,
+    lead_weights,
+    part_of_day,
+    ridge,
+)
 from mixture.experts._features.table import Features
+from mixture.experts._features.warp import Warp
 from mixture.experts.builder import Builder, widening
 from mixture.experts.gam.default_terms import few_terms, models_per_day
 from mixture.experts.gam.model import Part
 
-_PROFILE_HALF_LIFE = 6  # weeks, or years where rows are further apart than a day
+_PROFILE_HALF_LIFE = 12  # weeks, or years where rows are further apart than a day
 _LONG_HALF_LIFE = 365  # days
-_LONG_PENALTY, _SHORT_PENALTY = 1.0, 3.0  # days that speak for no effect, and for no change of it
+_LONG_PENALTY, _SHORT_PENALTY = 0.3, 3.0  # days that speak for no effect, and for no change of it
 _MEMORY = 4  # half-lives, beyond which the daily regression does not look
 _OUTLYING = 1.5  # mean absolute errors
 
@@ -59,6 +67,12 @@ class Regression(Builder):
             features: the training rows.
             y: their target, NaN where it is missing.
         """
+        recent = features.slots > features.slots.max() - 2 * _LONG_HALF_LIFE * features.grid.per_day
+        if np.isfinite(y[recent]).sum() >= features.grid.ample_rows:
+            first = int(recent.argmax())
+            features, y = features.between(features.span.start + first, features.span.stop), y[first:]
+        warp = Warp.of(y)
+        features, y = features.on_scale(warp.forward), warp.forward(y)
         grid, slots, terms = features.grid, features.slots, few_terms(features)
         rows = np.flatnonzero(~np.isnan(y))
         parts = [part for term in terms if (part := Part.learn(term, features, rows)) is not None]
@@ -73,13 +87,14 @@ class Regression(Builder):
             errors = departure - (inputs * slopes[sample.part_of(slots)]).sum(axis=1)
             weights = _weights(errors, features, self.half_life)
         since = max(end - round(_MEMORY * self.half_life * grid.per_day), int(slots.min()))
-        return FittedRegression(parts, scales, slopes, since, self.half_life)
+        return FittedRegression(warp, parts, scales, slopes, since, self.half_life)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class FittedRegression:
     """A fitted `Regression`. It goes on learning from the rows that each issue knows."""
 
+    _warp: Warp
     _parts: list[Part]
     _scales: Floats
     _slopes: Floats  # for each time of day
@@ -92,7 +107,7 @@ class FittedRegression:
         Args:
             features: the rows to forecast.
         """
-        rows = features.since(self._since)
+        rows = features.since(self._since).on_scale(self._warp.forward)
         grid, slots, y = rows.grid, rows.slots, rows.known_target()
         inputs, profile = _departures(self._parts, rows, y)
         inputs, models = inputs / self._scales, len(self._slopes)
@@ -101,7 +116,7 @@ class FittedRegression:
         sample = Sample.of(inputs, errors, _weights(errors, rows, self.half_life), slots, grid, models)
         cuts, new = daily_cuts(rows.origins, grid), slice(len(rows) - len(features), None)
         changes = sample.relearned(inputs[new], slots[new], cuts[new], self.half_life, _SHORT_PENALTY)
-        return steady[new] + changes
+        return self._warp.back(steady[new] + changes)
 
     def __repr__(self) -> str:
         return f"<Regression on {len(self._scales)} columns, with a half-life of {self.half_life:g}>"
@@ -109,7 +124,7 @@ class FittedRegression:
 
 def _departures(parts: list[Part], features: Features, y: Floats) -> tuple[Floats, Floats]:
     """The terms' columns less their profiles, with a constant, and the target's own profile."""
-    table = np.column_stack([*(part.columns(features, slice(None)) for part in parts), y])
+    table = np.vstack([*(part.columns(features, slice(None)).T for part in parts), y]).T.copy()
     # The inputs' profiles must come from the same rows as the target's.
     profiles = _profiles(np.where(np.isnan(y)[:, None], np.nan, table), features)
     inputs = np.nan_to_num(table - profiles)
@@ -120,7 +135,7 @@ def _departures(parts: list[Part], features: Features, y: Floats) -> tuple[Float
 def _profiles(table: Floats, features: Features) -> Floats:
     """Each column's recent mean at the row's point of the week, or of the day until that has been seen."""
     grid, first = features.grid, features.slots.min()
-    values = grid.on_slots(table, features.span)[first : features.slots.max() + 1]
+    values = grid.on_own_slots(table, features.span)
     profiles, lacking = np.full(table.shape, np.nan), np.arange(len(table))
     for span in (grid.season, grid.per_day):
         sources = cycle_slots(features.slots[lacking], features.origins[lacking], span) - first
@@ -139,8 +154,9 @@ def _scales(inputs: Floats) -> Floats:
 def _weights(errors: Floats, features: Features, half_life: float) -> Floats:
     """Huber's weights, against the usual error at each time of day."""
     grid, first = features.grid, features.slots.min()
-    sizes = usual(grid.on_slots(np.abs(errors), features.span)[first:], grid.per_day, half_life)
-    return huber_weights(errors, _OUTLYING * sizes[features.slots - first])
+    sizes = usual(grid.on_own_slots(np.abs(errors), features.span), grid.per_day, half_life)
+    robust = huber_weights(errors, _OUTLYING * sizes[features.slots - first])
+    return robust * lead_weights(features.slots, features.origins, grid)
 
 
 def _models(grid: TimeGrid) -> int:

@@ -19,7 +19,7 @@ from mixture._forecaster.fleet.state import FleetState
 from mixture._forecaster.rows import rows_like, with_rows, with_vintages
 from mixture._forecaster.state import State
 from mixture.experts._backtest.inputs import read_vintages
-from mixture.experts._backtest.run import given_columns
+from mixture.experts._backtest.roster import given_columns
 from mixture.experts._features.grid import TimeGrid
 
 

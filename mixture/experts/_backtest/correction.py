@@ -12,12 +12,13 @@ import pandas as pd
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import cycle_slots, usual, values_at
-from mixture.experts._features.relearning import Sample, daily_cuts, huber_weights
+from mixture.experts._features.relearning import Sample, daily_cuts, huber_weights, lead_weights
 
 # In days, or in rows where these are further apart.
 _HALF_LIFE, _SIZE_HALF_LIFE = 60, 30
 _PENALTY = 10  # days that speak for no correction
 _REACH = 6  # of an input, in usual errors
+_MOST_SHARE = 1.5
 _FADING = 5  # how fast the last error's own share fades, per day ahead
 
 
@@ -53,32 +54,39 @@ def _expected_error(forecast: Floats, series: Delayed) -> Floats:
     size[~(size > 1e-12 * np.abs(forecast))] = np.nan  # a builder that makes no error needs no correction
 
     weekend = grid.on_slots(series.weekend, series.span)[offset:]
-    inputs = [each / size for each in _past_errors(past, weekend, slots - offset, origins, grid)]
-    inputs += [_relative(each, grid) for each in _gaps(forecast, series.lags)]
+    same_time = cycle_slots(slots - offset, origins, grid.per_day)
+    inputs = [each / size for each in _at_that_time(past, weekend, series.weekend, same_time, grid)]
+    general = [each / size for each in _latest(past, slots - offset, origins, grid)]
+    general += [_relative(each, grid) for each in _gaps(forecast, series.lags)]
+    # What other hours tell counts in proportion to this hour's own errors, so a solar night stays as it is.
+    own_size = np.sqrt(values_at(usual(past**2, grid.per_day, _SIZE_HALF_LIFE), same_time))
+    inputs += [each * np.fmin(own_size / size, _MOST_SHARE) for each in general]
     table = np.nan_to_num(np.column_stack(inputs)).clip(-_REACH, _REACH)
-    sample = Sample.of(table, errors / size, huber_weights(errors, size), slots, grid, 1)
+    weights = huber_weights(errors, size) * lead_weights(slots, series.origins, grid)
+    sample = Sample.of(table, errors / size, weights, slots, grid, 1)
     cuts, expected = daily_cuts(series.origins, grid), np.zeros(len(forecast))
     expected[wanted] = sample.relearned(table[wanted], slots[wanted], cuts[wanted], _HALF_LIFE, _PENALTY)
     return np.nan_to_num(expected * size)
 
 
-def _past_errors(errors: Floats, weekend: Floats, slots: Ints, origins: Ints, grid: TimeGrid) -> list[Floats]:
-    """The last error, the last day's mean, and means at the row's time of day with several memories."""
-    day, last = grid.per_day, origins - 1
-    same_time = cycle_slots(slots, origins, day)
-    latest = values_at(errors, last)
-    mean = pd.Series(errors).rolling(max(day, 4), min_periods=1).mean()
-    on_weekdays, on_weekends = (
-        values_at(usual(np.where(weekend == kind, errors, np.nan), day, 7), same_time) for kind in (0, 1)
-    )
-    return [
-        latest,
-        2 * latest * np.exp(-_FADING * (slots - origins) / day),
-        values_at(mean, last),
-        values_at(usual(errors, day, 3), same_time),
-        values_at(usual(errors, day, 14), same_time),
-        np.where(weekend[slots] == 1, on_weekends, on_weekdays),
-    ]
+def _latest(errors: Floats, slots: Ints, origins: Ints, grid: TimeGrid) -> list[Floats]:
+    """The last error, as it is and fading with the lead, and the last day's mean."""
+    last = values_at(errors, origins - 1)
+    fading = 2 * last * np.exp(-_FADING * (slots - origins) / grid.per_day)
+    mean = pd.Series(errors).rolling(max(grid.per_day, 4), min_periods=1).mean()
+    return [last, fading, values_at(mean, origins - 1)]
+
+
+def _at_that_time(
+    errors: Floats, weekends: Floats, on_weekend: Floats, same_time: Ints, grid: TimeGrid
+) -> list[Floats]:
+    """Mean errors at the row's time of day: over days, over weeks, and on its own kind of day."""
+
+    def mean(values: Floats, half_life: float) -> Floats:
+        return values_at(usual(values, grid.per_day, half_life), same_time)
+
+    working, resting = (mean(np.where(weekends == kind, errors, np.nan), 7) for kind in (0, 1))
+    return [mean(errors, 3), mean(errors, 14), np.where(on_weekend == 1, resting, working)]
 
 
 def _gaps(forecast: Floats, lags: dict[str, Floats]) -> list[Floats]:

@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
+from mixture.experts._backtest.roster import OWN_BUILDERS
 from mixture.experts._features.table import Features, LookAheadError
 from mixture.experts.ar import AR
-from mixture.experts.baselines import Bounds, Constant, SeasonalNaive
 from mixture.experts.builder import Builder, Fit
-from mixture.experts.gam.model import GAM
-from mixture.experts.given import Given
-from mixture.experts.least_squares import LeastSquares
-from mixture.experts.lightgbm import LightGBM
-from mixture.experts.net import NeuralNet
-from mixture.experts.pretrained import Pretrained
-from mixture.experts.regression import Regression
 
-_OURS = GAM, LeastSquares, LightGBM, NeuralNet, Regression, SeasonalNaive, Constant, Bounds, Given, Pretrained
 _EARLY_CUTS = 7  # a week of daily issues, so that a fit that peeks on some days only is caught too
 _ROUNDING = 1e-5  # of the largest forecast. In single precision, a sum may depend on the batch's size.
 
@@ -28,7 +20,7 @@ def is_trusted(builder: Builder | None) -> bool:
     """Whether all of a builder's code is ours, which the tests hold to `check_builder`."""
     if type(builder) is AR:
         return builder.base is None or is_trusted(builder.base)
-    return type(builder) in _OURS
+    return type(builder) in OWN_BUILDERS
 
 
 def forecasts_of(fit: Fit, features: Features) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -26,20 +26,12 @@ from mixture.experts._backtest.job import BuildJob
 from mixture.experts._backtest.layout import lay_out
 from mixture.experts._backtest.leaks import refuse_leaks
 from mixture.experts._backtest.ledger import Ledger
+from mixture.experts._backtest.roster import given_columns, named_builders, require_distinct
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import FINDINGS, Covariates
 from mixture.experts._features.fences import clipped
 from mixture.experts._features.grid import TimeGrid, change_of_step
 from mixture.experts._features.holidays import PUBLIC, with_holidays, with_public_flag
-from mixture.experts.ar import AR
-from mixture.experts.baselines import SeasonalNaive
-from mixture.experts.builder import Builder
-from mixture.experts.gam.model import GAM
-from mixture.experts.least_squares import LeastSquares
-from mixture.experts.lightgbm import LightGBM
-from mixture.experts.net import NeuralNet
-from mixture.experts.regression import Regression
-from mixture.experts.wrapped import Regressor
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -114,7 +106,7 @@ def build(
         holidays: a country such as 'FR', a region such as 'AU-VIC', or dates. They become one more flag.
             It, and any flag of your own that marks holidays, gets features for the days around.
         builders: a list, or a dict by name, of builders or regressors. The default is GAM, AR, LightGBM,
-            Regression and NeuralNet.
+            Regression and NeuralNet, with Climatology where the schedule reaches beyond eight days.
             "quick" is a set that is cheap enough for thousands of series.
         refit: a number of rows, a pandas frequency such as '7D' or 'MS', or None to fit once. 'auto' refits
             every quarter, and sooner while the history is under a year.
@@ -138,7 +130,7 @@ def build(
         "schedule": schedule,
         "past_only": past_only,
         "holidays": holidays,
-        "builders": named_builders(builders),
+        "builders": named_builders(builders, schedule),
         "refit": refit,
         "window": window,
         "screen": screen,
@@ -222,7 +214,8 @@ def resume(
     What concerns the history as a whole is checked and warned of on the first run alone.
     """
     afresh = ledger.after is None
-    schedule, named, limits = schedule_for(None, schedule), named_builders(builders), read_limits(limits)
+    schedule, limits = schedule_for(None, schedule), read_limits(limits)
+    named = named_builders(builders, schedule)
     readings, frame = read_data(data, target)
     index, grid = frame.index, TimeGrid.from_index(frame.index)
     vintages = read_vintages(vintages, index, target)
@@ -271,47 +264,6 @@ def resume(
     return Backtest(forecasts, fits, flags, cutoffs_of(index, grid, issues, layout), features)
 
 
-def named_builders(builders: Any) -> dict[Hashable, Builder]:
-    if builders is None:
-        builders = [GAM, AR, LightGBM, Regression, NeuralNet]
-    if isinstance(builders, str):
-        if builders != "quick":
-            raise ValueError(
-                f'builders must be "quick", or builders such as experts.GAM(), not {builders!r}.'
-            )
-        builders = {"linear": LeastSquares(), "day_before": SeasonalNaive(period="day")}
-    if isinstance(builders, Mapping):
-        named = {name: _as_builder(each) for name, each in builders.items()}
-    else:
-        several = isinstance(builders, Iterable) and not isinstance(builders, str)
-        listed = [_as_builder(each) for each in (builders if several else [builders])]
-        _require_distinct([each.name for each in listed])
-        named = {each.name: each for each in listed}
-    if not named:
-        raise ValueError("builders is empty. Give at least one, such as experts.GAM().")
-    return named
-
-
-def given_columns(named: dict[Hashable, Builder]) -> list[Hashable]:
-    """The columns that hold forecasts of the target."""
-    return [column for builder in named.values() for column in builder.given_columns]
-
-
-def _as_builder(given: Any) -> Builder:
-    if isinstance(given, type) and issubclass(given, Builder):
-        return given()
-    return given if isinstance(given, Builder) else Regressor(given)
-
-
-def _require_distinct(names: list[Any]) -> None:
-    for name in names:
-        if names.count(name) > 1:
-            raise ValueError(
-                f"Two experts would be named {name!r}. Name the builders in a dict, as in "
-                "builders={'short': AR(2), 'long': AR(48)}."
-            )
-
-
 def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.DataFrame:
     """The builders' tables as one frame. If any gives quantiles, the columns are (expert, level) pairs."""
     levels = sorted({label for table in tables.values() for label in table if isinstance(label, float)})
@@ -330,6 +282,6 @@ def _side_by_side(tables: dict[Hashable, pd.DataFrame], index: pd.Index) -> pd.D
             # A point forecast stands at every level, as the bounds do in a mixture of quantiles.
             labels: list[Any] = [(expert, level) for level in levels] if levels else [expert]
             columns += [(each, column) for each in labels]
-    _require_distinct([label for label, _ in columns])
+    require_distinct([label for label, _ in columns])
     frame = pd.DataFrame({label: column.to_numpy() for label, column in columns}, index)
     return frame.rename_axis(columns=["expert", "level"]) if levels else frame

@@ -11,6 +11,19 @@ from mixture.experts._features.grid import YEAR, TimeGrid
 YEAR_END = 24  # days from 17 December, when load changes faster than a yearly curve can
 
 
+def summer_time(times: pd.Index, grid: TimeGrid) -> dict[str, Floats]:
+    """A flag for summer time, where the zone has any: the evening's darkness then jumps by an hour."""
+    zone = getattr(times, "tz", None)
+    if zone is None or grid.per_day == 1:
+        return {}
+    # Not from the rows themselves, since the features must not depend on how far those reach.
+    months = pd.date_range(times[0], periods=13, freq="30D")
+    offsets = clock.wall_clock(months) - clock.instants(months)
+    if offsets.min() == offsets.max():
+        return {}
+    return {"summer_time": (grid.clock - clock.instants(times) > offsets.min()).astype(float)}
+
+
 def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
     """The calendar's features by name. `history`, the target on the leading rows, shows the weekend."""
     # These go by the date, so each is worked out once for all its rows.

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.table import Features
 
 _HARMONICS = 3
@@ -47,18 +47,28 @@ def encoded(columns: Mapping[str, Floats], levels: Levels) -> dict[str, Floats]:
 def recent_profile(features: Features) -> Floats:
     """The last days' mean at each row's time of day, or else the last known value."""
     last = features.numbers("last")
-    profile = features.numbers("usual_day") if "usual_day" in features.names else last
+    profile = features.numbers("usual_day") if "usual_day" in features.roles.lags else last
     return np.where(np.isnan(profile), last, profile)
 
 
-def relative_inputs(features: Features, baseline: Floats) -> dict[str, Floats]:
+def thinned(departure: Floats, most: int) -> Ints:
+    """A random choice of the rows that have a value. Neighbours are near copies, so little is lost."""
+    rows = np.flatnonzero(~np.isnan(departure))
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
+def relative_inputs(
+    features: Features, baseline: Floats, rows: Ints | slice = slice(None)
+) -> dict[str, Floats]:
     """The features but for the trend, with lags less a baseline, and past weather less the present.
 
     They then stay within the range of the training rows, even when the target's level does not.
     """
     roles = features.roles
-    columns = {name: features.numbers(name) for name in features.names if name != "trend"}
-    differences = {name: columns[name] - baseline for name in roles.lags if not name.startswith("change")}
+    columns = {name: features.numbers(name, rows) for name in features.names if name != "trend"}
+    differences = {
+        name: columns[name] - baseline[rows] for name in roles.lags if not name.startswith("change")
+    }
     for lagged, source in roles.lagged.items():
         if source in (*roles.weather, *roles.measurements):
             differences[lagged] = columns[lagged] - columns[source]

@@ -105,9 +105,16 @@ class TimeGrid:
 
     def on_slots(self, values: Floats, rows: slice = slice(None)) -> Floats:
         """Values of `rows` on their slots, and NaN elsewhere. A slot keeps its first visit."""
-        slots = self.slots[rows]
-        advancing = self._first_visits[rows]
-        spread = np.full((self.size, *values.shape[1:]), np.nan)
+        own, spread = self.on_own_slots(values, rows), np.full(self.size, np.nan)
+        first = self.slots[rows].min(initial=self.size)
+        spread[first : first + len(own)] = own
+        return spread
+
+    def on_own_slots(self, values: Floats, rows: slice) -> Floats:
+        """The same, from the first of their slots to the last. `values` may have several columns."""
+        slots, advancing = self.slots[rows], self._first_visits[rows]
+        slots = slots - slots.min(initial=self.size)
+        spread = np.full((slots.max(initial=-1) + 1, *values.shape[1:]), np.nan)
         spread[slots[advancing]] = values[advancing]
         return spread
 

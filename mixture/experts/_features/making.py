@@ -11,7 +11,7 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.covariates import Column, Covariates, distinct_name, explained_change, is_flag
-from mixture.experts._features.dates import calendar
+from mixture.experts._features.dates import calendar, summer_time
 from mixture.experts._features.filling import Filled, fill_measurement
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.holidays import BRIDGE_DAY, around_holidays
@@ -54,7 +54,7 @@ class FeatureMaker:
         target = grid.on_slots(source.target)
         self.lags, self._dates = TargetLags.of(target, grid), calendar(grid, source.target[:history])
         around = around_holidays(covariates, grid)
-        self._dates |= around
+        self._dates |= summer_time(source.times, grid) | around
         self.nearest_lags = self.lags.at(source.origins(issues.latest), grid)
         taken = {*self._dates, "horizon", *self.nearest_lags}
         self._names: dict[str, Hashable] = {}
@@ -180,14 +180,13 @@ class FeatureMaker:
     def _add_lagged(self, columns: dict[str, Any], origins: Ints) -> dict[str, str]:
         """Add covariates at the times of the lags, and give the covariate behind each."""
         grid, lagged = self.source.grid, {}
-        # One fit may serve several leads, at which the same lag falls on different days of the week.
-        days = ["weekend"] if self.source.issues.has_horizon and "weekend" in self._dates else []
+        days: list[str] = [name for name in ("weekend", "summer_time") if name in self._dates]
         days += [name for name in self._holidays if name == BRIDGE_DAY]
         for name, (lag, slots) in product(
             [*self._flags, *days, *self._as_lags], lag_slots(grid, origins).items()
         ):
             label = f"{name} at {lag}"
-            if label in columns or label == "weekend at last_week":
+            if label in columns or label in ("weekend at last_week", "summer_time at last"):
                 continue
             lagged[label] = name
             if name in self._as_lags:

@@ -85,3 +85,8 @@ def huber_weights(errors: Floats, size: Floats) -> Floats:
     """Weights under which an error beyond `size` pulls no harder than one of that size."""
     large = np.abs(errors) > size
     return np.divide(size, np.abs(errors), out=np.ones(len(errors)), where=large)
+
+
+def lead_weights(slots: Ints, origins: Ints, grid: TimeGrid) -> Floats:
+    """Less than 1 beyond two days ahead, where the errors of many days come from one surprise."""
+    return 2 / np.maximum((slots - origins) / grid.per_day, 2)

@@ -7,7 +7,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import values_at
 
-_HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "3D": 3}  # days
+_HALF_LIVES = {"3h": 1 / 8, "12h": 1 / 2, "1h": 1 / 24, "3D": 3}  # in days, the most telling first
 
 
 def smoothed(name: str, values: Floats, grid: TimeGrid) -> dict[str, Floats]:

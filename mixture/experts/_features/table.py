@@ -107,6 +107,19 @@ class Features:
         first = int(np.searchsorted(np.maximum.accumulate(self.grid.slots), slot))
         return self.between(min(first, self.span.start), self.span.stop)
 
+    def on_scale(self, change: Callable[[Floats], Floats]) -> Features:
+        """The same rows, with the target and its lags on another scale.
+
+        Args:
+            change: an increasing function, such as a logarithm.
+        """
+        last, lags = self._columns["last"], {}
+        for name in self.roles.lags:
+            values = self._columns[name]
+            lags[name] = change(last) - change(last - values) if name.startswith("change") else change(values)
+        target, observed = change(self._target), change(self._observed)
+        return replace(self, _columns=self._columns | lags, _target=target, _observed=observed)
+
     def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
         """One feature as floats; categories give their codes.
 

@@ -36,7 +36,8 @@ def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: boo
             Cyclic("time_of_year", 1, 8, by="weekend"),
             Cyclic("year_end", YEAR_END, 6, by="weekend"),
         ]
-        terms += [Smooth(name, 4, by=by) for name in roles.weather[:1] for by in ("sin_year", "cos_year")]
+        terms += [Smooth(name, 4, by=by) for name in roles.weather[:3] for by in ("sin_year", "cos_year")]
+        terms += [Categorical(name, by="cos_year") for name in ("weekday", *roles.holidays[:1])]
     if "weekend" in names:
         terms += [Smooth(name, 4, by="weekend") for name in roles.weather[:3]]
     if "time_of_day" in names and not by_time_of_day:
@@ -52,6 +53,8 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
     roles = features.roles
     terms: list[Term] = [Smooth(name, pieces) for name in roles.weather]
     terms += [_flag(name, features) for name in roles.flags]
+    if "summer_time" in features.names:
+        terms.append(Categorical("summer_time"))
     if "weekday" in features.names:
         # A holiday changes little on a weekend, and still shows on the day after.
         terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
@@ -73,6 +76,8 @@ def few_terms(features: Features) -> list[Term]:
     terms += [Smooth(name, 2) for name in roles.weather[:3]]
     terms += [Linear(name, reach=2) for name in roles.measurements if name not in roles.weather]
     terms += [_flag(name, features) for name in (*roles.flags, *roles.holidays[1:])]
+    if "summer_time" in features.names:
+        terms.append(Categorical("summer_time"))
     if "weekend" in features.names:
         terms += [Linear("weekend"), *(_flag(name, features, "weekend") for name in roles.flags)]
     lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[::2]]
@@ -82,7 +87,7 @@ def few_terms(features: Features) -> list[Term]:
 def _lagged(name: str, features: Features, pieces: int) -> Term:
     """The term for a covariate at the time of a lag."""
     roles = features.roles
-    if roles.lagged[name] in (*roles.flags, *roles.holidays, "weekend"):
+    if roles.lagged[name] in (*roles.flags, *roles.holidays, "weekend", "summer_time"):
         return _flag(name, features)
     return Smooth(name, pieces) if roles.lagged[name] in roles.weather else Linear(name, reach=2)
 

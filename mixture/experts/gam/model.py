@@ -20,9 +20,9 @@ from mixture.experts.gam.terms import Basis, Categorical, Cyclic, Term
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TUNING_MODELS = 8  # the smoothness is chosen on about this many, spread over the day
+_TUNING_MODELS = 4  # the smoothness is chosen on about this many, spread over the day
 _FEWEST_ROWS = 5  # a time of day with fewer borrows its neighbour's model
-_BATCH = 40_000  # rows whose columns are held at once
+_BATCH = 20_000  # rows whose columns are held at once
 _WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
 
 
@@ -126,9 +126,8 @@ class Part(NamedTuple):
     def at(self, values: Floats) -> Floats:
         typical = self.basis.typical
         plain = np.isnan(values) | (values == typical)
-        columns = self.term.at(self.basis, np.where(plain, typical, values)) - self.term.at(
-            self.basis, np.array([typical])
-        )
+        columns = self.term.at(self.basis, np.append(np.where(plain, typical, values), typical))
+        columns = columns[:-1] - columns[-1]
         columns[plain] = 0  # exactly, since the penalties have no unit and would let rounding be fitted
         return columns
 
@@ -221,11 +220,11 @@ def _moments(parts: list[Part], features: Features, y: Floats, groups: list[Ints
     for start in range(0, len(groups), together):
         batch = groups[start : start + together]
         rows = np.concatenate(batch)
-        table = np.column_stack([*(part.columns(features, rows) for part in parts), y[rows]])
-        for piece in np.split(table, np.cumsum([len(group) for group in batch])[:-1]):
-            means.append(piece.mean(axis=0))
-            piece -= means[-1]
-            moments.append(piece.T @ piece)
+        table = np.vstack([*(part.columns(features, rows).T for part in parts), y[rows]])
+        for piece in np.split(table, np.cumsum([len(group) for group in batch])[:-1], axis=1):
+            means.append(piece.mean(axis=1))
+            piece -= means[-1][:, None]
+            moments.append(piece @ piece.T)
     return np.array(means), np.array(moments)
 
 

@@ -125,7 +125,7 @@ class Categorical(Term):
         return Basis((usual, others), tuple(blocks), usual, np.sort(levels[np.isfinite(levels)]))
 
     def _at(self, values: Floats, usual: float, others: Floats) -> Floats:
-        return np.column_stack([values != usual, values[:, None] == others]).astype(float)
+        return np.vstack([values != usual, others[:, None] == values]).astype(float).T
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class Smooth(Term):
     def _at(self, values: Floats, low: float, high: float, mix: Floats) -> Floats:
         position = np.clip((values - low) / (high - low), -_REACH, 1 + _REACH) * self.pieces
         inside = np.clip(position, 0, self.pieces)
-        basis = _splines(inside, self.pieces) @ mix
+        basis = _splines(inside, self.pieces, mix)
         beyond = np.flatnonzero(position != inside)
         excess = (position - inside)[beyond, None]
         basis[beyond] += excess * np.where(excess < 0, mix[2] - mix[0], mix[-1] - mix[-3]) / 2
@@ -185,7 +185,7 @@ class Cyclic(Term):
         return Basis((mix,), (self.pieces - 1,), np.median(values), np.linspace(0, self.period, 100))
 
     def _at(self, values: Floats, mix: Floats) -> Floats:
-        return _splines(values / self.period % 1 * self.pieces, self.pieces) @ mix
+        return _splines(values / self.period % 1 * self.pieces, self.pieces, mix)
 
 
 def _range(values: Floats) -> tuple[float, float]:
@@ -195,18 +195,20 @@ def _range(values: Floats) -> tuple[float, float]:
     return usual.min(), usual.max()
 
 
-def _splines(position: Floats, pieces: int) -> Floats:
-    """Cubic B-splines with knots at the integers, for positions from 0 to `pieces`."""
+def _splines(position: Floats, pieces: int, mix: Floats) -> Floats:
+    """Mixes of the cubic B-splines with knots at the integers, for positions from 0 to `pieces`.
+
+    Each column is contiguous, since numpy is several times slower on many short rows.
+    """
     piece = np.minimum(position.astype(int), pieces - 1)
-    ahead = position - piece
-    behind = 1 - ahead
-    basis = np.zeros((len(position), pieces + 3))
-    cells, first = basis.ravel(), np.arange(len(position)) * (pieces + 3) + piece
-    for outer, inner, share in ((0, 2, behind), (3, 1, ahead)):
-        cube = share * share * share
-        cells[first + outer] = cube / 6
-        cells[first + inner] = cube / 2 - share * share + 2 / 3
-    return basis
+    ahead, rows = position - piece, len(position)
+    basis = np.zeros((pieces + 3, rows))
+    cells, first = basis.ravel(), piece * rows + np.arange(rows)
+    for outer, inner, share in ((0, 2, 1 - ahead), (3, 1, ahead)):
+        square = share * share
+        cells[first + outer * rows] = square * share / 6
+        cells[first + inner * rows] = square * (share / 2 - 1) + 2 / 3
+    return (mix.T @ basis).T
 
 
 def _whiten(differences: Floats, free: int) -> Floats:
