@@ -12,6 +12,7 @@ SECTIONS = (
     "periods",
     "holidays",
     "builders",
+    "whole_job",
     "records",
     "pretrained",
     "leads",

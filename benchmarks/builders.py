@@ -3,12 +3,15 @@
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 
-from benchmarks.measure import cpu_seconds, heading, line, verdict
+from benchmarks.measure import cpu_run, cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
-from mixture.experts import GAM, Categorical, Cyclic, Linear, SeasonalNaive, Smooth
-from support.data import SHARED, read, synthetic
+from mixture.experts import GAM, Categorical, Cyclic, Linear, Smooth
+from support.data import SHARED, synthetic
+from support.loads import LOADS
 
 DAY_AHEAD = Schedule.day_ahead()
 COLUMNS = "job", "measured", "target"
@@ -43,40 +46,25 @@ def rmse(forecasts, y):
     return (forecasts.sub(y, axis=0) ** 2).mean() ** 0.5
 
 
-def mixed(y, forecasts, model="MLpol"):
-    return Mixture(y, forecasts, model).loss ** 0.5
+def real_loads():
+    """The default experts on six loads, each with its country's holidays."""
+    names = "gam", "ar", "lightgbm", "regression", "neural_net"
+    columns = *names, "plain average", "auto", "auto over the average", "CPU time"
+    heading("Day ahead: MAE, in the load's own unit", "load", *columns)
+    ratios = []
+    for name, read_load in LOADS.items():
+        data, start, country = read_load()
+        forecasts, taken = cpu_run(partial(build, data, start, holidays=country, threads=1))
+        mix = Mixture(data["load"], forecasts, "auto")
+        table = forecasts.assign(average=forecasts.mean(axis=1), auto=mix.predictions)
+        errors = table.sub(mix.y, axis=0).abs().mean()
+        ratios.append(errors["auto"] / errors["average"])
+        line(name, *(f"{error:,.5g}" for error in errors), f"{ratios[-1]:.3f}", duration(taken))
+    mean = geometric_mean(ratios)
+    print(f"\nauto over the average, geometric mean: {mean:.3f} ({verdict('at most 0.96', mean <= 0.96)})")
 
 
-def victoria_accuracy(load):
-    y, forecasts = load["load"], build(load, "2014")
-    errors, average = rmse(forecasts, y), rmse(forecasts.mean(axis=1), y)
-    heading("Victoria 2014, day ahead: RMSE, MW", *COLUMNS)
-    at_most("gam", errors["gam"], 175)
-    for name in ("ar", "lightgbm"):
-        line(name, f"{errors[name]:,.1f}", "")
-    alone = build(load, "2014", builders=GAM(correct=False), refit=None)
-    line("gam, fitted once and not corrected", f"{rmse(alone, y)['gam']:,.1f}", "")
-    at_most("plain average", average, 175)
-    at_most("MLpol", mixed(y, forecasts), 140)
-    for model in ("EWA", "BOA", "chaining"):
-        at_most(model, mixed(y, forecasts, model), average, "at most the plain average,")
-
-
-def other_accuracy():
-    if not SHARED.is_dir():
-        print("\nSkipped France and the city: the folder ../shared is absent.")
-        return
-    for title, data, start in (
-        ("France 2019", read("load/france_half_hourly.csv.gz", "Europe/Paris"), "2019"),
-        ("A city from March 2020", read("load/city_covid_hourly.csv.gz"), "2020-03"),
-    ):
-        y, forecasts = data["load"], build(data, start)
-        errors, naive = rmse(forecasts, y), rmse(build(data, start, builders=SeasonalNaive()), y).item()
-        heading(f"{title}, day ahead: RMSE", *COLUMNS)
-        for name, error in errors.items():
-            at_most(name, error, naive, "under last week's load,")
-        at_most("MLpol", mixed(y, forecasts), errors.min(), "under the best builder,")
-
+def weekly_load():
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(SHARED / "data/load/electric_load.RData", folder)
         weekly = datasets.france_weekly(folder)
@@ -84,7 +72,7 @@ def other_accuracy():
     heading("France, the last 112 weeks, one step ahead: RMSE, MW", *COLUMNS)
     for name, error in rmse(forecasts, weekly["load"]).items():
         line(name, f"{error:,.1f}", "")
-    at_most("MLpol", mixed(weekly["load"], forecasts), 1400)
+    at_most("MLpol", Mixture(weekly["load"], forecasts, "MLpol").loss ** 0.5, 1400)
 
 
 def mgcv_time(load):
@@ -128,7 +116,9 @@ def speed(load):
 
 
 if __name__ == "__main__":
-    victoria = datasets.victoria()
-    victoria_accuracy(victoria)
-    other_accuracy()
-    speed(victoria)
+    if SHARED.is_dir():
+        real_loads()
+        weekly_load()
+    else:
+        print("Skipped the real loads: the folder ../shared is absent.")
+    speed(datasets.victoria())

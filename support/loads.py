@@ -11,7 +11,7 @@ from support.data import read
 class Load(NamedTuple):
     data: pd.DataFrame  # the target is `load`
     start: str
-    country: str  # for `holidays=`
+    country: str | None  # for `holidays=`
 
 
 def victoria():
