@@ -20,7 +20,7 @@ def main(arguments: list[str] | None = None) -> None:
     print("Forecasting Victoria's half-hourly load for 2014, a day ahead. The last day stands for tomorrow.")
     load = datasets.victoria()
     load.loc["2014-12-31", "load"] = float("nan")
-    mix = Forecaster(load, target="load", start="2014-01-01", schedule="day ahead", model="BOA").mixture
+    mix = Forecaster(load, target="load", start="2014-01-01", schedule="day ahead").mixture
     print(f"\n{mix.summary()}\n", flush=True)
     written = mix.report(path, title="Victoria's load in 2014, a day ahead", unit="MW")
     print(f"Wrote {written.resolve()}")
