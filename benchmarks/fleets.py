@@ -32,7 +32,13 @@ def wide(frame, column):
 def zones():
     """GEFCom2012, a day ahead from July 2007 to June 2008."""
     built = experts.build(
-        gefcom2012(), "y", "2007-07-01", schedule="day ahead", hierarchy=REGIONS, threads=1, progress=False
+        gefcom2012("2006-07"),
+        "y",
+        "2007-07-01",
+        schedule="day ahead",
+        hierarchy=REGIONS,
+        threads=1,
+        progress=False,
     )
     own = panel(built, model="auto", progress=False)
     result = panel(built, model="auto", hierarchy=REGIONS, level=0.9, progress=False)
@@ -120,7 +126,7 @@ def scaling():
         "Reconciling", "leaves", "days", "added to `panel`, for each issue", "peak memory, over the input"
     )
     panel(forecast_tree()[0], schedule="day ahead", progress=False)
-    for leaves, days in ((2000, 3), (20_000, 3), (2000, 30)):
+    for leaves, days in ((2000, 10), (20_000, 10), (2000, 100)):
         frame, tree = forecast_tree(leaves, 20, days)
 
         def job(hierarchy, frame=frame):
@@ -144,7 +150,7 @@ def cluster():
         return panel(built, level=0.9, progress=False)
 
     heading("Raw Parquet to mixed Parquet", "partitions", "a worker's peak", "largest difference from pandas")
-    for count in (4, 16, 64):
+    for count in (4, 40):
         local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
         with (
             tempfile.TemporaryDirectory() as folder,
