@@ -28,7 +28,7 @@ class LeastSquares(Builder):
 
     Its inputs are the lags, the weekday and the covariates. The weather's effect bends on the cold side and
     on the warm one. It gives two experts: `steady`, and `adjusted`, which adds the last days' errors at that
-    time of day. Their weights then do the work of a correction, at a tenth of its cost.
+    time of day. Their weights then do the work of a correction, at less cost.
 
     Args:
         half_life: its memory, in days, or in rows where these are further apart.

@@ -31,7 +31,7 @@ def read_delivery(fleet: FleetState, data: Any, vintages: Any) -> RawRows:
         table = computed(long_table(data.to_frame() if isinstance(data, pd.Series) else data, "data"))
         if keys.id in [*table.columns, *table.index.names]:
             frame = keys.long(table)
-            ids_in(frame, keys.id)
+            ids_in(frame, keys.id)  # it refuses rows with no id
         elif fleet.blank.recipe.target in table.columns:
             raise ValueError(f"data has readings, and no column {keys.id!r} to say whose they are. Add it.")
         else:
@@ -74,7 +74,7 @@ def under(fleet: FleetState, hierarchy: Hierarchy) -> FleetState:
     """With another hierarchy from now on. A parent keeps the readings that it has."""
     if retired := [node for node in hierarchy.nodes if node in fleet.retired]:
         raise ValueError(f"The hierarchy has {retired[0]!r}, which is retired. Leave it out.")
-    lacking = hierarchy.lacking([*fleet.series, *fleet.refused])
+    lacking = hierarchy.lacking([*fleet.series, *(fleet.refused.keys() - fleet.summed.keys())])
     summed: dict[Hashable, Any] = dict.fromkeys(lacking)
     for parent in hierarchy.children.keys() & fleet.summed.keys() & fleet.series.keys():
         same = hierarchy.children[parent] == fleet.hierarchy.children[parent]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.clock import DAY, instants
+from mixture._base.clock import DAY, STEPS_SEEN, instants
 from mixture._fleet.reconcile import Node, reconciled
 from mixture._fleet.work import Outcomes
 from mixture._forecaster import steps
@@ -19,7 +19,7 @@ from mixture._online import learner_of
 from mixture.experts._backtest.fleet import first_with_history
 from mixture.experts._features.grid import TimeGrid
 
-SILENT_DAYS, _SILENT_ROWS = 7, 3  # a series whose readings are behind the fleet's by both is not forecast
+_SILENT_DAYS, _SILENT_ROWS = 7, 3  # a series whose readings are behind the fleet's by both is not forecast
 
 
 class Step(NamedTuple):
@@ -99,11 +99,9 @@ def issued(
     Outcomes(states, outcomes.errors).require_any()
     if not states:
         raise ValueError(f"No series has an issue at {moment}. Name one of those in .issues, or a later one.")
-    later = _reconciled(fleet, states)
     is_new = any(state.ledger is not fleet.series[id].ledger for id, state in states.items())
-    return later._replace(
-        unissued=outcomes.failures if is_new else fleet.unissued | outcomes.failures
-    ), outcomes
+    unissued = outcomes.failures if is_new else fleet.unissued | outcomes.failures
+    return _reconciled(fleet, states)._replace(unissued=unissued), outcomes
 
 
 def _due(fleet: FleetState, id: Hashable) -> Step:
@@ -134,13 +132,13 @@ def _behind(fleet: FleetState) -> dict[Hashable, Any]:
         state = fleet.series[id]
         if state.observed > 1:
             times = state.rows.index[: state.observed]
-            moments = instants(times[-48:])
+            moments = instants(times[-STEPS_SEEN:])
             lasts[id], ends[id] = times[-1], moments[-1]
-            waits[id] = max(SILENT_DAYS * DAY, _SILENT_ROWS * np.median(np.diff(moments)))
-    # Those that are already left out have no say, however many they have become.
-    voters = [end for id, end in ends.items() if id not in fleet.summed and id not in fleet.unissued]
+            waits[id] = max(_SILENT_DAYS * DAY, _SILENT_ROWS * np.median(np.diff(moments)))
     if not ends:
         return {}
+    # Those that are already left out have no say, however many they have become.
+    voters = [end for id, end in ends.items() if id not in fleet.summed and id not in fleet.unissued]
     front = _of_a_third(voters or ends.values())
     return {id: last for id, last in lasts.items() if ends[id] + waits[id] < front}
 

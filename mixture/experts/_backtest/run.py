@@ -140,6 +140,8 @@ def build(
         keys = Keys.read(id, time)
         shared = keys.shared(covariates, "covariates")
         job = FleetBuild(resume, target, start, options, keys, Hierarchy.read(hierarchy), shared)
+        if threads is None and isinstance(builders, str):
+            threads = 1  # the quick set's time goes to Python itself, for which threads only queue
         return job.run(data, vintages, threads, progress)
     return backtest(
         data, target, start, vintages=vintages, threads=threads, progress=progress, **options
