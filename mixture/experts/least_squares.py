@@ -75,13 +75,16 @@ class LeastSquares(Builder):
         columns, baseline = _inputs(features, levels)
         departure = features.trainable(y, levels) - baseline
         standards = np.array([_standard(values) for values in columns.values()])
-        inputs, parts = _standardised(columns, standards, features), gcd(grid.per_day, self.per_day)
+        parts = gcd(grid.per_day, self.per_day)
         # A regression counts its rows of one day as one observation, since they err alike.
         weights = 0.5 ** ((end - features.slots) / grid.per_day / self.half_life) * parts / grid.per_day
-        table = np.vstack([inputs, departure])
-        table *= np.sqrt(weights)
-        part = np.where(np.isnan(departure), -1, part_of_day(features.slots, grid.per_day, parts))
-        blocks = (table.take(np.flatnonzero(part == number), axis=1) for number in range(parts))
+        part = part_of_day(features.slots, grid.per_day, parts)
+        rows = np.flatnonzero(~np.isnan(departure))
+        rows = rows[np.argsort(part[rows].astype(np.int16), kind="stable")]
+        inputs = _standardised({name: values[rows] for name, values in columns.items()}, standards, features)
+        table = np.array([*inputs, departure[rows]])
+        table *= np.sqrt(weights[rows])
+        blocks = np.split(table, part[rows].searchsorted(range(1, parts)), axis=1)
         slopes = ridge(np.array([each @ each.T for each in blocks]), _PENALTY)
         return FittedLeastSquares(levels, standards, slopes, end - _MEMORY * _ERRORS_HALF_LIFE * grid.per_day)
 
@@ -105,7 +108,7 @@ class FittedLeastSquares:
         rows = features.since(self._since)
         columns, baseline = _inputs(rows, self._levels)
         slopes = self._slopes[part_of_day(rows.slots, day, len(self._slopes))]
-        steady = baseline + (_standardised(columns, self._standards, rows).T * slopes).sum(axis=1)
+        steady = baseline + np.einsum("it,ti->t", _standardised(columns, self._standards, rows), slopes)
 
         first = int(rows.slots.min())
         errors = grid.on_slots(rows.known_target() - steady, rows.span)[first:]
@@ -147,13 +150,13 @@ def _standard(values: Floats) -> tuple[float, float]:
     return centre, spread if spread > 1e-9 * abs(centre) else np.inf
 
 
-def _standardised(columns: dict[str, Floats], standards: Floats, features: Features) -> Floats:
-    """Columns × rows: a constant, the inputs with zero where they are missing, and the weather's bends."""
-    roles, table = features.roles, [np.ones(len(features))]
+def _standardised(columns: dict[str, Floats], standards: Floats, features: Features) -> list[Floats]:
+    """The columns of the regression: a constant, the inputs with zero in gaps, and the weather's bends."""
+    roles, table = features.roles, [np.ones(len(columns["last"]))]
     for (name, values), (centre, spread) in zip(columns.items(), standards, strict=True):
         scores = ((values - centre) / spread).clip(-_REACH, _REACH)
         scores[np.isnan(scores)] = 0
         table.append(scores)
         if roles.lagged.get(name, name) in roles.weather:
             table += [2 * np.maximum(scores - _KNOT, 0), 2 * np.minimum(scores + _KNOT, 0)]
-    return np.array(table)
+    return table

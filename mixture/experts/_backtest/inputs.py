@@ -54,6 +54,8 @@ def read_vintages(vintages: Any, times: pd.Index, target: Hashable) -> pd.DataFr
 
 def read_past_only(past_only: Any, covariates: pd.Index, vintages: pd.Index) -> list[Hashable]:
     """The covariates that are known only up to the issue, and have no vintages."""
+    if past_only is None:
+        return []
     names = named_covariates(past_only, list(covariates.union(vintages, sort=False)), "past_only")
     return [name for name in names if name not in vintages]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -100,6 +101,15 @@ class FeatureMaker:
 
         For `training`, an issue that has no vintage of a covariate takes its observations instead.
         """
+        if leads == range(1) and not self._forecast:  # with no vintages, training reads the same
+            return self._nearest
+        return self._made(leads, training)
+
+    @cached_property
+    def _nearest(self) -> Features:
+        return self._made(range(1), False)
+
+    def _made(self, leads: range, training: bool) -> Features:
         source, grid = self.source, self.source.grid
         issues = source.issues.at(leads)
         origins = source.origins(issues)
