@@ -213,7 +213,7 @@ class QuantileMixture(OnlineModel):
     def to_frame(self) -> pd.DataFrame:
         """A row for each forecast: `y`, `quantile_<level>`, `weight_<name>_<level>` and so on."""
         snapshot, experts = self.snapshot(), self.experts
-        pairs = [f"{name}_{level:g}" for name, level in experts.columns]
+        pairs = [f"{name}_{float(level):g}" for name, level in experts.columns]
         parts = [
             pd.DataFrame({"y": snapshot.given.y}, snapshot.data.index),
             self.predictions.rename(columns="quantile_{:g}".format),

@@ -127,6 +127,7 @@ def test_levels_may_be_text_or_a_last_digit_apart():
     y, experts = normal()
     text = pd.read_csv(io.StringIO(experts.to_csv()), header=[0, 1], index_col=0, parse_dates=True)
     rough = experts.set_axis([(name, tau + 1e-16 * (name == "wide")) for name, tau in experts], axis=1)
+    assert list(QuantileMixture(y, text).to_frame()) == list(QuantileMixture(y, experts).to_frame())
     for given in (text, rough):
         np.testing.assert_allclose(
             QuantileMixture(y, given).predictions, QuantileMixture(y, experts).predictions

@@ -92,6 +92,6 @@ def _part_count(features: Features) -> int:
 def _places(features: Features) -> tuple[Ints, Ints, Ints]:
     """Each row's date, weekday and part of the day."""
     dates = np.round(features.numbers("time_of_year") * _DATES).astype(int) % _DATES
-    weekdays = features.numbers("weekday") if "weekday" in features.names else np.zeros(len(features))
+    weekdays = features.numbers("weekday") if features.grid.has_week else np.zeros(len(features))
     parts = part_of_day(features.slots, features.grid.per_day, _part_count(features))
     return dates, weekdays.astype(int), parts

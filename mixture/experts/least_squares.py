@@ -67,7 +67,7 @@ class LeastSquares(Builder):
         grid = features.grid
         end = int(features.slots[~np.isnan(y)].max()) + 1
         recent = features.between(features.span.stop, features.span.stop).since(
-            end - round(_MEMORY * self.half_life * grid.per_day)
+            end - max(round(_MEMORY * self.half_life * grid.per_day), 1)
         )
         if len(recent) < len(y):
             features, y = recent, y[-len(recent) :]
@@ -126,7 +126,7 @@ def _names(features: Features) -> list[str]:
     roles = features.roles
     lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[:3:2]]
     names = [*roles.lags, *roles.weather[:3], *roles.measurements, *lagged, *roles.flags, *roles.holidays]
-    return [*names, "weekday"] if "weekday" in features.names else names
+    return [*names, "weekday"] if features.grid.has_week else names
 
 
 def _inputs(features: Features, levels: Levels) -> tuple[dict[str, Floats], Floats]:

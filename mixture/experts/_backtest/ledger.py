@@ -98,6 +98,6 @@ def choices_of(training: Features) -> dict[str, Any]:
         if (levels := training.levels(name)) is not None:
             seen = int(np.nanmax(training.numbers(name), initial=-1)) + 1
             choices[f"levels of {name}"] = levels[:seen].tolist()
-    if "weekend" in training.names:
+    if training.grid.has_week:
         choices["weekend"] = np.unique(training.numbers("weekday")[training.numbers("weekend") > 0]).tolist()
     return choices

@@ -102,7 +102,7 @@ def _next_step(values: Floats, grid: TimeGrid, after: int) -> tuple[int, int] | 
 
     The new means keep together, and all lie well outside those of the weeks before. A storm's do not.
     """
-    if "week" not in grid.seasons:
+    if not grid.has_week:
         return None
     days = np.maximum.accumulate(grid.clock) // DAY
     numbers, known = days - days[0], ~np.isnan(values)

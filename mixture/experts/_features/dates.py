@@ -17,7 +17,7 @@ def summer_time(times: pd.Index, grid: TimeGrid) -> dict[str, Floats]:
     if zone is None or grid.per_day == 1:
         return {}
     # Not from the rows themselves, since the features must not depend on how far those reach.
-    months = pd.date_range(times[0], periods=13, freq="30D")
+    months = pd.date_range(times[0], periods=13, freq="720h")  # whole days could land on a skipped hour
     offsets = clock.wall_clock(months) - clock.instants(months)
     if offsets.min() == offsets.max():
         return {}
@@ -39,7 +39,7 @@ def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
     }
     if grid.per_day > 1:
         columns["time_of_day"] = grid.clock % DAY / (DAY / 24)
-    if "week" in grid.seasons:
+    if grid.has_week:
         weekday = clock.weekday(grid.clock)
         columns |= {"weekday": weekday.astype(float), "weekend": _weekend(weekday, history)[weekday]}
     if grid.days <= 7:

@@ -24,7 +24,8 @@ def levels_of(features: Features, names: Iterable[str]) -> Levels:
     """The levels of the weekday and of each category. A number has none."""
     levels: Levels = {}
     for name in names:
-        categorical = name == "weekday" or features.levels(name) is not None
+        is_weekday = name == "weekday" and features.grid.has_week
+        categorical = is_weekday or features.levels(name) is not None
         levels[name] = commonest(features.numbers(name)) if categorical else None
     return levels
 

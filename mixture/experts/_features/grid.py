@@ -81,6 +81,11 @@ class TimeGrid:
         return {name: self.count(span) for name, span in days.items() if self.count(span) > 1}
 
     @property
+    def has_week(self) -> bool:
+        """Whether rows are a day apart or less, so that the features have a weekday and a weekend."""
+        return "week" in self.seasons
+
+    @property
     def season(self) -> int:
         """The longest of those cycles: a week, or a year where rows are further apart than a day."""
         return max(self.seasons.values(), default=1)
@@ -88,12 +93,12 @@ class TimeGrid:
     @property
     def fewest_rows(self) -> int:
         """The fewest rows worth a regression: five days, or 12 to 26 rows that are a week or more apart."""
-        return 5 * self._per_week // 7 if "week" in self.seasons else self.ample_rows
+        return 5 * self._per_week // 7 if self.has_week else self.ample_rows
 
     @property
     def ample_rows(self) -> int:
         """So many rows can spare the incomplete ones: three weeks, or 12 to 26 sparser rows."""
-        return 3 * self._per_week if "week" in self.seasons else min(max(2 * self.season, 12), 26)
+        return 3 * self._per_week if self.has_week else min(max(2 * self.season, 12), 26)
 
     @cached_property
     def _per_week(self) -> int:
@@ -155,7 +160,7 @@ class TimeGrid:
 
     def duration_in_words(self, rows: int) -> str:
         """A number of rows as a length of time."""
-        days = rows * (7 / self._per_week if "week" in self.seasons else self.days)
+        days = rows * (7 / self._per_week if self.has_week else self.days)
         if self.days > 27:
             unit, length = "months", YEAR / 12
         elif self.days > 6:

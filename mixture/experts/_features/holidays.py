@@ -38,7 +38,7 @@ def with_holidays(covariates: Covariates, given: Holidays, grid: TimeGrid, past:
     Only the rows of `past`, the target as known at the first issue time, decide which flags do.
     """
     names: list[Hashable] = [] if given == NO_HOLIDAYS else [PUBLIC]
-    if "week" not in grid.seasons:
+    if not grid.has_week:
         return covariates._replace(holiday_flags=tuple(names))
     days, history = grid.clock // DAY, len(past)
     dates, first_rows = np.unique(days, return_index=True)

@@ -208,7 +208,7 @@ class FeatureMaker:
     def _add_day_before(self, columns: dict[str, Any]) -> list[str]:
         """Name the flags of the day before. Under a horizon they are added, as the lags lie further back."""
         grid = self.source.grid
-        if "weekday" not in self._dates:
+        if not grid.has_week:
             return []
         if not self.source.issues.has_horizon:
             return [f"{name} at {'last_day' if grid.per_day > 1 else 'last'}" for name in self._flags]

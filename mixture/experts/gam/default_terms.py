@@ -31,14 +31,14 @@ def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: boo
         terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
         if "year_end" in names:
             terms.append(Cyclic("year_end", YEAR_END, 8))
-    if yearly and "weekend" in names:
+    if yearly and features.grid.has_week:
         terms += [
             Cyclic("time_of_year", 1, 8, by="weekend"),
             Cyclic("year_end", YEAR_END, 6, by="weekend"),
         ]
         terms += [Smooth(name, 4, by=by) for name in roles.weather[:3] for by in ("sin_year", "cos_year")]
         terms += [Categorical(name, by="cos_year") for name in ("weekday", *roles.holidays[:1])]
-    if "weekend" in names:
+    if features.grid.has_week:
         terms += [Smooth(name, 4, by="weekend") for name in roles.weather[:3]]
     if "time_of_day" in names and not by_time_of_day:
         pieces = min(max(features.grid.per_day, 3), 24)
@@ -55,7 +55,7 @@ def _covariate_terms(features: Features, pieces: int = 8) -> list[Term]:
     terms += [_flag(name, features) for name in roles.flags]
     if "summer_time" in features.names:
         terms.append(Categorical("summer_time"))
-    if "weekday" in features.names:
+    if features.grid.has_week:
         # A holiday changes little on a weekend, and still shows on the day after.
         terms += [Categorical("weekday"), *(_flag(name, features, "weekend") for name in roles.flags)]
         terms += [_flag(name, features) for name in (*roles.day_before, *roles.holidays[1:])]
@@ -78,7 +78,7 @@ def few_terms(features: Features) -> list[Term]:
     terms += [_flag(name, features) for name in (*roles.flags, *roles.holidays[1:])]
     if "summer_time" in features.names:
         terms.append(Categorical("summer_time"))
-    if "weekend" in features.names:
+    if features.grid.has_week:
         terms += [Linear("weekend"), *(_flag(name, features, "weekend") for name in roles.flags)]
     lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[::2]]
     return terms + [_lagged(name, features, 1) for name in lagged]
@@ -86,10 +86,10 @@ def few_terms(features: Features) -> list[Term]:
 
 def _lagged(name: str, features: Features, pieces: int) -> Term:
     """The term for a covariate at the time of a lag."""
-    roles = features.roles
-    if roles.lagged[name] in (*roles.flags, *roles.holidays, "weekend", "summer_time"):
-        return _flag(name, features)
-    return Smooth(name, pieces) if roles.lagged[name] in roles.weather else Linear(name, reach=2)
+    roles, source = features.roles, features.roles.lagged[name]
+    if source in roles.weather:
+        return Smooth(name, pieces)
+    return Linear(name, reach=2) if source in roles.measurements else _flag(name, features)
 
 
 def _secondary(name: str, features: Features) -> Term:
