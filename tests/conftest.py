@@ -1,9 +1,16 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# The tests run in a process on each core, where a library's further threads would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each collection of garbage walks through all the libraries and tests again
 
 
 @pytest.fixture(scope="session")
