@@ -14,7 +14,7 @@ from mixture._engine.jit import compiled
 from support.process import python
 
 # The screen is cached in the same way, and would take several times as long to compile.
-JOB = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, 'BOA', screen=False).predictions[1])"
+JOB = "from mixture import Mixture; print(Mixture([1, 1], [[0, 4]] * 2, screen=False).predictions[1])"
 
 
 def first(values):

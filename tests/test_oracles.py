@@ -10,6 +10,7 @@ from scipy.optimize import linprog, minimize, nnls
 
 from mixture._base.losses import NAMES, Loss, read_loss
 from mixture._oracles.result import MODELS, oracle
+from support.memory import peak_bytes
 
 DATA = Path(__file__).parent / "data"
 
@@ -333,3 +334,29 @@ def test_twins_share_their_convex_weight_equally(seed):
     alone = oracle(y, experts, "convex").coefficients.to_numpy()
     twinned = oracle(y, np.hstack([experts, experts]), "convex").coefficients
     np.testing.assert_allclose(twinned, np.tile(alone / 2, 2), atol=1e-9)
+
+
+@pytest.mark.parametrize("model", ["convex", "linear"])
+def test_far_more_experts_than_rows_need_no_matrix_of_all_pairs(model):
+    random = np.random.default_rng(0)
+    y, experts = random.normal(size=30), random.normal(2, 1, (30, 3000))
+    oracle(y, experts[:, :3], model, screen=False)  # imports are not counted
+    assert peak_bytes(lambda: oracle(y, experts, model, screen=False)) < 20 * experts.nbytes
+
+
+def test_with_more_experts_than_rows_the_optima_are_still_exact_and_twins_share():
+    random = np.random.default_rng(0)
+    y, experts = random.normal(size=30), np.tile(random.normal(2, 1, (30, 150)), 2)
+    wide, narrow = (oracle(y, each, screen=False) for each in (experts, experts[:, :150]))
+    np.testing.assert_allclose(wide.coefficients, np.tile(narrow.coefficients / 2, 2), atol=1e-9)
+    np.testing.assert_allclose(oracle(y, experts, "linear", screen=False).predictions, y, atol=1e-9)
+
+
+def test_too_many_experts_are_refused_before_any_memory_is_taken():
+    experts = np.random.default_rng(0).normal(size=(3, 12_000))
+
+    def refuse():
+        with pytest.raises(ValueError, match=r"linear oracle of 12,000 experts.*Keep fewer"):
+            oracle(experts[:, 0] + 1, experts, "linear", penalty=1, screen=False)
+
+    assert peak_bytes(refuse) < 50e6

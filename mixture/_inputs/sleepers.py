@@ -81,6 +81,13 @@ class AwakeForecasts(NamedTuple):
     def filled(self) -> Floats:
         return self.values if self.awake is None else self.gathered(lambda _, block: block.filled())
 
+    def fill(self) -> AwakeForecasts:
+        """`filled`, as forecasts in which nobody sleeps. It overwrites `values`, so these are used up."""
+        if self.awake is not None:
+            for rows, block in self.blocks():
+                self.values[rows] = block.filled()
+        return AwakeForecasts(self.values, None)
+
     def combined(self, weights: Floats) -> Floats:
         """A linear mix of the filled forecasts."""
         return self.gathered(lambda _, block: block.filled() @ weights)

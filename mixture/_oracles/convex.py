@@ -5,21 +5,26 @@ from functools import partial
 
 import numpy as np
 
-from mixture._base.arrays import Floats, require_memory
+from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
 from mixture._inputs.sleepers import AwakeForecasts, Block
 from mixture._oracles.expert import best_expert
 from mixture._oracles.solvers.quantile_regression import as_programme, regress
-from mixture._oracles.solvers.simplex_qp import minimise_on_simplex
+from mixture._oracles.solvers.simplex_qp import minimise_on_few_rows, minimise_on_simplex
 from mixture._oracles.solvers.slsqp import search
 
 _SETTLED = 1e-8  # the relative gain below which a local search stops
+_MANY = 200  # experts, up to which their Gram matrix costs nothing
+
+
+def convex_bytes(rows: int, experts: int, loss: Loss) -> int:
+    """The working memory of `best_convex`."""
+    return 64 * experts * (min(rows, experts) if loss.name == "square" else experts)
 
 
 def best_convex(y: Floats, forecasts: AwakeForecasts, loss: Loss) -> Floats:
     """The convex weights of lowest loss; a local optimum where experts sleep."""
     size = forecasts.values.shape[1]
-    require_memory(40 * size**2, f"The convex oracle of {size:,} experts", "Keep fewer experts.")
     if size == 1:
         return np.ones(1)
     if forecasts.awake is None and loss.function is None:
@@ -53,6 +58,10 @@ def _solve_exactly(
         programme = as_programme(forecasts.gathered(errors), np.zeros(len(y)), y, loss, simplex=True)
         weights = regress(programme, guess)
         return weights, programme.pinball(programme.design @ weights)
+    if forecasts.values.shape[1] > max(len(y), _MANY):
+        table = forecasts.gathered(errors)
+        weights = minimise_on_few_rows(table)
+        return weights, float(np.square(table @ weights).sum())
     gram = np.zeros((forecasts.values.shape[1],) * 2)
     for rows, block in forecasts.blocks():
         part = errors(rows, block)

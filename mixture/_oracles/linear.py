@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mixture._base.arrays import Floats, require_memory
+from mixture._base.arrays import Floats
 from mixture._base.losses import Loss
 from mixture._inputs.sleepers import AwakeForecasts, Block
 from mixture._oracles.expert import losses_of
@@ -12,16 +12,19 @@ from mixture._oracles.solvers.quantile_regression import as_programme, regress
 from mixture._oracles.solvers.slsqp import search
 
 
+def linear_bytes(rows: int, experts: int, penalty: float) -> int:
+    """The working memory of `best_linear`."""
+    return 64 * experts * (experts if penalty else min(rows, experts))
+
+
 def best_linear(
     y: Floats, forecasts: AwakeForecasts, loss: Loss, intercept: bool, penalty: float
 ) -> tuple[Floats, float]:
-    """The weights w and the intercept that minimise Σ loss + penalty ‖w − 1/K‖²."""
+    """The weights w and the intercept that minimise Σ loss + penalty ‖w − 1/K‖², where nobody sleeps."""
     size = forecasts.values.shape[1]
-    require_memory(64 * size**2, f"The linear oracle of {size:,} experts", "Keep fewer experts.")
 
     def design(block: Block) -> Floats:
-        filled = block.filled()
-        return np.vstack([filled.T, np.ones(len(filled))]).T if intercept else filled
+        return np.vstack([block.values.T, np.ones(len(block.values))]).T if intercept else block.values
 
     width = size + 1 if intercept else size
     origin, target = np.zeros(width), y
@@ -74,19 +77,24 @@ def _refit(
 
 def _orthonormal_basis(forecasts: AwakeForecasts, design: Callable[[Block], Floats], extra: Floats) -> Floats:
     """Mixes that make the design, with the extra rows under it, orthonormal. Redundant ones are left out."""
-    gram = extra.T @ extra
-    for _, block in forecasts.blocks():
-        part = design(block)
-        gram += part.T @ part
-    norms = np.sqrt(gram.diagonal())
-    scale = np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)
-    squares, directions = np.linalg.eigh(gram * scale * scale[:, None])
-    if squares[0] > 1e-11 * squares[-1]:
-        return scale[:, None] * directions / np.sqrt(squares)
-    # Squaring has lost the small directions to rounding, so find them the slower way.
+    if len(forecasts.values) + len(extra) >= extra.shape[1]:
+        gram = extra.T @ extra
+        for _, block in forecasts.blocks():
+            part = design(block)
+            gram += part.T @ part
+        scale = _inverse(np.sqrt(gram.diagonal()))
+        squares, directions = np.linalg.eigh(gram * scale * scale[:, None])
+        if squares[0] > 1e-11 * squares[-1]:
+            return scale[:, None] * directions / np.sqrt(squares)
+    # There are too few rows, or squaring has lost the small directions to rounding: go the slower way.
     triangle = extra
     for _, block in forecasts.blocks():
         triangle = np.asarray(np.linalg.qr(np.hstack([design(block).T, triangle.T]).T, mode="r"))
+    scale = _inverse(np.linalg.norm(triangle, axis=0))
     _, lengths, directions = np.linalg.svd(triangle * scale, full_matrices=False)
     kept = lengths > 1e-12 * lengths[0]
     return scale[:, None] * directions[kept].T / lengths[kept]
+
+
+def _inverse(norms: Floats) -> Floats:
+    return np.divide(1, norms, out=np.zeros(len(norms)), where=norms > 0)

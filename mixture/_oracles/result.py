@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import is_number, whole
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.leads import has_leads, time_numbers
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import ONE_STEP, Schedule
@@ -19,9 +20,9 @@ from mixture._base.waiting import announced
 from mixture._inputs.frames import Data, check_observations, read
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._inputs.vetting import Vetting
-from mixture._oracles.convex import best_convex
+from mixture._oracles.convex import best_convex, convex_bytes
 from mixture._oracles.expert import best_expert
-from mixture._oracles.linear import best_linear
+from mixture._oracles.linear import best_linear, linear_bytes
 from mixture._oracles.shifting import best_path
 from mixture._screen.flags import warn_of
 from mixture._screen.screening import Verdicts
@@ -195,11 +196,14 @@ def oracle_of(
 ) -> Oracle:
     """`oracle` for data that are already checked. The result keeps `data`, and does not copy it."""
     model = _read_options(model, switches, intercept, penalty)
+    require_room(data, [model], loss, penalty)
     # A path may use any expert that is awake at all.
     awake = np.ceil(data.awake) if model == "shifting" and data.awake is not None else data.awake
     scored, present, forecasts = _scored(data._replace(awake=awake))
-    rows: Any = slice(None) if scored.all() else scored
+    rows: Any = slice(None) if scored.all() else np.flatnonzero(scored)
     y = data.y[rows]
+    if model in ("expert", "linear"):
+        forecasts = forecasts.fill()
 
     weights, constant, path, losses = np.zeros(len(present)), 0.0, None, None
     if model == "shifting":
@@ -220,7 +224,7 @@ def oracle_of(
         predictions = fitted = predict(forecasts, weights[present])
         if len(y) < len(scored):
             predictions = np.empty(len(scored))
-            predictions[scored] = fitted
+            predictions[rows] = fitted
             predictions[~scored] = predict(AwakeForecasts.of(data.experts, data.awake, ~scored), weights)
         predictions += constant
     return Oracle(
@@ -238,13 +242,22 @@ def oracle_of(
     )
 
 
+def require_room(data: Data, models: Iterable[str], loss: Loss, penalty: float = 0.0) -> None:
+    """Refuse some oracles before the first is solved, if one of them has too many experts."""
+    rows, size = data.experts.shape
+    needs = {"convex": convex_bytes(rows, size, loss), "linear": linear_bytes(rows, size, penalty)}
+    for model in models:
+        require_memory(needs.get(model, 0), f"The {model} oracle of {size:,} experts", "Keep fewer experts.")
+
+
 def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, AwakeForecasts]:
     """The rows with an observation and an awake expert, the experts awake on any, and their forecasts."""
     scored, present = ~np.isnan(data.y), np.ones(len(data.names), bool)
     forecasts = AwakeForecasts.of(data.experts, data.awake, scored)
     if forecasts.awake is not None:
         attended, present = forecasts.awake.max(axis=1) > 0, forecasts.awake.max(axis=0, initial=0) > 0
-        scored[scored.copy()] = attended
+        if not attended.all():
+            scored[scored.copy()] = attended
     if not scored.any():
         raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
     return scored, present, forecasts if forecasts.awake is None else forecasts.select(attended, present)

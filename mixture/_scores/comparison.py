@@ -12,7 +12,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.losses import Loss
 from mixture._inputs.frames import Data
 from mixture._inputs.sleepers import AwakeForecasts
-from mixture._oracles.result import oracle_of
+from mixture._oracles.result import oracle_of, require_room
 from mixture._scores.errors import in_unit
 from mixture._scores.means import group_means, mean, running_mean, running_total
 from mixture._scores.ranking import expert_order
@@ -44,21 +44,22 @@ class Comparison(NamedTuple):
         cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Iterable[str] = ()
     ) -> Comparison:
         """The given forecasts, the plain average, the experts and the oracles, where all the given exist."""
+        require_room(data, oracles, loss)
         experts = AwakeForecasts.of(data.experts, data.awake)
         average = experts.mean()
         y = np.where(np.isnan(sum(forecasts.values(), average)), np.nan, data.y)
         scored = ~np.isnan(y)
         shares = np.ones(len(data.names))
         if experts.awake is not None and scored.any():
-            shares = experts.awake.mean(axis=0, where=scored[:, None])
-        names = data.names.to_flat_index()
+            shares = np.array([column.compress(scored).mean() for column in experts.awake.T])
+        names, own = data.names.to_flat_index(), experts.own()
 
         entries = [Entry(distinct(name, names), "mixture", values) for name, values in forecasts.items()]
         entries.append(Entry(distinct(AVERAGE, names), "average", average))
-        for name, values, share in zip(names, experts.own().T, shares, strict=True):
+        for name, values, share in zip(names, own.T, shares, strict=True):
             entries.append(Entry(name, "expert", values, share))
-        if experts.awake is None:
-            data = data._replace(experts=experts.values)  # stored by column, so the oracles need no copy
+        if data.awake is None:
+            data = data._replace(experts=own)  # stored by column, as the oracles need it
         del experts  # the oracles reuse its memory
         if scored.any():
             for model in oracles:

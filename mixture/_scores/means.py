@@ -16,8 +16,8 @@ def mean(values: np.ndarray) -> float:
     total = values.sum()
     if len(values) and not math.isnan(total):
         return float(total / len(values))
-    known = ~np.isnan(values)
-    return float(values.mean(where=known)) if known.any() else np.nan
+    known = values.compress(~np.isnan(values))
+    return float(known.mean()) if len(known) else np.nan
 
 
 def numbered_means(values: Floats, numbers: Ints, size: int) -> Floats:
