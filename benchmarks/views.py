@@ -41,18 +41,18 @@ def spread(times):
 
 def main():
     load = datasets.victoria()
-    forecasts = experts.build(load, "load", "2014-01-01", schedule=Schedule.day_ahead(), progress=False)
-    mix = Mixture(load["load"], forecasts, model="BOA")
-    FIGURE.write_bytes(png(view_of("mixture", "overview"), mix, 150))
+    forecasts = experts.build(load, "load", "2013-01-01", schedule=Schedule.day_ahead(), progress=False)
+    FIGURE.write_bytes(png(view_of("mixture", "overview"), Mixture(load["load"], forecasts, "auto"), 150))
+    mix = Mixture(load["load"], forecasts["2014":], model="BOA")
 
     heading("Views, in CPU time", "job", "measured", "target")
-    line("a change in the explorer, 17,520 × 3", spread(explorer_times(mix)), "under 0.5 s")
+    line("a change in the explorer, 17,520 × 5", spread(explorer_times(mix)), "under 0.5 s")
     for rows, count, target in [(50_000, 3, "under 1 s"), (50_000, 65, "under 1 s"), (500_000, 3, "linear")]:
         line(f"a figure as PNG, {rows:,} × {count}", spread(figure_times(rows, count)), target)
     with tempfile.TemporaryDirectory() as folder:
         path, taken = cpu_run(partial(mix.report, Path(folder) / "load.html"))
         size = path.stat().st_size / 1e6
-    line("the report, 17,520 × 3", f"{size:.1f} MB in {duration(taken)}", verdict("under 5 MB", size < 5))
+    line("the report, 17,520 × 5", f"{size:.1f} MB in {duration(taken)}", verdict("under 5 MB", size < 5))
     large = Mixture(*synthetic(1_000_000, 10), schedule="one step")
     for name, job in {"repr": large.__repr__, "summary": large.summary}.items():
         line(f"{name}, 1,000,000 × 10", duration(cpu_seconds(job, 2)), "")

@@ -17,12 +17,12 @@ def main(arguments: list[str] | None = None) -> None:
     if path.is_dir() or not path.parent.is_dir():
         parser.error(f"the report must be a file in a folder that exists, not {str(path)!r}")
 
-    print("Forecasting Victoria's half-hourly load for 2014, a day ahead. The last day stands for tomorrow.")
+    print("Forecasting two years of Victoria's load, a day ahead. The last day stands for tomorrow.")
     load = datasets.victoria()
     load.loc["2014-12-31", "load"] = float("nan")
-    mix = Forecaster(load, target="load", start="2014-01-01", schedule="day ahead").mixture
+    mix = Forecaster(load, target="load", start="2013-01-01", schedule="day ahead").mixture
     print(f"\n{mix.summary()}\n", flush=True)
-    written = mix.report(path, title="Victoria's load in 2014, a day ahead", unit="MW")
+    written = mix.report(path, title="Victoria's load, a day ahead", unit="MW")
     print(f"Wrote {written.resolve()}")
 
 
