@@ -35,10 +35,9 @@ class PeriodPicker(widgets.VBox):
     def __init__(self, times: pd.Index, changed: Callable[[bool], None]) -> None:
         self._times, self._changed, self._quiet = times, changed, False
         self._label_numbers, self._labels = _labels(times)
-        places = np.linspace(0, len(self._labels) - 1, min(len(self._labels), MOST_STOPS)).round().astype(int)
-        self._places = places
-        self._stops = [name_of(self._labels[place]) for place in places]
-        self._by_text = {name_of(label): label for label in self._labels}
+        size = len(self._labels)
+        self._places = np.linspace(0, size - 1, min(size, MOST_STOPS)).round().astype(int)
+        self._stops = [name_of(self._labels[place]) for place in self._places]
         self.first, self.last = (widgets.Text(self._stops[end], continuous_update=False) for end in (0, -1))
         self.slider = widgets.SelectionRangeSlider(
             options=[(f"\xa0{text}\xa0", stop) for stop, text in enumerate(self._stops)],
@@ -94,11 +93,11 @@ class PeriodPicker(widgets.VBox):
 
     def _read(self, text: str) -> Any:
         """The label that some text stands for. An empty box leaves its end open."""
-        if text in self._by_text:
-            return self._by_text[text]
-        if text and self._times.dtype.kind in "iuf":
-            return pd.to_numeric(text).item()
-        return text or None
+        if not text:
+            return None
+        if self._times.dtype.kind in "iuf":
+            return np.asarray(pd.to_numeric(text)).item()
+        return next((label for label in self._labels if name_of(label) == text), text)
 
     def _clicked(self, first: str, last: str, _: Any) -> None:
         self._choose(first, last, worst=True)
