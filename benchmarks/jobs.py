@@ -27,6 +27,8 @@ SCHEDULES = {
     "day ahead": Schedule.day_ahead(),
     "day ahead from noon": Schedule.day_ahead("12:00"),
 }
+# The other two run a backtest for each set of experts, and are timed apart.
+FIGURES = [kind for kind in VIEWS["mixture"].figures if kind not in ("ablation", "best_sets")]
 
 
 def mixture_of(y, forecasts, schedule=ONE_STEP, **options):
@@ -126,6 +128,7 @@ JOBS = {
     "quantiles, 9 levels": fresh(lambda mix: mix.quantiles(np.arange(1, 10) / 10)),
     "QuantileMixture, 9 levels": quantile_mixing,
     "summary": fresh(Mixture.summary),
+    "worst": fresh(Mixture.worst),
     "report": fresh(lambda mix: mix.report(FILE)),
     "compare": lambda y, forecasts: partial(compare, y, forecasts, schedule=ONE_STEP),
     "panel": many_series,
@@ -136,5 +139,5 @@ JOBS = {
     "load": loading,
     **{f"build {builder.__name__}": partial(building, builder=builder()) for builder in BUILDERS},
     "chaining_tree": partial(regressing, regressor=regressors.chaining_tree),
-    **{f"plot {kind}": drawing(kind) for kind in VIEWS["mixture"].figures},
+    **{f"plot {kind}": drawing(kind) for kind in FIGURES},
 }

@@ -7,9 +7,10 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from benchmarks.jobs import FIGURES
 from benchmarks.measure import cpu_run, cpu_seconds, duration, heading, line, verdict
 from mixture import Mixture, Schedule, datasets, experts
-from mixture._views import VIEWS, view_of
+from mixture._views import view_of
 from mixture._views.drawing.figure import DPI, png
 from support.data import synthetic
 
@@ -18,7 +19,7 @@ FIGURE = Path(__file__).parents[1] / "docs" / "img" / "overview.png"
 
 def figure_times(rows, count):
     mix = Mixture(*synthetic(rows, count), "EWA", schedule=Schedule.day_ahead())
-    jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in VIEWS["mixture"].figures}
+    jobs = {kind: partial(png, view_of("mixture", kind), mix, DPI) for kind in FIGURES}
     return {kind: cpu_seconds(job, 2) for kind, job in jobs.items()}
 
 
@@ -49,6 +50,10 @@ def main():
     line("a change in the explorer, 17,520 × 5", spread(explorer_times(mix)), "under 0.5 s")
     for rows, count, target in [(50_000, 3, "under 1 s"), (50_000, 65, "under 1 s"), (500_000, 3, "linear")]:
         line(f"a figure as PNG, {rows:,} × {count}", spread(figure_times(rows, count)), target)
+    for count in (3, 8, 65):
+        many = Mixture(*synthetic(17_520, count), schedule="day ahead")
+        for job in (many.ablation, many.best_sets):
+            line(f"{job.__name__}, 17,520 × {count}", duration(cpu_seconds(job, 1)), "")
     with tempfile.TemporaryDirectory() as folder:
         path, taken = cpu_run(partial(mix.report, Path(folder) / "load.html"))
         size = path.stat().st_size / 1e6

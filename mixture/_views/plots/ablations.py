@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from mixture._base.arguments import whole
 from mixture._base.words import count
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from mixture import Mixture
 
 _VERDICTS = {"worse": MISS, "unclear": OTHERS, "better": MIXTURE}
+_NOTE_WIDTH = 40  # characters
 _LEAST_MISSED = 4  # how many are shown from the foot of a long table
 
 
@@ -42,7 +45,7 @@ def ablation(mix: Mixture, ax: Axes, period: Any = None, top: int = 10) -> None:
     if hidden > 1:
         table = table.iloc[[*range(top), *range(-_LEAST_MISSED, 0)]]
         title += f": the {top} missed most and the {_LEAST_MISSED} missed least"
-    notes = ["" if twin is None else f"near-duplicate of {short(twin)}" for twin in table["near_duplicate"]]
+    notes = ["" if twin is None else f"near-duplicate of {_brief(twin)}" for twin in table["near_duplicate"]]
     _draw_costs(ax, mix, table, table.index.tolist(), notes, title)
 
 
@@ -61,46 +64,40 @@ def best_sets(mix: Mixture, ax: Axes, period: Any = None) -> None:
 
 
 def _brief(name: Any) -> str:
-    return short(name, 16)
+    return short(name, 18)
 
 
 def _draw_costs(
     ax: Axes, mix: Mixture, table: pd.DataFrame, names: Sequence[Any], notes: Sequence[str], title: str
 ) -> None:
-    """A bar for each row's cost, in the colour of its verdict, with its error and a note on the right."""
-    costs, places = np.nan_to_num(table["cost"].to_numpy()), range(len(table))
-    bars = ax.barh(places, costs, 0.62, color=[_VERDICTS.get(each, OTHERS) for each in table["verdict"]])
-    ax.bar_label(bars, [signed_percent(cost) for cost in table["cost"]], padding=4, color=INK, fontsize=FONT)
+    """A bar for each row's cost, in the colour of its verdict, with its numbers and a note on the right."""
+    colours = [_VERDICTS.get(verdict, OTHERS) for verdict in table["verdict"]]
+    ax.barh(range(len(table)), np.nan_to_num(table["cost"].to_numpy()), 0.62, color=colours)
     ax.axvline(0, color=MUTED, linewidth=0.7)
-    low, high = min(costs.min(), 0), max(costs.max(), 0)
-    room = 0.25 * ((high - low) or 1)
-    ax.set_xlim(low - room if low else 0, high + room)
-
-    def write(text: str, place: float, indent: float, colour: str) -> None:
-        anchor: dict[str, Any] = {
-            "xycoords": ("axes fraction", "data"),
-            "textcoords": "offset points",
-            "annotation_clip": False,
-        }
-        ax.annotate(
-            literal(text), (1, place), (indent, 0), va="center", fontsize=FONT, color=colour, **anchor
-        )
-
-    like, suffix = table.attrs["error"] or None, error_suffix(mix.loss_function)
-    errors = [number(error, like) + suffix for error in table["error"]]
-    indent = 18 + 0.62 * FONT * max(map(len, errors))
-    for place, error, note, lost in zip(
-        places, errors, notes, table.get("lost", np.zeros(len(table))), strict=True
-    ):
-        write(error, place, 8, INK)
-        gap = f"{count(lost, 'row')} lost" if lost else ""
-        write("; ".join(filter(None, [note, gap])), place, indent, MUTED)
-    write(table.attrs["measure"], -0.9, 8, MUTED)
     name_rows(ax, names)
-    label = (
-        f"change in the loss, from {table.attrs['measure']} {number(table.attrs['error'])}{suffix} with all"
-    )
+
+    whole_error, suffix = table.attrs["error"], error_suffix(mix.loss_function)
+    errors = [number(error, whole_error or None) + suffix for error in table["error"]]
+    gaps = [f"{count(lost, 'row')} lost" if lost else "" for lost in table.get("lost", np.zeros(len(table)))]
+    remarks = [
+        textwrap.fill("; ".join(filter(None, pair)), _NOTE_WIDTH) for pair in zip(notes, gaps, strict=True)
+    ]
+    indent = _write_column(ax, "change", [signed_percent(cost) for cost in table["cost"]], 8, INK)
+    indent = _write_column(ax, "error", errors, indent, INK)
+    _write_column(ax, "", remarks, indent, MUTED)
+    label = f"change in the loss ({table.attrs['measure']} with all: {number(whole_error)}{suffix})"
     measure(ax.xaxis, label, in_unit=False, suffix="%")
+    ax.xaxis.set_major_locator(MaxNLocator(4))
     found = set(table["verdict"])
     legend: Legend = [(Patch(color=colour), name) for name, colour in _VERDICTS.items() if name in found]
     heading(ax, title, legend)
+
+
+def _write_column(ax: Axes, header: str, cells: Sequence[str], indent: float, colour: str) -> float:
+    """Write a cell beside each bar, so many points right of the panel. Returns the next column's indent."""
+    look: dict[str, Any] = {"textcoords": "offset points", "annotation_clip": False, "fontsize": FONT}
+    ax.annotate(header, (1, 1), (indent, 4), xycoords="axes fraction", color=MUTED, **look)
+    look |= {"xycoords": ("axes fraction", "data"), "va": "center", "color": colour}
+    for place, cell in enumerate(cells):
+        ax.annotate(literal(cell), (1, place), (indent, 0), **look)
+    return indent + 10 + 0.62 * FONT * max(map(len, [header, *cells]))
