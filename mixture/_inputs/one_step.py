@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, spaced_rows
 from mixture._base.clock import DAY, wall_clock
 from mixture._inputs.frames import Data
 from mixture._inputs.times import as_times
@@ -22,7 +22,6 @@ RUNS_ON = 0.4  # on load and prices, good one-step errors correlate below 0.3, a
 CHASES = 0.85  # the last value's moves correlate with its errors at 1
 FEWEST_PAIRS, MOST_PAIRS = 40, 500  # of neighbouring rows
 QUICK_PAIRS, CHANGES_SIDE = 256, 0.42  # at a correlation of 0 the share is a half, and at 0.5 a third
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Evidence(NamedTuple):
@@ -77,7 +76,7 @@ def _is_plainly_fresh(data: Data) -> bool:
     """The quick look at a long series: whether the best expert's error changes side about every other row."""
     if len(data.y) < 2 * QUICK_PAIRS or data.awake is not None or isinstance(data.names, pd.MultiIndex):
         return False
-    rows = 1 + (np.arange(QUICK_PAIRS) * _GOLDEN % 1 * (len(data.y) - 1)).astype(int)
+    rows = 1 + spaced_rows(len(data.y) - 1, QUICK_PAIRS)
     errors = data.y[rows, None] - data.experts[rows]
     best = np.argmin(np.partition(np.abs(errors), QUICK_PAIRS // 2, axis=0)[QUICK_PAIRS // 2])
     now, before = errors[:, best], data.y[rows - 1] - data.experts[rows - 1, best]
@@ -92,8 +91,7 @@ def _telling_rows(data: Data) -> Ints:
         return np.empty(0, int)
     # Nights of no sun, and stuck meters, would show any steady bias as an error that runs on.
     rows = np.flatnonzero(np.abs(np.diff(data.y)) > 0) + 1
-    if len(rows) > MOST_PAIRS:  # an even stride could fall on one time of day
-        rows = rows[(np.arange(MOST_PAIRS) * _GOLDEN % 1 * len(rows)).astype(int)]
+    rows = rows[spaced_rows(len(rows), MOST_PAIRS)]
     if not len(rows):
         return rows
     steps = np.diff(wall_clock(times[np.column_stack([rows - 1, rows]).ravel()]))[::2]

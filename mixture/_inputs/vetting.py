@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats
+from mixture._base.arrays import Floats, spaced_rows
 from mixture._base.losses import Loss
 from mixture._inputs.faults import Fault, about_columns
 from mixture._inputs.quantile_names import quantile_name
@@ -66,7 +66,7 @@ class Vetting(NamedTuple):
         suspects = [column for column in _suspects(names, experts, y) if names[column] not in self.trusted]
         if not suspects:
             return {}
-        rows = _spaced(len(y), _SAMPLE)
+        rows = spaced_rows(len(y), _SAMPLE)
         sample, reference = experts[rows], y[rows]
         observed = reference[~np.isnan(reference)]
         if len(observed) < _FEWEST or np.ptp(observed) == 0:  # the other forecasts stand in
@@ -144,7 +144,7 @@ def _is_counter(name: Hashable, column: int, experts: Floats) -> bool:
     """Whether a column has the name of a counter, and its values. `h` may also be the eighth expert."""
     if not _has_counter_name(name) or (experts[:_SAMPLE, column] % 1 > 0).any():
         return False
-    sample = experts[_spaced(len(experts), _SAMPLE)]
+    sample = experts[spaced_rows(len(experts), _SAMPLE)]
     values = sample[:, column]
     if np.isnan(values).all():
         return bool(_ROW_NUMBERS.fullmatch(str(name)))  # a separator at the end of each line
@@ -221,11 +221,3 @@ def _agreement(values: Floats, reference: Floats) -> float:
 
 def _row_medians(table: Floats) -> Floats:
     return pd.DataFrame(table).median(axis=1).to_numpy(float)
-
-
-def _spaced(size: int, most: int) -> np.ndarray:
-    """Rows from all over, at no fixed step: one of a day would only ever see midnight."""
-    if size <= most:
-        return np.arange(size)
-    golden = (5**0.5 - 1) / 2
-    return np.sort((np.arange(most) * golden % 1 * size).astype(int))

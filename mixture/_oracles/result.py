@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import is_number, whole
-from mixture._base.arrays import Floats, Ints, require_memory
+from mixture._base.arrays import Floats, Ints, read_only, require_memory
 from mixture._base.leads import has_leads, time_numbers
 from mixture._base.losses import Function, Loss, read_loss
 from mixture._base.schedule import ONE_STEP, Schedule
@@ -27,7 +27,7 @@ from mixture._oracles.shifting import best_path
 from mixture._screen.flags import warn_of
 from mixture._screen.screening import Verdicts
 from mixture._state.screened import screened_history
-from mixture._state.snapshot import Screened, Snapshot, read_only
+from mixture._state.snapshot import Screened, Snapshot
 
 MODELS = ("expert", "convex", "linear", "shifting")
 

@@ -11,11 +11,10 @@ import functools
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, read_only
 from mixture._base.clock import DAY, TIME_INDEXES, wall_clock
 from mixture._base.leads import ISSUED, has_leads, wall_leads
 from mixture._paths.issued import IssuedRows, starts_of
-from mixture._state.snapshot import read_only
 
 CYCLES, HALF_LIFE = 104, 90  # how many earlier cycles lend their curves, and how fast their weight fades
 # Waves of every length stand in for curves at first: errors are taken to persist on all time scales alike.

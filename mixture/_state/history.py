@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, read_only
 from mixture._base.clock import STEPS_SEEN
 from mixture._base.leads import has_leads
 from mixture._base.losses import Loss
@@ -27,7 +27,7 @@ from mixture._screen.scan import ScreenedRows
 from mixture._screen.screening import Screening, Verdicts, without
 from mixture._screen.verdicts import SOUND
 from mixture._state.row_index import RowIndex
-from mixture._state.snapshot import FirstReadings, Screened, read_only
+from mixture._state.snapshot import FirstReadings, Screened
 from mixture._state.superseded import Superseded
 
 

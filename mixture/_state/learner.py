@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, read_only
 from mixture._base.clock import TIME_INDEXES
 from mixture._base.holidays import NO_HOLIDAYS, Holidays
 from mixture._base.leads import has_leads, times_of
@@ -32,7 +32,7 @@ from mixture._state.quick_row import append_if_clean
 from mixture._state.revision import Revision
 from mixture._state.screened import resting_of, screening_for
 from mixture._state.settings import Settings
-from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey, read_only
+from mixture._state.snapshot import MAIN, Screened, Snapshot, TrackKey
 from mixture._state.tracks import Design, Results, Tracker, Tracks
 from mixture._state.withdrawal import withdraw_if_blank
 from mixture.rules import Rule

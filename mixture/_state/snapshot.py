@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arguments import NO_LIMITS, Limits
-from mixture._base.arrays import Floats, Ints
+from mixture._base.arrays import Floats, Ints, read_only
 from mixture._base.leads import count_times
 from mixture._base.losses import Loss
 from mixture._base.provenance import UNKNOWN, Provenance
@@ -109,12 +109,12 @@ class Snapshot:
     @property
     def given(self) -> Data:
         """The rows as they were given, faulty values included."""
-        return self.data if self.screened is None else self.screened.given
+        return self.findings().given
 
     @property
     def verdicts(self) -> Verdicts:
         """The screen's verdict on each value."""
-        return Verdicts() if self.screened is None else self.screened.verdicts
+        return self.findings().verdicts
 
     def findings(self) -> Screened:
         """The rows as they were given with their verdicts, whether or not a screen ran."""
@@ -123,10 +123,3 @@ class Snapshot:
     def flags(self) -> pd.DataFrame:
         """The runs of faulty values, those in built experts' covariates included."""
         return self.provenance.added_to(flags_of(self.data, self.verdicts), self.data.index)
-
-
-def read_only(values: np.ndarray) -> np.ndarray:
-    """The same memory, through a view that refuses changes."""
-    view = values.view()
-    view.flags.writeable = False
-    return view

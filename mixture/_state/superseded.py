@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mixture._base.arrays import Floats, Ints
-from mixture._state.snapshot import Screened, read_only
+from mixture._base.arrays import Floats, Ints, read_only
+from mixture._state.snapshot import Screened
 
 
 class Superseded(NamedTuple):

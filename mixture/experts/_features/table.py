@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from mixture._base.arrays import Floats, Ints
-from mixture._state.snapshot import read_only
+from mixture._base.arrays import Floats, Ints, read_only
 from mixture.experts._features.covariates import Column
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.lags import cycle_slots, values_at
