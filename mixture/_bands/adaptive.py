@@ -8,7 +8,7 @@ import numpy as np
 from mixture._bands.calibration import calibrated
 from mixture._bands.centre import centre_of
 from mixture._bands.features import features_of, filled
-from mixture._bands.holidays import widening
+from mixture._bands.holidays import holiday_factors
 from mixture._bands.levels import LEVELS
 from mixture._bands.reliability import RELIABLE, is_reliable
 from mixture._bands.spread import scale_of, skew_of
@@ -41,7 +41,7 @@ class AdaptiveBand(Rule):
             centre = centre_of(features, means)
             scale = filled(scale_of(features, centre, means), filled(2 * features.typical, features.spread))
             scale[features.certain] = 0
-            scale *= widening(means, (features.errors - centre.shift) / scale)
+            scale *= holiday_factors(means, (features.errors - centre.shift) / scale)
             telling = (scale > 0) & (features.typical > 0)
             standardised = np.where(telling, (rows.y - forecasts - centre.shift) / scale, np.nan)
             skew = skew_of(standardised, scale, features, cycles, means)

@@ -7,7 +7,7 @@ bounded sequence (Angelopoulos, Candès and Tibshirani, 2023).
 import numpy as np
 
 from mixture._bands.features import BandFeatures, filled
-from mixture._bands.levels import LEVELS
+from mixture._bands.levels import LEVELS, LOGISTIC_GAINS, LOGISTIC_QUANTILES
 from mixture._base.arrays import Floats
 from mixture._kernel.contract import Kernel, Outcome, Row
 from mixture._kernel.running import RunningMeans
@@ -23,14 +23,12 @@ LATEST = BY_HEIGHT + len(HEIGHT_EDGES) + 1  # the quantiles as they stand
 COUNT = SIZE  # the column of that weight
 # The context: one past the last row known, the hour, the height, and how much the row teaches.
 REACH, HOUR, HEIGHT, WEIGHT = range(4)
-LEVEL, GAIN = 0, SIZE  # where `LEVELS` and `GAINS` begin among the parameters
+LEVEL, GAIN = 0, SIZE  # where `LEVELS` and `LOGISTIC_GAINS` begin among the parameters
 
-LOGISTIC = 0.7  # the scale of the logistic law that is assumed at first. Its mean absolute value is near 1.
-TRUST, LEAST_STEP = 120.0, 0.002  # how many observations that law is worth, and the step's floor
+TRUST, LEAST_STEP = 120.0, 0.002  # how many observations the logistic law is worth, and the step's floor
 HOURLY_TRUST, LEAST_HOURLY_STEP = 120.0, 0.005
 # A row teaches its own hour in full, unless blocks are so long that each visits the hour many times.
 HOURLY_WEIGHT = 40.0  # times the row's weight
-GAINS = LOGISTIC / (LEVELS * (1 - LEVELS))  # one over that law's density
 
 
 def calibrated(errors: Floats, features: BandFeatures, means: RunningMeans) -> Floats:
@@ -40,13 +38,14 @@ def calibrated(errors: Floats, features: BandFeatures, means: RunningMeans) -> F
     weight = np.where(blank, 0, features.weight(0.85))
     context = np.column_stack([features.reach, means.seasons.hours, heights, weight])
     rows = means.rows._replace(y=np.where(blank, means.rows.y, errors), context=context)
-    issued = means.run(KERNEL, start, rows, parameters=np.append(LEVELS, GAINS)[None], width=SIZE)
+    parameters = np.append(LEVELS, LOGISTIC_GAINS)[None]
+    issued = means.run(KERNEL, start, rows, parameters=parameters, width=SIZE)
     return np.sort(issued.weights[:, 0])
 
 
 def start(prior: Floats) -> Floats:
     state = np.zeros((LATEST + 1, SIZE + 1))
-    state[[RECENT, LATEST], :SIZE] = LOGISTIC * np.log(LEVELS / (1 - LEVELS))
+    state[[RECENT, LATEST], :SIZE] = LOGISTIC_QUANTILES
     return state
 
 

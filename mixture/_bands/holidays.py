@@ -14,7 +14,7 @@ RATE = 0.002  # the least share of a row in the mean size of its kind's errors
 CLIP = 5.0  # errors count up to this many times the size that was expected
 
 
-def widening(means: RunningMeans, sizes: Floats) -> Floats:
+def holiday_factors(means: RunningMeans, sizes: Floats) -> Floats:
     """The factor on each row's width, which is 1 on ordinary days.
 
     `sizes` are the errors over the width before that. A factor is their root mean square on its days over

@@ -10,6 +10,11 @@ from mixture._base.arrays import Floats
 # Saved files hold a column for each of these levels, so a change here needs a new format version.
 LEVELS = np.array([0.005, 0.025, 0.05, 0.1, 0.15, 0.25, 0.35, 0.5, 0.65, 0.75, 0.85, 0.9, 0.95, 0.975, 0.995])
 
+# Standardised errors are at first taken to follow a logistic law, whose mean absolute value is near 1.
+LOGISTIC_SCALE = 0.7
+LOGISTIC_QUANTILES = LOGISTIC_SCALE * np.log(LEVELS / (1 - LEVELS))
+LOGISTIC_GAINS = LOGISTIC_SCALE / (LEVELS * (1 - LEVELS))  # one over its density at each of those
+
 
 def tails(level: float) -> tuple[float, float]:
     """The levels of a central band's two ends, worked out in decimal so that 0.9 gives exactly 0.05."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mixture._bands.levels import LEVELS
+from mixture._bands.levels import LEVELS, LOGISTIC_GAINS, LOGISTIC_QUANTILES
 from mixture._base.arrays import Floats, Ints
 from mixture._paths.record import PeriodRecord
 from mixture._paths.signs import Sign, signs_of
@@ -10,8 +10,7 @@ from mixture._paths.signs import Sign, signs_of
 SHIFT_TRUST, GROWTH_TRUST = 100.0, 250.0  # how many periods the signs' first weights are worth
 LARGEST_SHIFT, LARGEST_SIZE = 3.0, 4.0  # errors are learned up to so many scales
 MEAN_SIZE = 0.95  # of an error that is cut there
-LOGISTIC = 0.7  # the scale of the logistic law that errors are taken to follow at first
-STEP_TRUST, LEAST_STEP = 150.0, 0.007  # how many periods that law is worth, and the step's floor
+STEP_TRUST, LEAST_STEP = 150.0, 0.007  # how many periods the logistic law is worth, and the step's floor
 SIDEWAYS = 0.3  # misses tell less about where a band lies than about its width, so it moves so much slower
 
 
@@ -52,13 +51,12 @@ def _regressed(signs: list[Sign], target: Floats, known: Ints, penalty: float) -
 
 def _tracked(errors: Floats, known: Ints) -> Floats:
     """Quantiles of the errors, each moved after every period until it is passed as often as it should be."""
-    gains = LOGISTIC / (LEVELS * (1 - LEVELS))  # one over the law's density
-    states, seen = np.tile(LOGISTIC * np.log(LEVELS / (1 - LEVELS)), (len(errors) + 1, 1)), 0
+    states, seen = np.tile(LOGISTIC_QUANTILES, (len(errors) + 1, 1)), 0
     for period, (error, then) in enumerate(zip(errors.tolist(), known.tolist(), strict=True)):
         states[period + 1] = states[period]
         if not np.isnan(error):
             seen += 1
-            push = gains * (LEVELS - (error < states[then]))
+            push = LOGISTIC_GAINS * (LEVELS - (error < states[then]))
             push -= (1 - SIDEWAYS) * (push + push[::-1]) / 2
             states[period + 1] += max(1 / (seen + STEP_TRUST), LEAST_STEP) * push
     return np.sort(states[known])

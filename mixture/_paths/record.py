@@ -56,40 +56,36 @@ def records(issued: IssuedRows, periods: Periods, of: str) -> list[tuple[Ints, P
     batches = [
         _columns(issued, batch, of, copula.paths(batch.rows(), draws)) for batch in periods.batches(_ROWS)
     ]
-    columns = [np.concatenate(parts) for parts in zip(*batches, strict=True)]
+    columns = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     ends, times_known = issued.times[periods.lasts], issued.times_known[periods.firsts]
     found = []
     for lane in _lanes(periods):
         known = np.maximum.accumulate(ends[lane]).searchsorted(times_known[lane])
-        found.append((lane, PeriodRecord._make([*(column[lane] for column in columns), known])))
+        fields = {name: column[lane] for name, column in columns.items()}
+        found.append((lane, PeriodRecord(**fields, known=known)))
     return found
 
 
-def _columns(issued: IssuedRows, periods: Periods, of: str, paths: Floats) -> tuple[Floats, ...]:
+def _columns(issued: IssuedRows, periods: Periods, of: str, paths: Floats) -> dict[str, Floats]:
     """The fields of a record, but for `known`."""
     data, rows = issued.snapshot.data, periods.rows()
     experts = data.experts[rows]
     if data.awake is not None:
         experts[data.awake[rows] == 0] = np.nan
-    y, forecast, outcomes = (
-        periods.reduced(part, of) for part in (issued.readings[rows], issued.forecast[rows], paths)
-    )
+    forecast, outcomes = periods.reduced(issued.forecast[rows], of), periods.reduced(paths, of)
     median = np.median(outcomes, axis=1)
-    below, above = (np.maximum(sign * (outcomes - median[:, None]), 0).mean(axis=1) for sign in (-1, 1))
-    discord = periods.reduced(_mean_distance(experts, issued.forecast[rows]), "mean")
-    dissent = _mean_distance(periods.reduced(experts, of), forecast)
     points = periods.firsts[:, None] + np.outer(periods.sizes, 2 * np.arange(OUTLINE) + 1) // (2 * OUTLINE)
-    return (
-        y,
-        forecast,
-        median,
-        below,
-        above,
-        discord,
-        dissent,
-        issued.forecast[points],
-        issued.readings[points],
-    )
+    return {
+        "y": periods.reduced(issued.readings[rows], of),
+        "forecast": forecast,
+        "median": median,
+        "below": np.maximum(median[:, None] - outcomes, 0).mean(axis=1),
+        "above": np.maximum(outcomes - median[:, None], 0).mean(axis=1),
+        "discord": periods.reduced(_mean_distance(experts, issued.forecast[rows]), "mean"),
+        "dissent": _mean_distance(periods.reduced(experts, of), forecast),
+        "outline": issued.forecast[points],
+        "observed": issued.readings[points],
+    }
 
 
 def _mean_distance(experts: Floats, forecast: Floats) -> Floats:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mixture._bands.calibration import LOGISTIC
-from mixture._bands.holidays import widening
-from mixture._bands.levels import quantile
+from mixture._bands.holidays import holiday_factors
+from mixture._bands.levels import LOGISTIC_SCALE, quantile
 from mixture._kernel.calendar import Seasons, calendar
 from mixture._kernel.running import RunningMeans
 from mixture._kernel.stretch import Forecast, Run, Stretch
@@ -27,10 +26,10 @@ class Widened(Rule):
         quantiles = issued.predictions
         median, width = quantile(quantiles, 0.5, levels), quantiles[:, -1] - quantiles[:, 0]
         # As the band's, the sizes are near 1 if the quantiles are those of a logistic law.
-        sizes = (rows.y - median) * LOGISTIC * np.ptp(np.log(levels / (1 - levels)))
+        sizes = (rows.y - median) * LOGISTIC_SCALE * np.ptp(np.log(levels / (1 - levels)))
         rows = rows.over(np.zeros((len(median), 1)))
         with np.errstate(all="ignore"):
-            factors = widening(RunningMeans(rows, run, Seasons.of(calendar(rows))), sizes / width)
+            factors = holiday_factors(RunningMeans(rows, run, Seasons.of(calendar(rows))), sizes / width)
         changed = (factors != 1) & ~np.isnan(median)
         widened = median[:, None] + factors[:, None] * (quantiles - median[:, None])
         return issued._replace(predictions=np.where(changed[:, None], widened, quantiles))
