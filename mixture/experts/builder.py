@@ -12,7 +12,7 @@ from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 
 
-def widening(first: int, factor: int, count: int) -> list[range]:
+def widening_groups(first: int, factor: int, count: int) -> list[range]:
     """Groups of the leads from `first` up to `count`. Each reaches `factor` times as far as the last."""
     groups = []
     while first < count:
@@ -73,7 +73,7 @@ class Builder(ABC):
         Args:
             count: how many leads there are.
         """
-        return [range(lead, lead + 1) for lead in range(min(count, 8))] + widening(8, 2, count)
+        return [range(lead, lead + 1) for lead in range(min(count, 8))] + widening_groups(8, 2, count)
 
     @abstractmethod
     def fit(self, features: Features, y: Floats) -> Fit:

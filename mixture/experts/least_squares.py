@@ -14,7 +14,7 @@ from mixture.experts._features.encoding import Levels, encoded, levels_of, recen
 from mixture.experts._features.lags import cycle_slots, usual, values_at
 from mixture.experts._features.relearning import part_of_day, ridge
 from mixture.experts._features.table import Features
-from mixture.experts.builder import Builder, widening
+from mixture.experts.builder import Builder, widening_groups
 
 _PENALTY = 1.0  # days that speak for no effect
 _ERRORS_HALF_LIFE = 5  # days
@@ -55,7 +55,7 @@ class LeastSquares(Builder):
         Args:
             count: how many leads there are.
         """
-        return [range(1), *widening(1, 2, count)]
+        return widening_groups(0, 2, count)
 
     def fit(self, features: Features, y: Floats) -> FittedLeastSquares:
         """Standardise the inputs, and solve.
@@ -124,8 +124,8 @@ class FittedLeastSquares:
 def _names(features: Features) -> list[str]:
     """The features that are read. Each costs time, so the weather has only its three quickest forms."""
     roles = features.roles
-    lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[:3:2]]
-    names = [*roles.lags, *roles.weather[:3], *roles.measurements, *lagged, *roles.flags, *roles.holidays]
+    names = [*roles.lags, *roles.weather[:3], *roles.measurements, *roles.few_lagged]
+    names += [*roles.flags, *roles.holidays]
     return [*names, "weekday"] if features.grid.has_week else names
 
 
@@ -133,9 +133,7 @@ def _inputs(features: Features, levels: Levels) -> tuple[dict[str, Floats], Floa
     """The inputs, and the baseline from which the departure is forecast."""
     baseline = recent_profile(features)
     columns = {name: features.numbers(name) for name in levels}
-    columns |= {
-        name: columns[name] - baseline for name in features.roles.lags if not name.startswith("change")
-    }
+    columns |= {name: columns[name] - baseline for name in features.roles.past_values}
     return encoded(columns, levels), baseline
 
 

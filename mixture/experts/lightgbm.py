@@ -15,7 +15,7 @@ from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
 from mixture.experts._features.encoding import relative_inputs, thinned
 from mixture.experts._features.table import Features
-from mixture.experts.builder import Builder, widening
+from mixture.experts.builder import Builder, widening_groups
 from mixture.experts.gam.default_terms import short_term_terms
 from mixture.experts.gam.model import GAM, FittedGAM
 from mixture.experts.gam.terms import Linear
@@ -69,7 +69,7 @@ class LightGBM(Builder):
         Args:
             count: how many leads there are.
         """
-        return [range(1), *widening(1, 4, count)]
+        return [range(1), *widening_groups(1, 4, count)]
 
     def fit(self, features: Features, y: Floats) -> FittedLightGBM:
         """Fit the level, and then the trees on the departures from it.

@@ -20,7 +20,7 @@ from mixture.experts._features.encoding import (
 )
 from mixture.experts._features.table import Features
 from mixture.experts._features.warp import Warp
-from mixture.experts.builder import Builder, widening
+from mixture.experts.builder import Builder, widening_groups
 
 _BATCH = 200
 _SETTINGS = {"learning_rate_init": 0.01, "batch_size": _BATCH, "shuffle": False}
@@ -73,7 +73,7 @@ class NeuralNet(Builder):
         Args:
             count: how many leads there are.
         """
-        return [range(1), *widening(1, 4, count)]
+        return [range(1), *widening_groups(1, 4, count)]
 
     def fit(self, features: Features, y: Floats) -> FittedNeuralNet:
         """Standardise the inputs, and train the net.
@@ -154,7 +154,7 @@ def _inputs(features: Features, levels: Levels, rows: Ints | slice) -> Floats:
     columns = encoded(relative_inputs(features, recent_profile(features), rows), levels)
     # The latest change tells most about the nearest rows, and a net is slow to learn such a product.
     nearness = np.exp(-4 * features.numbers("horizon", rows) / features.grid.per_day)
-    changes = [columns[name] * nearness for name in features.roles.lags if name.startswith("change")]
+    changes = [columns[name] * nearness for name in features.roles.changes]
     return np.array([*columns.values(), *changes]).T
 
 

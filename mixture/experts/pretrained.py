@@ -134,10 +134,9 @@ class _Issue(NamedTuple):
 def _batches(features: Features, context: int) -> Iterator[list[_Issue]]:
     """The issues that have a past to go by. A batch reaches equally far, as that sways the model."""
     horizon = features.numbers("horizon").astype(int)
-    origins = features.grid.slots[features.span] - horizon + 1
     for recent in features.recent(context):
         by_reach: dict[int, list[_Issue]] = {}
-        for places in pd.Series(recent.rows).groupby(origins[recent.rows]).indices.values():
+        for places in pd.Series(recent.rows).groupby(features.origins[recent.rows]).indices.values():
             rows, first = recent.rows[places], places[0]
             unreported = np.full(recent.steps[first] - horizon[rows[0]], np.nan)
             past = np.append(recent.values[recent.lines[first]], unreported)[-context:]

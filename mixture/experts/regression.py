@@ -21,7 +21,7 @@ from mixture.experts._features.relearning import (
 )
 from mixture.experts._features.table import Features
 from mixture.experts._features.warp import Warp
-from mixture.experts.builder import Builder, widening
+from mixture.experts.builder import Builder, widening_groups
 from mixture.experts.gam.default_terms import few_terms, models_per_day
 from mixture.experts.gam.model import Part
 
@@ -58,7 +58,7 @@ class Regression(Builder):
         Args:
             count: how many leads there are.
         """
-        return [range(1), *widening(1, 4, count)]
+        return [range(1), *widening_groups(1, 4, count)]
 
     def fit(self, features: Features, y: Floats) -> FittedRegression:
         """Learn the coefficients with the long memory.

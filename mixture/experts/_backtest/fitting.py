@@ -77,7 +77,7 @@ class Fitter(NamedTuple):
         first_wanted = self.layout.labels[self.wanted].get_level_values(0)[0]
         total = len(plan) * sum(map(len, users.values()))
         bar = tqdm(desc="Building experts", total=total, unit="fit", disable=not self.progress)
-        with bar, _side_by_side(self.threads) as run_all:
+        with bar, _thread_pool(self.threads) as run_all:
             for leads, names in users.items():
                 fit_one = partial(self._fit_one, maker.at(leads, training=True), leads.start, without)
                 # The first fits run here: they import libraries, which threads cannot safely do at once.
@@ -137,7 +137,7 @@ def serving(fits: dict[int, list[Fit]], lead: int) -> list[Fit]:
 
 
 @contextmanager
-def _side_by_side(threads: int | None) -> Iterator[Callable[..., Iterator[Any]]]:
+def _thread_pool(threads: int | None) -> Iterator[Callable[..., Iterator[Any]]]:
     """Gives a function like `itertools.starmap`, which runs its calls in threads."""
     count = min(os.cpu_count() or 1, _MOST_THREADS) if threads is None else whole(threads, "threads", 1)
     pool = ThreadPoolExecutor(count)

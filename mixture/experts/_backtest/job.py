@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from mixture._base.arrays import Floats, Ints
 from mixture._base.leads import ISSUED
-from mixture.experts._backtest.correction import Delayed, corrected
+from mixture.experts._backtest.finishing import Finishing
 from mixture.experts._backtest.fitting import Fits, Fitter, serving
 from mixture.experts._backtest.layout import Layout
 from mixture.experts._backtest.ledger import Ledger
 from mixture.experts._backtest.refits import Split, plan_splits
 from mixture.experts._backtest.target import Target
 from mixture.experts._features.covariates import Covariates
-from mixture.experts._features.fences import Fences, clipped, lasting_excess
+from mixture.experts._features.fences import Fences
 from mixture.experts._features.grid import TimeGrid, change_of_step
 from mixture.experts._features.issues import Issues
 from mixture.experts._features.making import FeatureMaker, Source
@@ -93,58 +92,14 @@ class BuildJob(NamedTuple):
         fitter = Fitter(self.named, source, layout, self.threads, self.progress, self.ledger, era, wanted)
         fits, tables = fitter.run(plan, maker)
 
-        known, excess = layout.known, _excess(source, layout)
-        leads = _by_lead(maker, layout, wanted) if any(each.correct for each in self.named.values()) else []
+        correcting = any(builder.correct for builder in self.named.values())
+        finishing = Finishing.of(y, fences, maker, layout, wanted, correcting)
         for name, builder in self.named.items():
             table = tables[name].set_axis(layout.labels[wanted])
             table = self.ledger.completed(era, name, table, layout.labels)
-            stated = not builder.needs(grid)  # its values are then readings, at whatever level those are
-            if builder.correct and stated:
-                table = y.as_values(table, known)
-            if builder.correct:
-                table = _corrected(fences.hold(table, known), leads)
-            if builder.correct or builder.fenced:
-                table = fences.hold(table, known).add(excess, axis=0)
-            if builder.correct or not stated:
-                table = y.as_readings(table, known)
-            if builder.floored:
-                table = clipped(table, y.floor[known], y.ceiling[known])
-            tables[name] = table
+            tables[name] = finishing.applied(builder, table)
         refits = layout.labels.get_level_values(0)[[each.test.start for each in plan]]
         return Built(tables, _fits_table(fits, refits, issues), partial(_features, maker, layout), maker.dead)
-
-
-def _by_lead(maker: FeatureMaker, layout: Layout, wanted: slice) -> list[tuple[Ints, Ints, Delayed]]:
-    """Each lead as the plain series that it is: its places in the layout, and in that series."""
-    source, leads = maker.source, []
-    for lead, places in layout.by_lead():
-        rows = layout.rows[places]
-        span = slice(rows[0], rows[-1] + 1)
-        origins = source.origins(source.issues.latest - lead)
-        whole = maker.lags.at(origins, source.grid) if lead else maker.nearest_lags
-        lags = {name: values[span] for name, values in whole.items()}
-        first_wanted = np.append(rows, span.stop)[places.searchsorted(wanted.start)] - span.start
-        series = Delayed(
-            source.target[span], span, origins[span], lags, maker.weekend[span], source.grid, first_wanted
-        )
-        leads.append((places, rows - span.start, series))
-    return leads
-
-
-def _corrected(table: pd.DataFrame, leads: list[tuple[Ints, Ints, Delayed]]) -> pd.DataFrame:
-    """Each lead learns from its own errors."""
-    values = np.empty(table.shape)
-    for places, rows, series in leads:
-        forecasts = table.iloc[places].set_axis(rows).reindex(range(len(series.y)))
-        values[places] = corrected(forecasts, series).to_numpy()[rows]
-    return pd.DataFrame(values, table.index, table.columns)
-
-
-def _excess(source: Source, layout: Layout) -> Floats:
-    """What lasting spikes add to each forecast."""
-    origins = source.issues.origins[source.issues.latest[layout.rows] - layout.leads]
-    slots = source.grid.slots[layout.rows]
-    return lasting_excess(source.observed, source.target, source.grid, slots, np.minimum(origins, slots))
 
 
 def _fits_table(fits: Fits, refits: pd.Index, issues: Issues) -> pd.DataFrame:

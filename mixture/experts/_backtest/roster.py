@@ -37,7 +37,7 @@ def named_builders(builders: Any, schedule: Any = None) -> dict[Hashable, Builde
     if isinstance(builders, Mapping):
         named = {name: _as_builder(each) for name, each in builders.items()}
     else:
-        several = isinstance(builders, Iterable) and not isinstance(builders, str)
+        several = isinstance(builders, Iterable)
         listed = [_as_builder(each) for each in (builders if several else [builders])]
         require_distinct([each.name for each in listed])
         named = {each.name: each for each in listed}

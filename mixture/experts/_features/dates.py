@@ -8,7 +8,7 @@ from mixture._base.arrays import Floats, Ints
 from mixture._base.clock import DAY
 from mixture.experts._features.grid import YEAR, TimeGrid
 
-YEAR_END = 24  # days from 17 December, when load changes faster than a yearly curve can
+YEAR_END_DAYS = 24  # from 17 December, when load changes faster than a yearly curve can
 
 
 def summer_time(times: pd.Index, grid: TimeGrid) -> dict[str, Floats]:
@@ -44,7 +44,7 @@ def calendar(grid: TimeGrid, history: Floats) -> dict[str, Floats]:
         columns |= {"weekday": weekday.astype(float), "weekend": _weekend(weekday, history)[weekday]}
     if grid.days <= 7:
         since = np.where(day > 180, day - length, day) + 15
-        columns["year_end"] = np.where((since > 0) & (since < YEAR_END), since, 0)[rows]
+        columns["year_end"] = np.where((since > 0) & (since < YEAR_END_DAYS), since, 0)[rows]
     return columns
 
 

@@ -67,9 +67,7 @@ def relative_inputs(
     """
     roles = features.roles
     columns = {name: features.numbers(name, rows) for name in features.names if name != "trend"}
-    differences = {
-        name: columns[name] - baseline[rows] for name in roles.lags if not name.startswith("change")
-    }
+    differences = {name: columns[name] - baseline[rows] for name in roles.past_values}
     for lagged, source in roles.lagged.items():
         if source in (*roles.weather, *roles.measurements):
             differences[lagged] = columns[lagged] - columns[source]

@@ -61,17 +61,17 @@ class FeatureMaker:
         self._names: dict[str, Hashable] = {}
         for name in covariates.columns:
             self._names[distinct_name(str(name), taken.union(self._names))] = name
-        self._given = {label: covariates.columns[name] for label, name in self._names.items()}
+        self._values = {label: covariates.columns[name] for label, name in self._names.items()}
         self._past_only = [label for label, name in self._names.items() if name in covariates.past_only]
-        self._forecast = [label for label, name in self._names.items() if name in covariates.vintages]
+        self._with_vintages = [label for label, name in self._names.items() if name in covariates.vintages]
         self._flags = [
             label
-            for label, values in self._given.items()
-            if label not in self._forecast and is_flag(values[:history])
+            for label, values in self._values.items()
+            if label not in self._with_vintages and is_flag(values[:history])
         ]
         leading_flag = [label for label in self._flags if self._names[label] in covariates.holiday_flags[:1]]
         self._holidays = [*leading_flag, *around]
-        self._measured = {label: self._filled(label) for label in self._given if label not in self._flags}
+        self._measured = {label: self._filled(label) for label in self._values if label not in self._flags}
 
         self._weather: dict[str, Floats] = {}
         self._forms: dict[str, dict[str, Floats]] = {}  # of each measurement that matters, itself first
@@ -101,7 +101,7 @@ class FeatureMaker:
 
         For `training`, an issue that has no vintage of a covariate takes its observations instead.
         """
-        if leads == range(1) and not self._forecast:  # with no vintages, training reads the same
+        if leads == range(1) and not self._with_vintages:  # with no vintages, training reads the same
             return self._nearest
         return self._made(leads, training)
 
@@ -117,24 +117,13 @@ class FeatureMaker:
         columns: dict[str, Any] = self._dates | {"horizon": grid.slots - origins + 1.0} | lags
         columns |= {label: values[grid.slots] for label, values in self._smoothed.items()}
         for label, filled in self._measured.items():
-            given = self._given[label]
+            given = self._values[label]
             columns[label] = np.where(np.isnan(given), filled.values[grid.slots], given)
         for label in self._flags:
-            given = self._given[label]
+            given = self._values[label]
             columns[label] = _flag_at(given, origins - 1, grid) if label in self._past_only else given
 
-        hindsight: dict[str, Floats] = {}
-        steps = grid.slots - source.issues.origins[issues]
-        for label, outlook in self._outlooks.items():
-            ahead = steps >= 0  # all rows, but for those in the second visit of an hour
-            if label in self._forecast:
-                hindsight |= {form: columns[form] for form in outlook.forms}
-                if training:
-                    ahead &= ~outlook.unforecast[issues]
-            for form, lines in outlook.forms.items():
-                seen = self._smoothed.get(form, self._measured[label].values)[grid.slots]
-                columns[form] = np.where(ahead, lines[issues, steps.clip(0)], seen)
-
+        hindsight = self._add_outlooks(columns, issues, training)
         lagged, day_before = self._add_lagged(columns, origins), self._add_day_before(columns)
         lesser_forms = [form for forms in list(self._forms.values())[1:] for form in list(forms)[1:]]
         roles = Roles(
@@ -174,7 +163,7 @@ class FeatureMaker:
     def arrivals(self) -> list[int]:
         """The row on which each covariate that has vintages gets its first value."""
         present = [
-            ~np.isnan(self._measured[label].values[self.source.grid.slots]) for label in self._forecast
+            ~np.isnan(self._measured[label].values[self.source.grid.slots]) for label in self._with_vintages
         ]
         return [int(rows.argmax()) for rows in present if rows.any()]
 
@@ -186,6 +175,22 @@ class FeatureMaker:
                 given = as_read(given, issues.moments[issues.latest - lead], grid.slots[:, None], grid)[:, 0]
             forecasts[name] = given
         return forecasts
+
+    def _add_outlooks(self, columns: dict[str, Any], issues: Ints, training: bool) -> dict[str, Floats]:
+        """Put what each row's issue expected in place of late observations. Give those that have vintages."""
+        source, grid = self.source, self.source.grid
+        hindsight: dict[str, Floats] = {}
+        steps = grid.slots - source.issues.origins[issues]
+        for label, outlook in self._outlooks.items():
+            ahead = steps >= 0  # all rows, but for those in the second visit of an hour
+            if label in self._with_vintages:
+                hindsight |= {form: columns[form] for form in outlook.forms}
+                if training:
+                    ahead &= ~outlook.unforecast[issues]
+            for form, lines in outlook.forms.items():
+                seen = self._smoothed.get(form, self._measured[label].values)[grid.slots]
+                columns[form] = np.where(ahead, lines[issues, steps.clip(0)], seen)
+        return hindsight
 
     def _add_lagged(self, columns: dict[str, Any], origins: Ints) -> dict[str, str]:
         """Add covariates at the times of the lags, and give the covariate behind each."""
@@ -202,7 +207,7 @@ class FeatureMaker:
             if name in self._as_lags:
                 columns[label] = values_at(self._as_lags[name], slots)
             else:
-                columns[label] = _flag_at((self._dates | self._given)[name], slots, grid)
+                columns[label] = _flag_at((self._dates | self._values)[name], slots, grid)
         return lagged
 
     def _add_day_before(self, columns: dict[str, Any]) -> list[str]:
@@ -214,7 +219,7 @@ class FeatureMaker:
             return [f"{name} at {'last_day' if grid.per_day > 1 else 'last'}" for name in self._flags]
         added = {
             distinct_name(f"{name} the day before", columns): _flag_at(
-                self._given[name], grid.slots - grid.per_day, grid
+                self._values[name], grid.slots - grid.per_day, grid
             )
             for name in self._flags
             if name not in self._past_only
@@ -224,10 +229,10 @@ class FeatureMaker:
 
     def _is_late(self, label: str) -> bool:
         """Whether a covariate is observed only up to each issue."""
-        return label in self._past_only or label in self._forecast
+        return label in self._past_only or label in self._with_vintages
 
     def _filled(self, label: str) -> Filled:
-        source, values = self.source, self._given[label]
+        source, values = self.source, self._values[label]
         if self._is_late(label):
             vintages = self.covariates.vintages.get(self._names[label], [])
             return as_observed(values, vintages, source.grid, source.history)

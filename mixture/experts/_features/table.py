@@ -34,6 +34,22 @@ class Roles(NamedTuple):
     day_before: list[str]  # the flags of the day before, where a holiday still shows
     holidays: list[str]  # the holiday flag, as it is coded, then the 0/1 features of the days around; or none
 
+    @property
+    def changes(self) -> list[str]:
+        """The lags that are differences: the last known value less an earlier one."""
+        return [name for name in self.lags if name.startswith("change")]
+
+    @property
+    def past_values(self) -> list[str]:
+        """The other lags, which lie at the target's own level."""
+        return [name for name in self.lags if name not in self.changes]
+
+    @property
+    def few_lagged(self) -> list[str]:
+        """Those of `lagged` that a cheap model reads: of the weather, only its first smoothed form."""
+        left_out = self.weather[:1] + self.weather[2:]
+        return [name for name, source in self.lagged.items() if source not in left_out]
+
 
 class Recent(NamedTuple):
     """The past as known at some issue times."""
@@ -112,12 +128,11 @@ class Features:
         Args:
             change: an increasing function, such as a logarithm.
         """
-        last, lags = self._columns["last"], {}
-        for name in self.roles.lags:
-            values = self._columns[name]
-            lags[name] = change(last) - change(last - values) if name.startswith("change") else change(values)
+        columns, last = self._columns, self._columns["last"]
+        lags = {name: change(columns[name]) for name in self.roles.past_values}
+        lags |= {name: change(last) - change(last - columns[name]) for name in self.roles.changes}
         target, observed = change(self._target), change(self._observed)
-        return replace(self, _columns=self._columns | lags, _target=target, _observed=observed)
+        return replace(self, _columns=columns | lags, _target=target, _observed=observed)
 
     def numbers(self, name: Any, rows: Ints | slice = slice(None)) -> Floats:
         """One feature as floats; categories give their codes.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Floats
-from mixture.experts._features.dates import YEAR_END
+from mixture.experts._features.dates import YEAR_END_DAYS
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts._features.table import Features
 from mixture.experts.gam.terms import Categorical, Cyclic, Linear, Smooth, Term
@@ -30,11 +30,11 @@ def default_terms(features: Features, y: Floats, lags: bool, by_time_of_day: boo
     if yearly:
         terms.append(Cyclic("time_of_year", 1, min(20, max(features.grid.count(365), 4))))
         if "year_end" in names:
-            terms.append(Cyclic("year_end", YEAR_END, 8))
+            terms.append(Cyclic("year_end", YEAR_END_DAYS, 8))
     if yearly and features.grid.has_week:
         terms += [
             Cyclic("time_of_year", 1, 8, by="weekend"),
-            Cyclic("year_end", YEAR_END, 6, by="weekend"),
+            Cyclic("year_end", YEAR_END_DAYS, 6, by="weekend"),
         ]
         terms += [Smooth(name, 4, by=by) for name in roles.weather[:3] for by in ("sin_year", "cos_year")]
         terms += [Categorical(name, by="cos_year") for name in ("weekday", *roles.holidays[:1])]
@@ -80,8 +80,7 @@ def few_terms(features: Features) -> list[Term]:
         terms.append(Categorical("summer_time"))
     if features.grid.has_week:
         terms += [Linear("weekend"), *(_flag(name, features, "weekend") for name in roles.flags)]
-    lagged = [name for name, source in roles.lagged.items() if source not in roles.weather[::2]]
-    return terms + [_lagged(name, features, 1) for name in lagged]
+    return terms + [_lagged(name, features, 1) for name in roles.few_lagged]
 
 
 def _lagged(name: str, features: Features, pieces: int) -> Term:

@@ -11,8 +11,9 @@ import pandas as pd
 
 from mixture._base.arrays import Floats, Ints, require_memory
 from mixture._base.clock import DAY
+from mixture._base.recurrence import WEEKDAYS
 from mixture.experts._features.table import Features
-from mixture.experts.builder import Builder, widening
+from mixture.experts.builder import Builder, widening_groups
 from mixture.experts.gam.default_terms import default_terms, models_per_day
 from mixture.experts.gam.reml import choose_penalties, solve
 from mixture.experts.gam.terms import Basis, Categorical, Cyclic, Term
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _TUNING_MODELS = 4  # the smoothness is chosen on about this many, spread over the day
 _FEWEST_ROWS = 5  # a time of day with fewer borrows its neighbour's model
 _BATCH = 20_000  # rows whose columns are held at once
-_WEEKDAYS = pd.Index(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])
+_WEEKDAYS = pd.Index([name[:3] for name in WEEKDAYS])
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class GAM(Builder):
         Args:
             count: how many leads there are.
         """
-        return widening(0, 2, count)
+        return widening_groups(0, 2, count)
 
     def fit(self, features: Features, y: Floats) -> FittedGAM:
         """Choose the smoothness, and fit each time of day's model.
