@@ -131,9 +131,9 @@ class Mixture(OnlineModel):
         With lead times it is a frame, with a row for each group of leads, labelled by its first.
         """
         names, weights, leads = self._learner.coefficients()
-        return (
-            pd.Series(weights, names, name="weight") if leads is None else pd.DataFrame(weights, leads, names)
-        )
+        if leads is None:
+            return pd.Series(weights, names, name="weight")
+        return pd.DataFrame(weights, leads, names)
 
     @property
     def loss(self) -> float:

@@ -69,7 +69,7 @@ def read(
 def _lined_up(y: Any, frame: pd.DataFrame, context: Any, labelled: bool) -> Data:
     if _names_column(y, frame):
         y, frame = _take_column(frame, y, "y")
-    if column_names(context):
+    if are_column_names(context):
         context, frame = _take_column(frame, context, "context")
     index, names = frame.index, frame.columns
     if not len(names):
@@ -115,7 +115,7 @@ def _all_faults(y: Any, frame: pd.DataFrame, context: Any, vetting: Vetting | No
             observed = own.legible.squeeze(axis=1) if own.legible.size else observed
         else:
             faults += time_faults(y.index, "y")
-    if column_names(context):
+    if are_column_names(context):
         faults += _missing_columns(frame, context, "context")
         legible = legible.drop(columns=context, errors="ignore")
     if faults and vetting is not None and legible.size:
@@ -132,7 +132,7 @@ def as_labelled(y: Any) -> Any:
     return y if isinstance(table, dict) else table
 
 
-def column_names(value: Any) -> bool:
+def are_column_names(value: Any) -> bool:
     """Whether an argument names columns of the experts' frame, instead of holding values."""
     return isinstance(value[0] if isinstance(value, list) and value else value, str)
 

@@ -35,7 +35,8 @@ class AwakeForecasts(NamedTuple):
         for rows in _runs(experts):
             picked = None if kept is None else kept[rows]
             given = _kept(experts[rows], picked)
-            into = slice(stop, stop := stop + len(given))
+            into = slice(stop, stop + len(given))
+            stop = into.stop
             values[into] = given
             if activations is not None:
                 missing = np.isnan(values[into])
@@ -101,7 +102,7 @@ class AwakeForecasts(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A run of rows of `Forecasts`, whose temporary arrays stay in the processor's cache."""
+    """A run of rows of `AwakeForecasts`, whose temporary arrays stay in the processor's cache."""
 
     values: Floats
     awake: Floats | None

@@ -315,11 +315,9 @@ class History:
             if clashes.any():
                 at = tuple(np.argwhere(clashes)[0])
                 names = self.context_names if name == "context" else self.names
-                what = (
-                    name
-                    if columns is None or names is None
-                    else f"Column {names[columns[at[1]]]!r} of {name}"
-                )
+                what = name
+                if columns is not None and names is not None:
+                    what = f"Column {names[columns[at[1]]]!r} of {name}"
                 row = self.labels.between(rows[at[0]], rows[at[0]] + 1)[0]
                 raise Conflict(
                     f"{what} is already {held[at]:.12g} at row {row}, and is now given as {values[at]:.12g}."

@@ -66,9 +66,9 @@ class Learner:
     def under(self, model: Rule) -> Learner:
         """A learner of another rule, only to be read. It shares these rows and the screen's work on them."""
         learner, history = Learner(self.design, replace(self.settings, model=model)), self._require_history()
-        learner.restore(
-            history.trimmed() if learner.settings.screens != self.settings.screens else history, {}
-        )
+        if learner.settings.screens != self.settings.screens:
+            history = history.trimmed()  # which drops the screen
+        learner.restore(history, {})
         return learner
 
     @property
@@ -409,9 +409,19 @@ class Learner:
     ) -> Snapshot:
         issued = {key: _forecast(columns, rows) for key, columns in results.items()}
         known = read_only(history.table["known"][rows])
-        loss = self.settings.loss
-        notes = screened, self._tracker.limits(history), history.provenance, history.first_readings
-        return Snapshot(screened.sound(), known, history.schedule, loss, *issued.pop(MAIN), issued, *notes)
+        main = issued.pop(MAIN)
+        return Snapshot(
+            screened.sound(),
+            known,
+            history.schedule,
+            self.settings.loss,
+            *main,
+            tracks=issued,
+            screened=screened,
+            limits=self._tracker.limits(history),
+            provenance=history.provenance,
+            first_readings=history.first_readings,
+        )
 
 
 def _forecast(results: ColumnStore, rows: slice | Ints) -> Forecast:

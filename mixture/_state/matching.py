@@ -13,9 +13,9 @@ from mixture._base.losses import OBSERVATION_NAMES, Loss
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import (
     Data,
+    are_column_names,
     as_series,
     check_observations,
-    column_names,
     read,
     refuse_target_as_expert,
 )
@@ -29,17 +29,17 @@ from mixture._state.history import Conflict, History
 def as_rows(table: Any, y: Any, names: pd.Index | None) -> Any:
     """One row that comes as a Series, a dict or a flat array, as a table. Anything else as it is."""
     table = as_table(table, "experts")
-    if table is None or isinstance(table, pd.DataFrame) or column_names(table):
+    if table is None or isinstance(table, pd.DataFrame) or are_column_names(table):
         return table
     if isinstance(table, Mapping):
         return {name: np.atleast_1d(value) if np.ndim(value) == 0 else value for name, value in table.items()}
+    one_column = np.ndim(y) > 0 if names is None else len(names) == 1
     if not isinstance(table, pd.Series):
-        one_column = np.ndim(y) > 0 if names is None else len(names) == 1
         return np.asanyarray(table)[None] if np.ndim(table) == (0 if one_column else 1) else table
     if isinstance(table.index, TIME_INDEXES) or has_leads(table.index):
         return table
-    if np.ndim(y) > 0 if names is None else len(names) == 1 and list(table.index) != list(names):
-        return table  # one column
+    if one_column and (names is None or list(table.index) != list(names)):
+        return table
     if table.name is None:
         return as_rows(table.to_dict(), y, names)
     row = pd.DataFrame(table.to_numpy()[None], pd.Index([table.name]), table.index, copy=False)

@@ -44,20 +44,18 @@ class Problem(NamedTuple):
 
     def rows(self, picked: Ints, y: Floats, x: Floats) -> Stretch:
         """Some of the rows, in order and with these values, for a learner that sees no others."""
-        known = np.searchsorted(picked, self.known[picked])
-        prior = np.full(x.shape[1], 1 / x.shape[1])
         return Stretch(
-            0,
-            y,
-            known,
-            x,
-            None,
-            None,
-            prior,
-            self.loss,
-            False,
-            self.schedule,
-            lambda: self.data.index[picked],
+            first=0,
+            y=y,
+            known=np.searchsorted(picked, self.known[picked]),
+            experts=x,
+            awake=None,
+            context=None,
+            prior=np.full(x.shape[1], 1 / x.shape[1]),
+            loss=self.loss,
+            gradient=False,
+            schedule=self.schedule,
+            labels=lambda: self.data.index[picked],
         )
 
     def horizon(self, given: int | None) -> int:

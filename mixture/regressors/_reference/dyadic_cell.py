@@ -105,6 +105,5 @@ def forecast_cell(rows: Stretch, levels: Floats, tilts: Floats, tuning: Tuning) 
         state[NUMBERS, FREE] = ROOT + 1
         return state
 
-    return Runner()(Kernel(play, learn), start, rows, parameters=np.array([tuning]), width=0).predictions[
-        :, 0
-    ]
+    lanes = Runner()(Kernel(play, learn), start, rows, parameters=np.array([tuning]), width=0)
+    return lanes.predictions[:, 0]

@@ -66,8 +66,8 @@ def regression(
     base: Floats, cycles: Floats, context: Floats, clip: float, rows: Stretch, run: Run
 ) -> ErrorRegression:
     """Errors and features are cut off at `clip` usual errors: a spike is neither learned nor echoed."""
-    leads = _leads(base, rows)
-    pull, spread, each = _mean_awake(leads), _mean_awake(abs(leads)), np.nan_to_num(leads)
+    offsets = _offsets(base, rows)
+    pull, spread, each = _mean_awake(offsets), _mean_awake(abs(offsets)), np.nan_to_num(offsets)
     rows = rows.over(base[:, None])  # the means need no experts, and are quicker without them
     means = RunningMeans(rows, run, Seasons.of(cycles))
     overall, scale = usual_error(base, means.seasons, rows, run)
@@ -92,8 +92,8 @@ def regression(
     fading = np.fmax(number - past["number"], 1) ** -0.5  # the latest row tells less the further back it lies
     past["latest"] *= fading
     errors = {name: scaled(past[name]) for name in ("latest", "recent", "days", "month", "weeks")}
-    latest_leads = running_mean_by_slot(each, LATEST, rows, run)[:, 0].T * fading
-    share = np.sqrt(3 / leads.shape[1])  # the experts together weigh the same, however many they are
+    latest_offsets = running_mean_by_slot(each, LATEST, rows, run)[:, 0].T * fading
+    share = np.sqrt(3 / offsets.shape[1])  # the experts together weigh the same, however many they are
 
     naive = _naive_gaps(base, base + error, base + typical, overall, means)
     # Forecasts tend to overshoot or to fall short where they are unusually high or low.
@@ -110,16 +110,16 @@ def regression(
             0.5 * np.minimum(long + 1, 0),
             *(0.5 * np.clip(long, -2, 2) * errors[name] for name in ("latest", "days")),
             2 * scaled(pull),
-            2 * scaled(_lead_of_the_best(leads, typical, means) - pull),
+            2 * scaled(_pull_of_the_best(offsets, typical, means) - pull),
             scaled(spread - past["spread"]),
-            share * scaled(np.vstack([each.T, latest_leads]), 3 * clip),
+            share * scaled(np.vstack([each.T, latest_offsets]), 3 * clip),
         ]
     )
     return ErrorRegression(
         scale=scale,
         target=error / scale,
         features=features.T,
-        shared=len(features) - len(latest_leads),
+        shared=len(features) - len(latest_offsets),
         weight=fading,
         latest=past["number"],
         pull=scaled(pull, 3 * clip),
@@ -147,11 +147,11 @@ def _naive_gaps(
     return dict(zip(naive, gaps / np.fmax(usual, least_unit), strict=True))
 
 
-def _leads(base: Floats, rows: Stretch) -> Floats:
+def _offsets(base: Floats, rows: Stretch) -> Floats:
     """How far each expert is above the base. It is NaN for sleepers, and for experts with a prior of zero."""
     say = (rows.prior > 0) * (1.0 if rows.awake is None else rows.awake)
-    leads = np.where(say > 0, say * (rows.experts - base[:, None]), np.nan)
-    return leads if leads.shape[1] <= MOST_EXPERTS else _mean_awake(leads)[:, None]
+    offsets = np.where(say > 0, say * (rows.experts - base[:, None]), np.nan)
+    return offsets if offsets.shape[1] <= MOST_EXPERTS else _mean_awake(offsets)[:, None]
 
 
 def _mean_awake(values: Floats, weights: Floats | float = 1.0) -> Floats:
@@ -162,10 +162,10 @@ def _mean_awake(values: Floats, weights: Floats | float = 1.0) -> Floats:
     return np.einsum("tk->t", np.where(missing, 0.0, products)) / np.where(total > 0, total, np.nan)
 
 
-def _lead_of_the_best(leads: Floats, error: Floats, means: RunningMeans) -> Floats:
-    """The mean lead, with most weight on the experts that have lately been right at this time of day."""
+def _pull_of_the_best(offsets: Floats, error: Floats, means: RunningMeans) -> Floats:
+    """The mean offset, with most weight on the experts that have lately been right at this time of day."""
     slots = {"slots": means.seasons.slots[:, DAILY], "slot_count": SLOT_COUNTS[DAILY]}
-    squares = (leads - error[:, None]) ** 2
+    squares = (offsets - error[:, None]) ** 2
     misses = running_mean_by_slot(squares, SLOWER, means.rows, means.run, **slots)[:, 0]
     usual = _mean_awake(misses)[:, None]
-    return _mean_awake(leads, (usual / (misses + 1e-6 * usual)) ** 2)
+    return _mean_awake(offsets, (usual / (misses + 1e-6 * usual)) ** 2)
