@@ -122,10 +122,11 @@ class FittedLeastSquares:
 
 
 def _names(features: Features) -> list[str]:
-    """The features that are read. Each costs time, so the weather has only its three quickest forms."""
+    """The features that are read. Each costs time, so those that add least are left out."""
     roles = features.roles
-    names = [*roles.lags, *roles.weather[:3], *roles.measurements, *roles.few_lagged]
-    names += [*roles.flags, *roles.holidays]
+    lags = [name for name in roles.lags if not name.endswith("h_before")]
+    lagged = [name for name in roles.few_lagged if roles.lagged[name] not in ("weekend", "summer_time")]
+    names = [*lags, *roles.weather[:3], *roles.measurements, *lagged, *roles.flags, *roles.holidays]
     return [*names, "weekday"] if features.grid.has_week else names
 
 
@@ -133,7 +134,7 @@ def _inputs(features: Features, levels: Levels) -> tuple[dict[str, Floats], Floa
     """The inputs, and the baseline from which the departure is forecast."""
     baseline = recent_profile(features)
     columns = {name: features.numbers(name) for name in levels}
-    columns |= {name: columns[name] - baseline for name in features.roles.past_values}
+    columns |= {name: columns[name] - baseline for name in features.roles.past_values if name in levels}
     return encoded(columns, levels), baseline
 
 
