@@ -319,3 +319,10 @@ def test_a_reader_sees_one_state_while_another_thread_updates(kind, experts, rea
     before = text(mix)
     update = {"y": Y + 1, "experts": experts, "revise": True}  # new values, new rows and a new expert
     assert interrupted(text, mix, update) == before != text(mix)
+
+
+def test_an_array_for_a_day_with_no_midnight_is_refused_with_the_mend():
+    days = pd.date_range("2022-09-01", "2022-09-10", tz="America/Santiago")
+    mix = Mixture(pd.Series(1.0, days), pd.DataFrame({"a": 0.5, "b": 2.0}, days))
+    with pytest.raises(ValueError, match="Pass experts as a frame"):
+        mix.predict(np.array([0.5, 2.0]))

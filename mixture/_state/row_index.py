@@ -134,7 +134,8 @@ class RowIndex(NamedTuple):
         if isinstance(last, pd.DatetimeIndex):
             step = self.head.freq or (pd.infer_freq(last) if size > 2 else None)
             if step is not None:
-                return pd.date_range(last[-1], periods=count + 1, freq=step, unit=last.unit)[1:]
+                with suppress(ValueError):  # the clocks may skip one of those times, or show it twice
+                    return pd.date_range(last[-1], periods=count + 1, freq=step, unit=last.unit)[1:]
         elif last.dtype.kind in "iu":
             start = last[-1] + 1 if self.counted else self.head.max() + 1
             return pd.RangeIndex(start, start + count)
