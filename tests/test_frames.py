@@ -255,7 +255,7 @@ def test_dates_out_of_order_are_never_learned_as_they_stand(spelling):
         with pytest.raises(ValueError, match="out of order"):
             Mixture("load", rows)
     with pytest.raises(ValueError, match="out of order"):
-        Mixture("load", frame[60:]).update("load", frame[:1])
+        Mixture("load", frame.iloc[60:]).update("load", frame.iloc[:1])
 
 
 def test_dates_that_pandas_cannot_read_are_refused():
