@@ -29,7 +29,7 @@ def problems(kind, make_rule, **options):
             mix = Mixture(model=rule, **options)
             for row in range(rows):
                 y[row] = 1.0 if mix.predict(experts[[row]]).iloc[0] < 0 else -1.0
-                mix.update(y[[row]], experts[[row]])
+                mix.update(y[row], experts[row])
         experts = experts.clip(-1, 1)
         yield Mixture(y, experts, rule, **options), y, experts
 

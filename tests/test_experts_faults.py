@@ -91,7 +91,7 @@ def test_stated_values_keep_their_unit():
     ("day", "factor"), [("2024-03-01", 12), ("2024-03-09", 2), ("2024-03-17", 12), ("2024-03-17", 2)]
 )
 def test_nothing_after_an_issue_changes_what_came_before(day, factor):
-    data = town(85)
+    data = town(85)[: pd.Timestamp(day) + pd.Timedelta("5D")]
     data.loc["2024-03-05":, "load"] *= factor
     data.loc[data.index.hour % 3 > 0, "temperature"] = np.nan
     data.loc["2024-03-07":"2024-03-11", "temperature"] = np.nan

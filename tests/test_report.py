@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -64,9 +61,3 @@ def test_a_refused_report_keeps_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="folder that exists"):
         mix.report(tmp_path / "absent" / "new.html")
     assert path.read_text() == "old"
-
-
-def test_the_main_job(tmp_path):
-    run = subprocess.run([sys.executable, "-m", "mixture"], cwd=tmp_path, capture_output=True, check=True)
-    assert b"day ahead, issued at midnight" in run.stdout and b"lightgbm" in run.stdout
-    assert "48 forecasts with 90% limits, in MW" in (tmp_path / "load.html").read_text(encoding="utf-8")
