@@ -112,6 +112,13 @@ def test_percentage_loss_refuses_zero_and_learns_from_negative_values():
     assert_frame_equal(mirrored.weights, Mixture(Y, EXPERTS, loss="percentage").weights)
 
 
+@pytest.mark.parametrize("wild", [-9999, 1e7])
+def test_a_wild_observation_casts_no_doubt_on_the_experts(wild):
+    y = pd.Series(50 + 10 * np.sin(np.arange(100) / 4))
+    forecasts = pd.DataFrame({"day": y + 1, "week": y - 2})
+    assert Mixture(y.mask(y.index == 50, wild), forecasts).flags["rows"].tolist() == [1]
+
+
 def test_prior_and_awake_match_by_name():
     awake = pd.DataFrame(np.random.default_rng(0).random((60, 4)), Y.index, list("abcd"))
     named = Mixture(Y, EXPERTS, "BOA", prior={"d": 4, "c": 3, "b": 2, "a": 1}, awake=awake.iloc[::-1, ::-1])

@@ -29,6 +29,7 @@ _COVARIATES = re.compile(
     re.IGNORECASE,
 )
 _SAMPLE = 256  # rows that are looked at
+_WILD = 10  # times the size that nine values in ten keep to
 _FEWEST = 12  # rows that say anything by their values alone
 
 
@@ -67,7 +68,7 @@ class Vetting(NamedTuple):
         if not suspects:
             return {}
         rows = spaced_rows(len(y), _SAMPLE)
-        sample, reference = experts[rows], y[rows]
+        sample, reference = experts[rows], _without_wild(y[rows])
         observed = reference[~np.isnan(reference)]
         if len(observed) < _FEWEST or np.ptp(observed) == 0:  # the other forecasts stand in
             trusted = np.array([name in self.trusted for name in names])
@@ -159,6 +160,14 @@ def _is_counter(name: Hashable, column: int, experts: Floats) -> bool:
 def _counts_rows(values: Floats) -> bool:
     steps = np.diff(values)
     return len(values) >= _FEWEST and max(np.mean(steps == 1), np.mean(steps == -1)) > 0.9
+
+
+def _without_wild(y: Floats) -> Floats:
+    """NaN in place of values such as -9999, beside which any forecast would look astray."""
+    sizes = np.abs(y[~np.isnan(y) & (y != 0)])
+    if not len(sizes):
+        return y
+    return np.where(np.abs(y) > _WILD * np.quantile(sizes, 0.9, method="lower"), np.nan, y)
 
 
 def _doubt(name: Hashable, values: Floats, reference: Floats, counts: bool) -> str | None:
