@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from mixture import Mixture, QuantileMixture, Schedule, rules
+from mixture import Forecaster, Mixture, QuantileMixture, Schedule, rules
 from mixture._state.encoding import decode
+from support.builders import synthetic
 from support.reference import DATA
 
 
@@ -72,6 +73,7 @@ def test_every_rule_of_version_1_is_read():
         (QuantileMixture, "version_1_quantiles"),
         (Mixture, "version_2"),
         (Mixture, "version_2_leads"),
+        (Mixture, "version_3"),
     ],
 )
 def test_saving_again_keeps_the_names_in_the_file(kind, name, tmp_path):
@@ -97,3 +99,26 @@ def test_a_version_2_mixture_with_lead_times_opens_whole():
     waiting = mix.y.index[mix.y.isna()].unique("time")
     mix.update(pd.Series(500.0, waiting.sort_values()))
     assert mix.y.notna().all()
+
+
+def test_a_version_3_mixture_keeps_its_holidays_and_first_readings():
+    mix, held = Mixture.load(DATA / "version_3.mix"), expected("version_3")
+    assert_allclose(mix.to_frame().assign(lower=mix.band().lower)[held.columns], held, 1e-9)
+    assert mix.band(of="max", over="1D").upper.iloc[-1] == pytest.approx(1214.139647)
+    assert mix.rerun().band().upper.ne(mix.rerun(holidays=[]).band().upper)["2023-11-01"].all()
+
+
+def test_a_version_3_forecaster_goes_on_with_the_fits_of_every_builder():
+    desk, data = Forecaster.load(DATA / "forecaster_version_3.mix"), synthetic(first="2023-09-25")
+    assert_allclose(desk.forecast().iloc[4], [1337.10694, 1303.092879, 1370.261088], 1e-8)
+    desk.update(data[:"2023-11-03"].assign(load=data["load"][:"2023-11-02"])).forecast()
+    said = [1298.6924, 1251.4004, 1308.8702, 1356.5545, 1291.8866, 1315.5282, 1365.9034, 1362.2328]
+    assert_allclose(desk.mixture.experts.iloc[-4], said, 1e-7)
+    assert len(desk.fits) == 1
+
+
+def test_a_version_3_fleet_opens_whole():
+    forecast = Forecaster.load(DATA / "fleet_version_3.mix").forecast()
+    assert_allclose(forecast.iloc[0], [89.352929, 79.380429, 99.030585], 1e-7)
+    assert len(forecast) == 40 and forecast["forecast"].sum() == pytest.approx(10574.842544)
+    assert_allclose(forecast.loc["north", "forecast"], sum(forecast.loc[id, "forecast"] for id in "ab"))
