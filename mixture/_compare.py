@@ -24,6 +24,7 @@ from mixture._screen.flags import warn_of
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture.rules import Rule, read_rule
+from mixture.rules._parts.base import rule_words
 
 MODELS = (
     "MLpol",
@@ -57,7 +58,7 @@ def compare(
     context: Any = None,
     screen: bool = True,
     limits: Any = None,
-    oracles: Iterable[str] = ("expert", "convex", "linear"),
+    oracles: Iterable[str] | None = ("expert", "convex", "linear"),
     period: Any = None,
     against: Any = None,
 ) -> pd.DataFrame:
@@ -71,7 +72,7 @@ def compare(
         y, experts, loss, tau, gradient, prior, awake, schedule, context, screen, limits: as for `Mixture`.
         models: names or rule objects, or a mapping from your own labels to them. By default, the main rules
             that can use the loss.
-        oracles: the names of the oracles to add.
+        oracles: the names of the oracles to add, if any.
         period: the rows that are scored, as for `Mixture.summary`. Every row is still learned.
         against: the benchmark, as for `Mixture.summary`, or the label of a model or a mixture.
 
@@ -79,11 +80,10 @@ def compare(
     >>> compare([10, 11, 12, 13], experts, ["BOA"], oracles=["convex"])["RMSE"].round(2).to_dict()
     {'convex oracle': 0.0, 'BOA': 0.51, 'plain average': 1.0, 'low': 1.0, 'high': 3.0}
     """
-    scoring = {
-        "oracles": [oracles] if isinstance(oracles, str) else oracles,
-        "period": period,
-        "against": against,
-    }
+    if oracles is None:
+        oracles = ()
+    oracles = [oracles] if isinstance(oracles, str) else list(oracles)
+    scoring = {"oracles": oracles, "period": period, "against": against}
     if (mixtures := _mixtures_in(y, experts)) is not None:
         learning = (models, prior, awake, schedule, context, limits)
         if any(option is not None for option in learning) or not (gradient and screen):
@@ -152,7 +152,7 @@ def _mixtures_in(y: Any, experts: Any) -> dict[str, Mixture] | None:
         )
     if isinstance(y, Mapping):
         return dict(y)
-    rules = [repr(mix.model).removesuffix("()") for mix in given]
+    rules = [rule_words(mix.model) for mix in given]
     labels = [rule if rules.count(rule) == 1 else f"{rule} {place}" for place, rule in enumerate(rules, 1)]
     return dict(zip(labels, given, strict=True))
 

@@ -21,11 +21,11 @@ from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying
 from mixture._inputs.selection import expert_columns
 from mixture._inputs.vetting import VOUCHED
-from mixture._online import OnlineModel
+from mixture._online import OnlineModel, learner_of
 from mixture._oracles.result import Oracle, oracle_of, screened_oracle
 from mixture._paths.issued import IssuedRows
 from mixture._paths.laws import Laws
-from mixture._scores.ablation import Trials, ablation_table, best_sets_table
+from mixture._scores.ablation import ExpertSet, SetBacktest, Trials, ablation_table, best_sets_table
 from mixture._scores.errors import mean_loss, regret
 from mixture._scores.periods import worst_table
 from mixture._scores.summary import score_table
@@ -428,19 +428,25 @@ class Mixture(OnlineModel):
             return _views.card("mixture", self).html()
 
     def _trials(self, period: Any) -> Trials:
-        snapshot, prior = self.snapshot(), self._learner.prior
-
-        def backtest(columns: list[int]) -> Floats:
-            changes = {} if prior[columns].any() else {"prior": None}
-            with holding_back():  # this mixture has already warned of its flags
-                return self.rerun(experts=snapshot.data.names[columns], **changes).snapshot().predictions
-
-        return Trials(snapshot, backtest, period)
+        return Trials(self.snapshot(), backtest_of(self), period)
 
     def _issued_in(self, snapshot: Snapshot) -> IssuedRows:
         track = snapshot.tracks[ADAPTIVE]
         laws = Laws(track.predictions, LEVELS, snapshot.limits)
         return IssuedRows(snapshot, laws, snapshot.predictions, track.parameters[RELIABLE] > 0)
+
+
+def backtest_of(mix: Mixture) -> SetBacktest:
+    """A function that reruns a mixture on some of its experts."""
+    names, prior = mix.snapshot().data.names, learner_of(mix).prior
+
+    def backtest(experts: ExpertSet) -> Floats:
+        columns = sorted(experts)
+        changes = {} if prior[columns].any() else {"prior": None}
+        with holding_back():  # this mixture has already warned of its flags
+            return mix.rerun(experts=names[columns], **changes).snapshot().predictions
+
+    return backtest
 
 
 def _is_for_periods(key: TrackKey, of: Any, over: Any) -> bool:

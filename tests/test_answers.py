@@ -215,3 +215,14 @@ def test_worst_refuses_days_without_times_and_is_empty_without_observations():
         Mixture(y.to_numpy(), experts.to_numpy()).worst(over="1D")
     table = Mixture(None, experts).worst()
     assert table.empty and "worst" in repr(table)
+
+
+def test_compare_takes_its_oracles_from_any_iterable():
+    y, experts = synthetic(50, 2)
+    assert "convex oracle" in compare(y, experts, "BOA", oracles=iter(["convex"])).index
+    assert "oracle" not in compare(y, experts, "BOA", oracles=None)["kind"].tolist()
+
+
+def test_the_stepwise_search_copes_with_a_mixture_that_has_no_loss():
+    mix = Mixture(np.zeros(12), pd.DataFrame(np.zeros((12, 9))), "BOA", screen=False)
+    assert mix.best_sets()["error"].tolist() == [0] * 9

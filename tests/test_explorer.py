@@ -17,7 +17,9 @@ from matplotlib.image import imread
 
 import mixture
 from mixture import Mixture, Schedule
+from mixture._views import view_of
 from mixture._views.drawing.colours import EXPERTS
+from mixture._views.drawing.figure import DPI, png
 from support.browser import needs_chromium, new_page
 from support.data import synthetic
 from support.faults import rmse
@@ -216,3 +218,14 @@ def test_a_control_changes_the_figure_in_jupyterlab(tmp_path):
         label.get_by_text("2024-09-30").wait_for()
         page.get_by_role("button", name="2024-01-01").click()
         code.get_by_text("period=('2024-01-01', '2024-01-08')").wait_for()
+
+
+def test_no_set_of_experts_is_rerun_twice(mix, monkeypatch):
+    explorer, reruns, rerun = mix.explore(), [], Mixture.rerun
+    monkeypatch.setattr(Mixture, "rerun", lambda self, **given: reruns.append(given) or rerun(self, **given))
+    choices = [("view", "best_sets"), ("unit", "MW"), ("period", (2, 4)), ("view", "ablation")]
+    for name, value in choices:
+        explorer.controls[name].value = value
+    assert len(reruns) == 2**3 - 1
+    direct = png(view_of("mixture", "ablation"), mix, DPI, period=("1975-01-03", "1975-01-05"), unit="MW")
+    assert bytes(explorer.image.value) == direct

@@ -179,3 +179,10 @@ def test_an_expert_gains_no_rank_by_leaving_out_the_costly_levels_or_rows():
     blanked = experts.copy()
     blanked.iloc[100:, -9:] = np.nan
     assert_same(QuantileMixture(y, blanked).summary(), table)
+
+
+def test_an_expert_may_be_named_as_a_line_of_the_summary_is():
+    mix = QuantileMixture(*normal(average=(0, 1), mixture=(1, 2)))
+    table = mix.summary()
+    assert sorted(table.index) == ["(average)", "(mixture)", "average", "mixture"]
+    assert table.at["(mixture)", "crps"] == mix.crps

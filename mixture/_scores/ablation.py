@@ -27,8 +27,10 @@ MOST_EXHAUSTED = 8  # experts, up to which every set is tried
 _FEWEST_SHARED = 10  # rows, below which two experts may agree by chance
 _RETRIED = 3  # how many experts are tried for each one that is dropped
 _MOST_LOST = 0.1  # a set that leaves more of the rows without a forecast ranks behind those that do not
+_LAST = np.finfo(float).max / 2  # the rank of a missing score. Unlike infinity, it can be subtracted.
 
-Columns = frozenset[int]
+ExpertSet = frozenset[int]  # column numbers
+SetBacktest = Callable[[ExpertSet], Floats]
 
 
 class Trial(NamedTuple):
@@ -42,16 +44,24 @@ class Trial(NamedTuple):
     lost: int  # the rows that only the mixture of them all forecasts
 
 
+class SetRank(NamedTuple):
+    """What sets are sorted by, the best first."""
+
+    lost: float  # the share of the rows without a forecast. All below `_MOST_LOST` count alike.
+    cost: float
+    error: float
+
+
 class Trials:
     """Backtests of a mixture on sets of its experts, scored on one period. Each is run once.
 
     Args:
         snapshot: the mixture's rows and results.
-        backtest: takes column numbers to the forecasts of the mixture of those experts, on every row.
+        backtest: takes a set of experts to the forecasts of their mixture, on every row.
         period: the rows that are scored.
     """
 
-    def __init__(self, snapshot: Snapshot, backtest: Callable[[list[int]], Floats], period: Any) -> None:
+    def __init__(self, snapshot: Snapshot, backtest: SetBacktest, period: Any) -> None:
         self._backtest, self._rows = backtest, rows_in(snapshot.data.index, period)
         self.part = snapshot_on(snapshot, self._rows)
         self.everyone = frozenset(range(len(snapshot.data.names)))
@@ -67,7 +77,7 @@ class Trials:
         self.error = float(in_unit(snapshot.loss, mean(self._benchmark)))
         self._done = {self.everyone: Trial(self.error, 0.0, np.nan, None, self._scored, 0)}
 
-    def of(self, columns: Columns) -> Trial:
+    def of(self, columns: ExpertSet) -> Trial:
         """The trial of one set."""
         if columns not in self._done:
             contest = Contest.of(self._losses(columns), self._benchmark)
@@ -76,13 +86,13 @@ class Trials:
             self._done[columns] = Trial(error, -contest.gain(), p_value, verdict, rows, self._scored - rows)
         return self._done[columns]
 
-    def rank(self, columns: Columns) -> tuple[float, float, float]:
-        """The lower, the better the set. One that forecasts only the easy rows gains nothing by it."""
+    def rank(self, columns: ExpertSet) -> SetRank:
+        """How good a set is. One that forecasts only the easy rows gains nothing by it."""
         trial = self.of(columns)
-        cost, error = np.nan_to_num([trial.cost, trial.error], nan=np.inf)
-        return max(trial.lost / self._scored, _MOST_LOST), cost, error
+        cost, error = np.nan_to_num([trial.cost, trial.error], nan=_LAST)
+        return SetRank(max(trial.lost / self._scored, _MOST_LOST), cost, error)
 
-    def table(self, sets: Iterable[Columns], index: pd.Index) -> pd.DataFrame:
+    def table(self, sets: Iterable[ExpertSet], index: pd.Index) -> pd.DataFrame:
         """A row for each of some sets. It counts `lost` rows only if there are any."""
         table = pd.DataFrame([self.of(columns) for columns in sets], index)
         return table if table["lost"].any() else table.drop(columns="lost")
@@ -91,10 +101,10 @@ class Trials:
         """A table that prints with the error of the whole mixture."""
         return captioned(table, card, self.part.schedule, self.part.loss, error=self.error)
 
-    def _losses(self, columns: Columns) -> Floats:
+    def _losses(self, columns: ExpertSet) -> Floats:
         if not columns:
             return np.full(len(self.part.data.y), np.nan)
-        return self.part.loss(self._backtest(sorted(columns))[self._rows], self.part.data.y)
+        return self.part.loss(self._backtest(columns)[self._rows], self.part.data.y)
 
 
 @announced("running the mixture without each expert")
@@ -146,17 +156,17 @@ def best_sets_table(trials: Trials) -> Summary:
     return trials.captioned(table, "best sets")
 
 
-def _shrunk(trials: Trials) -> list[Columns]:
+def _shrunk(trials: Trials) -> list[ExpertSet]:
     """Sets from the largest down, each of which drops the expert that the one before misses least.
 
     To keep the backtests in proportion to the experts, only those that were cheapest to drop are tried again.
     """
     kept = trials.everyone
-    sets, costs = [kept], {column: trials.rank(kept - {column})[1] for column in sorted(kept)}
+    sets, costs = [kept], {column: trials.rank(kept - {column}).cost for column in sorted(kept)}
     while len(kept) > 1:
         cheapest = sorted(costs, key=costs.__getitem__)[:_RETRIED]
         ranks = {column: trials.rank(kept - {column}) for column in cheapest}
-        costs |= {column: rank[1] - trials.rank(kept)[1] for column, rank in ranks.items()}
+        costs |= {column: rank.cost - trials.rank(kept).cost for column, rank in ranks.items()}
         dropped = min(ranks, key=ranks.__getitem__)
         del costs[dropped]
         kept -= {dropped}
@@ -164,7 +174,7 @@ def _shrunk(trials: Trials) -> list[Columns]:
     return sets
 
 
-def _grown(trials: Trials, shrunk: list[Columns]) -> list[Columns]:
+def _grown(trials: Trials, shrunk: list[ExpertSet]) -> list[ExpertSet]:
     """The same sets, with a small one replaced where it is better to add an expert to the size below."""
     sets = [frozenset(), *reversed(shrunk)]
     for size in range(1, MOST_EXHAUSTED + 1):

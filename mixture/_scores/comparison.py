@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class Comparison(NamedTuple):
 
     @classmethod
     def of(
-        cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Iterable[str] = ()
+        cls, data: Data, loss: Loss, forecasts: Mapping[str, Floats], oracles: Sequence[str] = ()
     ) -> Comparison:
         """The given forecasts, the plain average, the experts and the oracles, where all the given exist."""
         require_room(data, oracles, loss)

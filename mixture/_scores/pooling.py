@@ -8,6 +8,7 @@ import pandas as pd
 from mixture._base.arrays import Floats
 from mixture._inputs.frames import read_beside
 from mixture._screen.screening import Verdicts
+from mixture._screen.verdicts import SOUND
 from mixture._state.snapshot import Screened, Snapshot
 
 
@@ -43,11 +44,7 @@ def pooled(snapshots: Mapping[str, Snapshot]) -> tuple[Screened, dict[str, Float
             if name not in experts:
                 experts[name] = np.where(absent, np.nan, data.experts[rows, column])
                 awake[name] = np.ones(len(rows)) if data.awake is None else data.awake[rows, column]
-                codes[name] = (
-                    np.zeros(len(rows), int)
-                    if verdicts is None
-                    else np.where(absent, 0, verdicts[rows, column])
-                )
+                codes[name] = np.where(absent, SOUND, SOUND if verdicts is None else verdicts[rows, column])
     given = first.given._replace(
         names=pd.Index(list(experts), tupleize_cols=False),
         experts=np.array(list(experts.values())).T,

@@ -1,5 +1,6 @@
 """The scores of quantile forecasts. Tables of quantiles have a column for each level."""
 
+from collections.abc import Container, Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from mixture._base.losses import read_loss
 from mixture._inputs.selection import rows_in
 from mixture._inputs.sleepers import AwakeForecasts
 from mixture._quantiles.columns import expert_names, expert_numbers, layout_of
+from mixture._scores.comparison import distinct
 from mixture._scores.faults import without_empty_counts
 from mixture._scores.means import group_tables, mean
 from mixture._scores.rows import snapshot_on
@@ -58,6 +60,11 @@ def quantile_table(whole: Snapshot, by: Any = None, period: Any = None) -> pd.Da
     return without_empty_counts(table) if has_faults else table
 
 
+def own_labels(experts: Container[Hashable]) -> list[Hashable]:
+    """What `quantile_table` calls the mixture and the plain average, beside experts of some names."""
+    return [distinct(name, experts) for name in ("mixture", "average")]
+
+
 def _table(snapshot: Snapshot) -> pd.DataFrame:
     data, layout = snapshot.data, layout_of(snapshot.data.names)
     names = expert_names(data.names)
@@ -73,8 +80,8 @@ def _table(snapshot: Snapshot) -> pd.DataFrame:
 
     tables = [snapshot.predictions, *np.moveaxis(experts, 2, 0), average]
     lines = [_scores(data.y, quantiles, snapshot.predictions, layout.levels) for quantiles in tables]
-    index = pd.Index(["mixture", *names, "average"], tupleize_cols=False)
-    return pd.DataFrame(lines, index)
+    ours, plain = own_labels(names)
+    return pd.DataFrame(lines, pd.Index([ours, *names, plain], tupleize_cols=False))
 
 
 def _given(snapshot: Snapshot, level: int, columns: Ints) -> Floats:

@@ -1,6 +1,6 @@
 """The table of scores that `Mixture.summary` and `compare` return."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ def score_table(
     *,
     schedule: Timing,
     covariates: tuple[str, ...] = (),
-    oracles: Iterable[str] = ORACLES,
+    oracles: Sequence[str] = ORACLES,
     by: Any = None,
     period: Any = None,
     against: Any = None,

@@ -84,7 +84,7 @@ def _draw_chosen(
     index, over, grouped = subject.y.index, vars(draw)["over"], options.get("by") is not None
     words = "all leads"
     if over != "nothing" and (lead is not None or issued is not None or (over == "time" and not grouped)):
-        rows = rows_at_lead(index, lead) if issued is None else rows_of_issue(index, issued)
+        rows = chosen_rows(index, lead, issued)
         words = in_words(index[rows])
         labels = index[rows] if grouped else times_of(index[rows])
         is_band = isinstance(subject, Band)
@@ -94,6 +94,11 @@ def _draw_chosen(
         panels = drawn.axes if isinstance(drawn, Figure) else drawn
         extend_title(panels[0] if isinstance(panels, list) else panels, words)
     return drawn
+
+
+def chosen_rows(index: pd.MultiIndex, lead: Any, issued: Any) -> Ints:
+    """The rows of an issue, or else those at a lead."""
+    return rows_at_lead(index, lead) if issued is None else rows_of_issue(index, issued)
 
 
 def in_words(index: pd.MultiIndex) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -56,7 +56,7 @@ class Selection:
         """What a period that is not `observed` lacks."""
         return why_unscored(Observed.of(self.part))
 
-    def comparison(self, oracles: Iterable[str] = (), name: str = "mixture") -> Comparison:
+    def comparison(self, oracles: Sequence[str] = (), name: str = "mixture") -> Comparison:
         """The period's forecasts, under `name`, beside the experts and the `oracles`."""
         part = self.part
         return Comparison.of(part.data, part.loss, {name: part.predictions}, oracles).with_faults(

@@ -197,6 +197,11 @@ class Timeline:
         return lefts[np.append(True, apart)], rights[np.append(apart, True)]
 
 
+def period_or_latest(index: pd.Index, period: Any) -> Any:
+    """The period that is given, or else the latest rows that can be read one by one."""
+    return Timeline(index).latest() if period is None else period
+
+
 def _boxes(ax: Axes, lefts: Floats, rights: Floats, **style: Any) -> PolyCollection:
     """Boxes of the panel's full height, behind the data."""
     boxes = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in zip(lefts, rights, strict=True)]

@@ -18,10 +18,12 @@ from mixture._views.drawing.colours import MISS, palette_of
 from mixture._views.drawing.figure import DPI, png
 from mixture._views.explorer.offers import groupings_for, views_for
 from mixture._views.explorer.period import MOST_STOPS, PeriodPicker
+from mixture._views.explorer.remembering import Remembering
 from mixture._views.explorer.status import status_of
 from mixture._views.text.cards import inert
 from mixture._views.text.formats import labels_of, name_of
 from mixture.rules import RULES
+from mixture.rules._parts.base import rule_words
 
 if TYPE_CHECKING:
     from mixture import Mixture
@@ -34,7 +36,7 @@ _SHOW_A_DAY = ("forecast", "experts", "fan", "weights", "contribution", "correct
 class Variant(NamedTuple):
     """The mixture of one choice of rule, loss and experts."""
 
-    mix: Mixture
+    mix: Remembering
     code: str
     views: list[str]
     colours: dict[Any, str] | None  # those of the explored mixture, unless it would pick the same
@@ -60,7 +62,7 @@ class Explorer(widgets.VBox):
         snapshot, loss = self._mix.snapshot(), mix.loss_function
         self._colours, self._names = palette_of(snapshot).by_name(), snapshot.data.names.tolist()
         self._own = {
-            "model": repr(mix.model).removesuffix("()"),
+            "model": rule_words(mix.model),
             "loss": loss.name if loss.function is None else "your own",
             "tau": loss.tau,
         }
@@ -112,13 +114,14 @@ class Explorer(widgets.VBox):
         if len(columns) < len(self._names):
             changes["experts"] = [self._names[column] for column in columns]
         if not changes:
-            return Variant(self._mix, self._name, views_for(self._mix.snapshot()), None)
+            return Variant(Remembering(self._mix), self._name, views_for(self._mix.snapshot()), None)
         with holding_back():  # the status line says what was set aside
             mix = self._mix.rerun(**changes)
         snapshot = mix.snapshot()
         kept = palette_of(snapshot, self._colours).by_name()
         colours = None if kept == palette_of(snapshot).by_name() else kept
-        return Variant(mix, f"{self._name}.rerun({_arguments(changes)})", views_for(snapshot), colours)
+        code = f"{self._name}.rerun({_arguments(changes)})"
+        return Variant(Remembering(mix), code, views_for(snapshot), colours)
 
     def _chosen_variant(self) -> Variant:
         rule, loss, tau, columns = (self.controls[name].value for name in ("rule", "loss", "tau", "experts"))

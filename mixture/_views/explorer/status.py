@@ -8,7 +8,6 @@ import numpy as np
 
 from mixture._base.leads import distinct_times, has_leads
 from mixture._base.words import count
-from mixture._inputs.lead_rows import rows_at_lead, rows_of_issue
 from mixture._inputs.selection import rows_in
 from mixture._scores.comparison import Comparison
 from mixture._scores.contest import Contest
@@ -16,7 +15,7 @@ from mixture._scores.diebold_mariano import Dependence
 from mixture._scores.errors import error_name
 from mixture._scores.rows import Observed, snapshot_on
 from mixture._state.snapshot import Snapshot
-from mixture._views.drawing.leads import in_words
+from mixture._views.drawing.leads import chosen_rows, in_words
 from mixture._views.drawing.selection import why_unscored
 from mixture._views.text import reprs
 from mixture._views.text.formats import error_suffix, name_of, number, span_of
@@ -30,7 +29,7 @@ def status_of(whole: Snapshot, period: Any = None, lead: Any = None, issued: Any
     rows = np.arange(len(index))[rows_in(index, period)]
     choice = ["all leads"] if has_leads(index) else []
     if lead is not None or issued is not None:
-        chosen = rows_at_lead(index, lead) if issued is None else rows_of_issue(index, issued)
+        chosen = chosen_rows(index, lead, issued)
         rows, choice = np.intersect1d(rows, chosen), [in_words(index[chosen])]
     if not len(rows):
         return f"No row of this period is {choice[0]}."

@@ -33,11 +33,8 @@ _LEAST_MISSED = 4  # how many are shown from the foot of a long table
 @view((9, 4.6), over="nothing")
 def ablation(mix: Mixture, ax: Axes, period: Any = None, top: int = 10) -> None:
     """The change in the loss without each expert: the `top` that are missed most, and a few missed least."""
-    top, selection, title = (
-        whole(top, "top", least=1),
-        Selection(mix.snapshot(), period),
-        "Without each expert",
-    )
+    top = whole(top, "top", least=1)
+    selection, title = Selection(mix.snapshot(), period), "Without each expert"
     if not selection.observed:
         return notice(ax, title, selection.why_unscored())
     table = mix.ablation(period)

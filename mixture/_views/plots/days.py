@@ -81,10 +81,8 @@ def daily_errors(mix: Mixture, ax: Axes, period: Any = None, top: int = 3) -> No
     if not selection.observed:
         return notice(ax, title, selection.why_unscored())
     spans = Spans.of(selection.part.data.index, over)
-    errors, starts = (
-        period_errors(selection.part, spans, slice(None)),
-        spans.starts.tz_localize(None).normalize(),
-    )
+    errors = period_errors(selection.part, spans, slice(None))
+    starts = spans.starts.tz_localize(None).normalize()
     grid = Grid.of_days(starts) if each == "day" else Grid.of_years(starts, each == "week")
     values = errors["error"].to_numpy()
     _draw_cells(ax, grid, values, selection)

@@ -15,7 +15,7 @@ from mixture._views.drawing.colours import INK, MIXTURE, MUTED, OTHERS, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, Legend, Selection
 from mixture._views.drawing.style import measure
-from mixture._views.drawing.timeline import Timeline
+from mixture._views.drawing.timeline import period_or_latest
 from mixture._views.text.formats import name_of
 
 if TYPE_CHECKING:
@@ -28,9 +28,7 @@ _FAR = 3  # a forecast this many ranges from the observations and the mixture do
 def experts(mix: Mixture, ax: Axes, period: Any = None, experts: Any = None, colours: Colours = None) -> None:
     """Each expert's forecast, or only those of some `experts`. Without a period, on the latest rows."""
     snapshot = mix.snapshot()
-    if period is None:
-        period = Timeline(snapshot.data.index).latest()
-    selection = Selection(snapshot, period, colours)
+    selection = Selection(snapshot, period_or_latest(snapshot.data.index, period), colours)
     time, data, forecast = selection.time, selection.part.data, selection.part.predictions
     columns = expert_columns(data.names, experts)
     own = AwakeForecasts.of(data.experts, data.awake).own()[:, columns]

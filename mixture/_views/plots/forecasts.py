@@ -11,7 +11,7 @@ from mixture._bands.levels import tails
 from mixture._base.arguments import read_levels
 from mixture._scores.rows import Observed
 from mixture._views.drawing.figure import view
-from mixture._views.drawing.timeline import Timeline
+from mixture._views.drawing.timeline import Timeline, period_or_latest
 from mixture._views.plots import bands
 
 if TYPE_CHECKING:
@@ -35,9 +35,7 @@ def forecast(mix: Mixture, ax: Axes, period: Any = None, level: float | None = 0
 def fan(mix: Mixture, ax: Axes, period: Any = None, levels: Sequence[float] = FAN) -> None:
     """Nested bands. Without a period, a long series shows its latest rows."""
     taus = fan_levels(levels)
-    time = Timeline(mix.y.index, period)
-    if period is None:
-        time = Timeline(mix.y.index, time.latest())
+    time = Timeline(mix.y.index, period_or_latest(mix.y.index, period))
     bands.draw_fan(ax, time, Observed.of(mix.snapshot()), mix.quantiles(taus), mix.predictions)
 
 

@@ -18,16 +18,15 @@ from mixture._views.drawing.colours import GRID, INK, MIXTURE, MUTED, Palette
 from mixture._views.drawing.figure import view
 from mixture._views.drawing.selection import Colours, why_unscored
 from mixture._views.drawing.style import heading, measure, notice, split
-from mixture._views.drawing.timeline import Timeline, name_groups
+from mixture._views.drawing.timeline import Timeline, name_groups, period_or_latest
 from mixture._views.plots.bands import coverage, draw_fan
+from mixture._views.plots.forecasts import FAN, fan_levels
 from mixture._views.plots.issues import draw_issue
 from mixture._views.plots.weights import draw_by_group, label_weights
 from mixture._views.text.formats import level_of
 
 if TYPE_CHECKING:
     from mixture._quantile_mixture import QuantileMixture
-
-_FAN = (0.025, 0.1, 0.25)
 
 
 @view((5, 5), over="rows")
@@ -50,10 +49,7 @@ def reliability(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
 @view()
 def fan(mixture: QuantileMixture, ax: Axes, period: Any = None) -> None:
     """Up to three nested pairs of quantiles. Without a period, a long series shows its latest rows."""
-    y = mixture.y
-    time = Timeline(y.index, period)
-    if period is None:
-        time = Timeline(y.index, time.latest())
+    time = Timeline(mixture.y.index, period_or_latest(mixture.y.index, period))
     draw_fan(ax, time, Observed.of(mixture.snapshot()), *fan_of(mixture))
 
 
@@ -62,8 +58,8 @@ def fan_of(mixture: QuantileMixture) -> tuple[pd.DataFrame, pd.Series]:
     quantiles, levels = mixture.predictions, mixture.levels.to_numpy()
     half = len(levels) // 2
     lower = list(range(half))
-    if half > len(_FAN):
-        lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in _FAN})
+    if half > len(FAN):
+        lower = sorted({int(np.abs(levels[:half] - tau).argmin()) for tau in fan_levels(FAN)[: len(FAN)]})
     columns = [*lower, *(-1 - column for column in reversed(lower))]
     median = quantiles.iloc[:, np.abs(levels - 0.5).argmin()]
     return quantiles.iloc[:, columns], median
@@ -93,7 +89,7 @@ def leads(mixture: QuantileMixture, ax: Axes, period: Any = None, by: Any = None
     level = widest_level(mixture.snapshot())
     panels = split(ax, 2 if level > 0 else 1, hspace=0.06)
     table = mixture.summary(by, period)["crps"].unstack(sort=False)
-    crps = [table.pop(name).to_numpy() for name in ("mixture", "average")]
+    crps = [table.pop(name).to_numpy() for name in scores.own_labels(mixture.coefficients.columns)]
     legend = [
         (panels[0].plot(crps[0], color=MIXTURE, linewidth=2, zorder=4)[0], "mixture"),
         (panels[0].plot(crps[1], color=MUTED, linewidth=1, linestyle=(0, (4, 2)))[0], "plain average"),

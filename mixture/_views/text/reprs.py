@@ -1,4 +1,4 @@
-"""What the summary and the reprs say. Nothing here loads matplotlib."""
+"""What the reprs of mixtures, forecasters, oracles and bands say."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ from mixture._views.text.formats import (
     span_of,
 )
 from mixture._views.text.tables import covariates_fact, table_of
+from mixture.rules._parts.base import rule_words
 
 if TYPE_CHECKING:
     from mixture import Forecaster, Mixture, Oracle, QuantileMixture
@@ -95,7 +96,7 @@ def error_facts(snapshot: Snapshot) -> dict[str, str]:
 
 def mixture_facts(mix: Mixture) -> dict[str, str]:
     """A mixture's settings and rows, for its repr and its report."""
-    facts = {"rule": repr(mix.model).removesuffix("()"), "loss": str(mix.loss_function)}
+    facts = {"rule": rule_words(mix.model), "loss": str(mix.loss_function)}
     facts["schedule"] = str(mix.schedule)
     facts |= covariates_fact(mix.covariates)
     return facts | ({"rows": _EMPTY} if mix.empty else rows_facts(mix.y))
@@ -178,15 +179,16 @@ def oracle_card(oracle: Oracle) -> Card:
         facts["intercept"] = number(oracle.intercept)
     if oracle.model == "shifting":
         facts["switches"] = f"at most {most_switches(oracle):,}"
-    notes = {
-        "Experts sleep, so this is a local optimum.": oracle.local,
-        "It was found by a numerical search.": oracle.numerical,
-    }
+    notes = []
+    if oracle.local:
+        notes.append("Experts sleep, so this is a local optimum.")
+    if oracle.numerical:
+        notes.append("It was found by a numerical search.")
     return Card(
         f"{capital(oracle.model)} oracle of {count(len(weights), 'expert')}" + _for(oracle.y.name),
         facts,
         _weights_table(weights, _leaders(weights), "share" if oracle.model == "shifting" else "weight", {}),
-        " ".join(note for note, holds in notes.items() if holds),
+        " ".join(notes),
     )
 
 

@@ -52,6 +52,11 @@ class Rule:
         return f"{type(self).__name__}({', '.join(given)})"
 
 
+def rule_words(rule: Rule) -> str:
+    """A rule as people name it: its repr, without brackets that hold nothing."""
+    return repr(rule).removesuffix("()")
+
+
 class KernelRule(Rule):
     """A rule that is one kernel. Fields made by `tunable` reach it as `row.parameters`, and can be tuned.
 
