@@ -44,9 +44,8 @@ def tetouan() -> pd.DataFrame:
     wide = _bundled("tetouan")
     wide = wide.set_axis(pd.to_datetime(wide.index)).reset_index()
     weather = ["temperature", "humidity"]
-    return wide.melt(["time", *weather], var_name="zone", value_name="load")[
-        ["zone", "time", "load", *weather]
-    ]
+    long = wide.melt(["time", *weather], var_name="zone", value_name="load")
+    return long[["zone", "time", "load", *weather]]
 
 
 def france_weekly(folder: str | Path | None = None) -> pd.DataFrame:

@@ -178,3 +178,12 @@ def test_the_figure_names_the_bad_the_faulty_and_the_failed(desk):
     [(day, row)] = over_time.collections[0].get_offsets()
     assert (day, names[int(row)][:2]) == (5, "a ")
     assert len(desk.plot().axes[0].get_yticks()) == 5
+
+
+def test_the_cutoffs_of_months_are_those_that_build_gives():
+    months = pd.date_range("2019-01-01", "2024-06-01", freq="MS")
+    y = 100 + np.random.default_rng(0).normal(size=len(months))
+    frame = pd.DataFrame({"unique_id": "a", "ds": months, "y": y})
+    options = {"schedule": Schedule.every("MS", horizon="90D"), "builders": experts.SeasonalNaive()}
+    built = experts.build(frame, "y", START, progress=False, **options)
+    assert set(built["cutoff"]) <= set(fleet_of(frame, **options).to_frame()["cutoff"]) <= set(months)

@@ -255,3 +255,11 @@ def test_a_row_delivered_twice_counts_once_unless_its_values_differ(data):
     assert_frame_equal(twice.update(pd.concat([rows, rows.tail(5)])).data, once.data)
     with pytest.raises(ValueError, match="duplicate timestamp"):
         twice.update(pd.concat([rows, rows.tail(5).assign(load=1.0)]))
+
+
+def test_a_hole_in_a_delivery_does_not_rename_categories_that_are_numbers(data):
+    rows = data[["load"]].assign(tariff=pd.Categorical(data.index.day % 3))[:"2024-03-22"]
+    desk = Forecaster(rows[:-24], "load", START, schedule="day ahead", progress=False, **QUICK)
+    delivery = rows[-48:].astype({"tariff": float})
+    delivery.iloc[0, 1] = np.nan
+    assert desk.update(delivery).data["tariff"].tolist() == rows["tariff"].astype(str).tolist()

@@ -1,11 +1,14 @@
 """The ids of series, and slips in their spelling."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from mixture._base.words import listing
 from mixture._screen.flags import warn_user
+
+Value = TypeVar("Value")
 
 
 def plain(label: Hashable) -> Hashable:
@@ -16,6 +19,11 @@ def plain(label: Hashable) -> Hashable:
 def in_order(ids: Iterable[Hashable]) -> list[Hashable]:
     """Ids sorted, with numbers before text."""
     return sorted(map(plain, ids), key=lambda label: (isinstance(label, str), label))
+
+
+def in_id_order(values: Mapping[Hashable, Value]) -> dict[Hashable, Value]:
+    """Values by id, with the ids `in_order`."""
+    return {label: values[label] for label in in_order(values)}
 
 
 def warn_of_lookalikes(ids: Iterable[Hashable], known: Collection[Hashable] = ()) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.arrays import Ints
-from mixture._fleet.ids import in_order, plain
+from mixture._fleet.ids import in_id_order, in_order, plain
 from mixture._inputs.containers import to_pandas
 
 ID, TIME_COLUMN = "unique_id", "ds"  # the columns' names by default
@@ -61,10 +61,8 @@ def ids_in(frame: Any, id: Hashable) -> list[Hashable]:
 
 def rows_by_id(frame: pd.DataFrame, id: Hashable) -> dict[Hashable, Ints]:
     """The row numbers of each series, in the order of the ids."""
-    rows = {
-        plain(label): found for label, found in frame.groupby(id, observed=True, sort=False).indices.items()
-    }
-    return {label: rows[label] for label in in_order(rows)}
+    rows = frame.groupby(id, observed=True, sort=False).indices
+    return in_id_order({plain(label): found for label, found in rows.items()})
 
 
 def stacked(frames: Mapping[Hashable, pd.DataFrame], id: Hashable) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, NoReturn, TypeVar
 
 from mixture._base.arguments import whole
 from mixture._base.threads import one_blas_thread
@@ -26,14 +26,12 @@ class Outcomes(NamedTuple, Generic[Result]):
     @property
     def failures(self) -> Failures:
         """Each error in words."""
-        return {label: cause_of(error) for label, error in self.errors.items()}
+        return causes_of(self.errors)
 
     def require_all(self) -> None:
         """Raise the first error, if there is any, under its series' id."""
         if self.errors:
-            label, error = next(iter(self.errors.items()))
-            others = f" In all, {len(self.errors):,} series failed." if len(self.errors) > 1 else ""
-            raise ValueError(f"Series {label!r}: {cause_of(error)}{others}") from error
+            raise_first(self.errors)
 
     def require_any(self, among: int = 1) -> None:
         """Likewise, but only if all of at least so many series failed: the fault is then in the call."""
@@ -84,7 +82,19 @@ def on_each(
     return every
 
 
-def cause_of(error: Exception) -> str:
+def raise_first(errors: Mapping[Hashable, Exception]) -> NoReturn:
+    """Raise the first of some series' errors, under its id."""
+    label, error = next(iter(errors.items()))
+    others = f" In all, {len(errors):,} series failed." if len(errors) > 1 else ""
+    raise ValueError(f"Series {label!r}: {_cause_of(error)}{others}") from error
+
+
+def causes_of(errors: Mapping[Hashable, Exception]) -> Failures:
+    """Each series' error in words."""
+    return {label: _cause_of(error) for label, error in errors.items()}
+
+
+def _cause_of(error: Exception) -> str:
     """A refusal's own words, or any other error with its type."""
     return str(error) if isinstance(error, ValueError | TypeError) else f"{type(error).__name__}: {error}"
 

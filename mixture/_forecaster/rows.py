@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mixture._base.arguments import is_number
 from mixture._base.leads import times_of
 from mixture._inputs.containers import as_table
 from mixture._inputs.frames import as_frame
@@ -21,7 +22,7 @@ def first_rows(data: Any, target: Hashable) -> pd.DataFrame:
     y, others = read_data(data, target)
     if np.count_nonzero(~np.isnan(y)) < 2:
         raise ValueError(f"Column {target!r} of data has next to no values. Give a history to learn from.")
-    rows = _typed(others, [name for name, column in others.items() if is_categorical(column)])
+    rows = _typed(others, {name: [] for name, column in others.items() if is_categorical(column)})
     rows.insert(0, target, y)
     return rows
 
@@ -52,7 +53,8 @@ def rows_like(data: Any, held: pd.DataFrame, target: Hashable) -> pd.DataFrame:
         frame = frame.reindex(columns=[*frame.columns, target])
     y, others = read_data(frame, target)
     _require_known(others, held, "data")
-    rows = _typed(others, list(held.select_dtypes("category")))
+    levels = {name: list(column.cat.categories) for name, column in held.select_dtypes("category").items()}
+    rows = _typed(others, levels)
     rows.insert(0, target, y)
     rows.index = _times_as(rows.index, held.index)
     return rows[columns]
@@ -96,14 +98,27 @@ def _times_as(times: pd.Index, model: pd.Index) -> pd.Index:
     return times.astype(model.dtype).rename(model.name)
 
 
-def _typed(frame: pd.DataFrame, categorical: list[Hashable]) -> pd.DataFrame:
+def _typed(frame: pd.DataFrame, levels: dict[Hashable, list[str]]) -> pd.DataFrame:
+    """The columns as floats, or as categories if they are among those with known `levels`."""
     columns: dict[Hashable, Any] = {}
     for name, column in frame.items():
-        if name in categorical:
-            columns[name] = pd.Categorical(column.astype(object).map(str, na_action="ignore").astype(object))
+        if name in levels:
+            columns[name] = _as_categories(column, levels[name])
         else:
             columns[name] = numbers(column, f"Column {name!r} of data")
     return pd.DataFrame(columns, frame.index)
+
+
+def _as_categories(column: pd.Series, known: list[str]) -> pd.Categorical:
+    """Levels as text. A number is spelled as it was before, since one hole turns a delivery's 1 into 1.0."""
+    spellings = dict(zip(pd.to_numeric(known, errors="coerce"), known, strict=True))
+
+    def text(value: Any) -> str:
+        if is_number(value) and str(value) not in known:
+            return spellings.get(value, str(value))
+        return str(value)
+
+    return pd.Categorical(column.astype(object).map(text, na_action="ignore").astype(object))
 
 
 def _require_known(new: pd.DataFrame, held: pd.DataFrame, name: str) -> None:

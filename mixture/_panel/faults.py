@@ -73,6 +73,10 @@ class Faults(NamedTuple):
         """Whether anything was set aside."""
         return bool(self.y.any() or self.experts.any())
 
+    def on_rows(self) -> np.ndarray:
+        """Whether anything was set aside on each row."""
+        return (self.y != SOUND) | self.experts.any(axis=0)
+
     def sound(self, columns: Columns) -> Columns:
         """The columns with NaN in place of faulty values."""
         if not self.any():
@@ -84,8 +88,7 @@ class Faults(NamedTuple):
 
     def flags(self, columns: Columns, roles: ColumnRoles) -> pd.DataFrame:
         """The runs of faulty values, by series and then by time."""
-        faulty = (self.y != SOUND) | self.experts.any(axis=0)
-        rows = np.flatnonzero(np.isin(columns.series, columns.series[faulty]))
+        rows = np.flatnonzero(np.isin(columns.series, columns.series[self.on_rows()]))
         rows = rows[columns.times[rows].argsort(kind="stable")]
         rows = rows[columns.series[rows].argsort(kind="stable")]
         # Where windows overlap, a time is flagged if any of its rows is.

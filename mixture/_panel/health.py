@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
@@ -11,7 +12,6 @@ import pandas as pd
 from mixture._fleet.work import TELLING
 from mixture._panel.faults import Faults
 from mixture._panel.long_frame import FORECAST, ColumnRoles, Readable
-from mixture._screen.verdicts import SOUND
 from mixture._state.settings import Settings
 
 _MOST_PERIODS = 92
@@ -33,7 +33,7 @@ def daily_health(result: pd.DataFrame, roles: ColumnRoles, settings: Settings) -
         "rows": ~np.isnan(errors),
         "error": errors,
         "size": np.where(np.isnan(errors), np.nan, np.abs(y)),
-        "faults": (faults.y != SOUND) | faults.experts.any(axis=0),
+        "faults": faults.on_rows(),
     }
     return pd.DataFrame(rows).groupby(["id", "day"], observed=True, as_index=False).sum()
 
@@ -52,18 +52,14 @@ class Health(NamedTuple):
         if not days["rows"].any():
             raise ValueError("No row has both a forecast and an observation, so there is nothing to draw.")
         distinct = pd.Index(days["day"].unique()).sort_values()
-        starts = distinct[:: -(-len(distinct) // _MOST_PERIODS)]
+        starts = distinct[:: math.ceil(len(distinct) / _MOST_PERIODS)]
         period = starts[starts.searchsorted(days["day"], "right") - 1]
         sums = days.drop(columns="day").groupby(["id", period], observed=True, sort=False).sum()
         totals = sums.groupby("id", observed=True, sort=False).sum()
         totals = totals.reindex(list(dict.fromkeys([*totals.index, *failed])), fill_value=0)
-        size = totals["size"] / totals["rows"]
-        size = size.mask(size == 0, totals["error"] / totals["rows"]).replace(
-            0, 1
-        )  # a series that is all zero
-        errors = (100 * totals["error"] / totals["rows"] / size).sort_values(
-            ascending=False, na_position="first"
-        )
+        error, size = totals["error"] / totals["rows"], totals["size"] / totals["rows"]
+        size = size.mask(size == 0, error).replace(0, 1)  # for a series that is all zero
+        errors = (100 * error / size).sort_values(ascending=False, na_position="first")
 
         def by_period(values: pd.Series) -> pd.DataFrame:
             return values.unstack().reindex(index=errors.index, columns=starts)

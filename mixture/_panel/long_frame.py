@@ -117,9 +117,9 @@ class Columns(NamedTuple):
 
     def vet(self, roles: ColumnRoles, vetting: Vetting) -> None:
         """Refuse swapped dates, and columns that look like no forecasts, going by a few of the series."""
-        numbers = np.unique(np.linspace(0, len(self.ids) - 1, min(len(self.ids), _SERIES_VETTED)).astype(int))
+        sample = np.unique(np.linspace(0, len(self.ids) - 1, min(len(self.ids), _SERIES_VETTED)).astype(int))
         verdicts = []
-        for number in numbers.tolist():
+        for number in sample.tolist():
             rows = np.flatnonzero(self.series == number)
             if not self.times[rows].is_monotonic_increasing:
                 refuse(swap_faults(self.times[rows], f"column {roles.time!r}"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from mixture._base.arguments import read_levels
+from mixture._base.arguments import read_levels, whole
 from mixture._base.arrays import Floats
 from mixture._base.provenance import Provenance
 from mixture._base.timing import schedule_for
@@ -93,7 +93,8 @@ def panel(
     if hierarchy:
         frame = _with_parents(frame, job)
     if not distributed:
-        return job.run(frame, shared=shared, workers=workers or os.cpu_count() or 1, progress=progress)
+        workers = whole(workers or os.cpu_count() or 1, "workers", least=1)
+        return job.run(frame, shared=shared, workers=workers, progress=progress)
     if shared:
         raise ValueError(
             "Shared weights are learned in one pass, which Dask cannot split. Pass frame.compute()."

@@ -18,7 +18,15 @@ from mixture._base.provenance import Provenance
 from mixture._base.timing import carrying
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.reconcile import Node, forecast_apart, reconciled
-from mixture._fleet.work import FAILURES, TELLING, Outcomes, on_each, report_failures, warn_from_worker
+from mixture._fleet.work import (
+    FAILURES,
+    TELLING,
+    Outcomes,
+    causes_of,
+    on_each,
+    report_failures,
+    warn_from_worker,
+)
 from mixture._inputs.frames import Data, check_observations, refuse_target_as_expert
 from mixture._inputs.scheduling import Scheduling
 from mixture._inputs.vetting import VOUCHED, Vetting
@@ -68,13 +76,13 @@ class Job(NamedTuple):
     def run(
         self,
         frame: pd.DataFrame,
-        reconciled: Mapping[Hashable, Floats] | None = None,
+        forecasts: Mapping[Hashable, Floats] | None = None,
         *,
         shared: bool = False,
         workers: int = 1,
         progress: bool = False,
     ) -> pd.DataFrame:
-        """The frame with the outputs. A partition of a hierarchy is given its `reconciled` forecasts."""
+        """The frame with the outputs. A partition of a hierarchy is given its reconciled `forecasts`."""
         telling = TELLING if self.distributed else 1
         rows, columns, errors = Readable.of(frame, self.roles, telling)
         columns.vet(self.roles, self.vetting)
@@ -88,7 +96,7 @@ class Job(NamedTuple):
         else:
             faults = Faults.none(columns)
             if self.hierarchy.children:
-                outcomes = self._mix_and_reconcile(columns, results, faults, reconciled, workers, progress)
+                outcomes = self._mix_and_reconcile(columns, results, faults, forecasts, workers, progress)
             else:
                 outcomes = for_each_series(
                     columns, partial(self.mix, columns, results, faults), workers, progress
@@ -96,7 +104,7 @@ class Job(NamedTuple):
             outcomes.require_any(telling)
             errors |= outcomes.errors
         faults.warn(columns, self.roles)
-        failures = Outcomes({}, errors).failures
+        failures = causes_of(errors)
         report_failures(failures, self.distributed)
         outputs = pd.DataFrame(results, np.arange(len(frame))[rows] if errors else None, copy=False)
         result = pd.concat([frame, outputs.reindex(range(len(frame))).set_axis(frame.index)], axis=1)

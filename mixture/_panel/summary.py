@@ -1,4 +1,4 @@
-"""What is read from the result of `panel`: the scores of each series, and what was set aside."""
+"""What is read from the result of `panel`: the scores of each series, what was set aside, and a figure."""
 
 from collections.abc import Hashable
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 
 from mixture._bands.coverage import covered
 from mixture._base.arrays import Floats, Ints
-from mixture._base.losses import Function, Loss, read_loss
+from mixture._base.losses import SQUARE_LOSS, Function, Loss, read_loss
 from mixture._base.timing import carried_by_all, read_schedule, schedule_for
 from mixture._fleet.long_frames import CUTOFF, computed, frame_like, grouped, is_dask, long_table
 from mixture._fleet.work import FAILURES, TELLING
@@ -70,10 +70,7 @@ def panel_summary(
     table = grouped(result, id, partial(_summarise, roles=roles, settings=settings, by=by))
     if is_dask(table):
         table = table.persist()  # the columns depend on what is found, and the work is not to be done twice
-    found = (table["left_out"] + table["faulty"]).sum()
-    if is_dask(table):
-        found = found.compute()
-    if not found:
+    if not computed(table[["left_out", "faulty"]]).any(axis=None):
         table = table.drop(columns=["left_out", "faulty", "raw_RMSE"])
     return table.assign(schedule=_schedule_in_words(frame_like(result), schedule))
 
@@ -124,9 +121,7 @@ def panel_plot(
     from mixture._views.plots.fleet import overview
 
     result = long_table(result)
-    roles, settings = _read(
-        result, (id, time, target), experts, None, read_loss("square", None), schedule, screen
-    )
+    roles, settings = _read(result, (id, time, target), experts, None, SQUARE_LOSS, schedule, screen)
     days = computed(grouped(result, id, partial(daily_health, roles=roles, settings=settings)))
     return overview(Health.of(days, frame_like(result).attrs.get(FAILURES, {})), **options)
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from mixture._fleet.hierarchy import Hierarchy
-from mixture._fleet.ids import in_order, warn_of_lookalikes, with_hint
+from mixture._fleet.ids import in_id_order, in_order, warn_of_lookalikes, with_hint
 from mixture._fleet.long_frames import computed, ids_in, long_table, stacked
 from mixture._fleet.parents import Summing, parent_of, sound_readings
 from mixture._fleet.raw import RawRows
@@ -54,7 +54,7 @@ def delivered(fleet: FleetState, raw: RawRows, revise: bool) -> tuple[FleetState
         id: cause for id, cause in fleet.refused.items() if id not in raw.rows and id not in fleet.summed
     }
     refused |= outcomes.failures
-    return fleet._replace(series={id: series[id] for id in in_order(series)}, refused=refused), outcomes
+    return fleet._replace(series=in_id_order(series), refused=refused), outcomes
 
 
 def with_sums(fleet: FleetState, changed: Collection[Hashable]) -> FleetState:
@@ -67,7 +67,7 @@ def with_sums(fleet: FleetState, changed: Collection[Hashable]) -> FleetState:
             series |= outcome.results
             refused |= outcome.failures
             changed.add(parent)
-    return fleet._replace(series={id: series[id] for id in in_order(series)}, refused=refused)
+    return fleet._replace(series=in_id_order(series), refused=refused)
 
 
 def under(fleet: FleetState, hierarchy: Hierarchy) -> FleetState:

@@ -14,7 +14,7 @@ from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.ids import plain, with_hint
 from mixture._fleet.long_frames import CUTOFF, computed, ids_in, stacked
 from mixture._fleet.raw import Keys, RawRows
-from mixture._fleet.work import FAILURES, cause_of, report_failures
+from mixture._fleet.work import FAILURES, raise_first, report_failures
 from mixture._forecaster.audit import Account, fits_of, flags_of, issues_of
 from mixture._forecaster.fleet import deliveries, issuing, saving
 from mixture._forecaster.fleet.state import FleetState
@@ -88,7 +88,7 @@ class Fleet(Forecaster):
         deliveries.require_near(fleet, [parent for parent in tree.children if parent not in lacking])
         fleet, made = issuing.caught_up(fleet, fleet.active, "Backtesting" if progress else None)
         made.require_any()
-        report_failures(fleet.unissued | fleet.refused, where=".failures")
+        report_failures(fleet.failures, where=".failures")
         self._fleet = fleet
 
     @property
@@ -99,7 +99,7 @@ class Fleet(Forecaster):
     @property
     def failures(self) -> dict[Hashable, str]:
         """By id, why a series' latest rows were not taken, or why it lacks the latest issue."""
-        return self._fleet.unissued | self._fleet.refused
+        return self._fleet.failures
 
     @property
     def hierarchy(self) -> dict[Hashable, list[Hashable]]:
@@ -120,9 +120,8 @@ class Fleet(Forecaster):
     def data(self) -> pd.DataFrame:
         """The raw rows as a long frame, with those of the summed parents."""
         id, time = self._fleet.keys
-        return stacked(
-            {name: s.rows.rename_axis(time).reset_index() for name, s in self._fleet.series.items()}, id
-        )
+        rows = {name: state.rows for name, state in self._fleet.series.items()}
+        return stacked({name: each.rename_axis(time).reset_index() for name, each in rows.items()}, id)
 
     @property
     def issues(self) -> pd.DatetimeIndex:
@@ -144,9 +143,8 @@ class Fleet(Forecaster):
         with self._lock:
             before = fleet = self._fleet
             tree = fleet.hierarchy if hierarchy is None else Hierarchy.read(hierarchy)
-            fleet, taken = deliveries.delivered(
-                fleet, deliveries.read_delivery(fleet, data, vintages), revise
-            )
+            raw = deliveries.read_delivery(fleet, data, vintages)
+            fleet, taken = deliveries.delivered(fleet, raw, revise)
             if tree != fleet.hierarchy:
                 fleet = deliveries.under(fleet, tree)
                 new = tree.children.keys() - before.hierarchy.children.keys() - fleet.summed.keys()
@@ -261,17 +259,24 @@ def _example(frame: pd.DataFrame, raw: RawRows, target: Hashable) -> Hashable:
             errors[name] = error
         else:
             return name
-    name, first = next(iter(errors.items()))
-    raise ValueError(f"Series {name!r}: {cause_of(first)}") from first
+    raise_first(errors)
 
 
 def _state_of(fleet: FleetState, id: Hashable) -> State:
     if id in fleet.series and fleet.series[id].has_begun:
         return fleet.series[id]
-    failures = fleet.unissued | fleet.refused
+    failures = fleet.failures
     if id in failures or id in fleet.series:
         raise KeyError(f"Series {id!r} has issued nothing. {failures.get(id, '')}".strip())
     raise KeyError(f"The fleet has no series {with_hint(id, fleet.series)}.")
+
+
+def _cutoffs(issued: pd.Index, times: pd.Index) -> pd.Index:
+    """The last time that each issue knew. Where that row is absent, it lies a step before the issue."""
+    step = times.diff().min()
+    latest = issued - step
+    rows = times[times.searchsorted(latest, "right") - 1]
+    return latest.where(latest - rows >= step, rows)
 
 
 def _long_rows(state: State, time: Hashable, level: float) -> pd.DataFrame:
@@ -279,7 +284,7 @@ def _long_rows(state: State, time: Hashable, level: float) -> pd.DataFrame:
     band, index = mixture.band(level), mixture.y.index
     columns = {time: times_of(index)}
     if has_leads(index):
-        columns[CUTOFF] = index.get_level_values(ISSUED) - state.rows.index.diff().min()
+        columns[CUTOFF] = _cutoffs(index.get_level_values(ISSUED), state.rows.index)
     values = {state.recipe.target: mixture.y, **mixture.experts, FORECAST: mixture.predictions}
     values |= {lower: band.lower, upper: band.upper, CORRECTION: mixture.correction}
     return pd.DataFrame(columns | {name: column.to_numpy() for name, column in values.items()})

@@ -41,6 +41,11 @@ class FleetState(NamedTuple):
         """The series that have issued something."""
         return {id: state for id, state in self.series.items() if state.has_begun}
 
+    @property
+    def failures(self) -> Failures:
+        """By id, why a series' latest rows were not taken, or else why it lacks the latest issue."""
+        return self.unissued | self.refused
+
     def each(
         self, work: Callable[[Hashable], Result], ids: Sequence[Hashable], title: str | None = None
     ) -> Outcomes[Result]:

@@ -27,6 +27,7 @@ from mixture._screen.flags import holding_back, warn_of_many
 from mixture.experts._backtest.inputs import read_data
 from mixture.experts._backtest.layout import lay_out
 from mixture.experts._backtest.ledger import Ledger
+from mixture.experts._backtest.roster import given_columns
 from mixture.experts._features.grid import TimeGrid
 from mixture.experts.builder import Builder
 
@@ -80,7 +81,7 @@ class FleetBuild(NamedTuple):
     def with_parents(self, frame: Any, vintages: Any) -> tuple[Any, Any]:
         """The rows and the vintages, with those of the parents that are summed."""
         id, lacking = self.keys.id, list(self.summed)
-        given = [column for each in self.options["builders"].values() for column in each.given_columns]
+        given = given_columns(self.options["builders"])
         screened = self.target if self.options["screen"] else None
         summing = Summing(self.hierarchy, id, [self.keys.time], [self.target, *given], screened)
         summing.require_near(frame, self.target, lacking)
