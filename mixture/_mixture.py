@@ -398,22 +398,27 @@ class Mixture(OnlineModel):
         self,
         path: str | os.PathLike[str],
         *,
+        period: Any = None,
         title: str | None = None,
         level: float = 0.9,
         unit: str | None = None,
     ) -> Path:
-        """Write one self-contained, printable HTML file, and return its path.
+        """Write one self-contained, printable HTML file, and return its path: in a notebook, a link.
+
+        The first page has the coming forecast and the record so far, in plain words. The method follows.
 
         Args:
             path: the file's name.
+            period: a label such as "2014-03", or a pair (first, last), to report on what was issued then,
+                beside the period before. With leads it goes by the time of issue, and else by the rows' own.
             title: its heading.
             level: the level of its band.
             unit: the unit of the observations, such as "MW".
         """
-        from mixture._views.report import write_report
+        from mixture._views.report.writing import write_report
 
         with self._learner.lock:
-            return write_report(self, path, title, level, unit)
+            return write_report(self, path, period, title, level, unit)
 
     def __repr__(self) -> str:
         from mixture import _views

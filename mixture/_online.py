@@ -205,6 +205,11 @@ def learner_of(model: OnlineModel) -> Learner:
     return model._learner  # noqa: SLF001
 
 
+def issued_rows(model: OnlineModel) -> IssuedRows:
+    """The law that a model issued for each row."""
+    return model._issued()  # noqa: SLF001
+
+
 def contents_of(model: OnlineModel) -> storage.Contents:
     """All that a file or a copy holds of a model."""
     return storage.Contents(model._options, *model._learner.contents())  # noqa: SLF001

@@ -240,6 +240,7 @@ class QuantileMixture(OnlineModel):
         self,
         path: str | os.PathLike[str],
         *,
+        period: Any = None,
         title: str | None = None,
         level: float | None = None,
         unit: str | None = None,
@@ -247,16 +248,16 @@ class QuantileMixture(OnlineModel):
         """Write one self-contained, printable HTML file, and return its path.
 
         Args:
-            path, title, unit: as for `Mixture.report`.
+            path, period, title, unit: as for `Mixture.report`.
             level: the level of its band. By default 0.9, or the most that the outer levels allow.
         """
-        from mixture._views.report import write_quantile_report
+        from mixture._views.report.writing import write_quantile_report
 
         with self._learner.lock:
             if level is None:
                 widest = widest_level(self.snapshot())
                 level = widest if 0 < widest < 0.9 else 0.9
-            return write_quantile_report(self, path, title, level, unit)
+            return write_quantile_report(self, path, period, title, level, unit)
 
     def __repr__(self) -> str:
         from mixture import _views

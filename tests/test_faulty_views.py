@@ -106,4 +106,4 @@ def test_the_report_lists_the_longest_runs_as_text(tmp_path):
     section = page.partition("<h2>Values set aside")[2]
     assert "93 faulty values, in 23 runs" in section and "That leaves 8 values in 8 runs" in section
     assert "&lt;i&gt;a" in section and "wrong unit" in section and "<i>" not in page
-    assert "the last row is already observed" in section
+    assert "No forecast is waiting" in page

@@ -330,7 +330,7 @@ def test_a_quantile_mixture_writes_a_report(tmp_path):
     y, experts = load(12)
     mix = QuantileMixture(y[:-24], as_quantiles(experts).drop(columns=0.02, level=1), schedule="day ahead")
     page = mix.report(tmp_path / "load.html", unit="MW").read_text("utf-8")
-    assert page.count("<img") == 4 and "24 forecasts with 80% limits, in MW" in page
+    assert page.count("<figure") == 5 and "24 forecasts with 80% limits, in MW" in page
     assert f"{mix.band(0.8).coverage:.1%}" in page
 
 

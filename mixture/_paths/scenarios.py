@@ -44,11 +44,11 @@ def peak_chances(issued: IssuedRows, over: Any, period: Any, issue: Any) -> pd.S
     if len(periods.firsts):
         copula, draws = Copula(issued, periods.rows()), even_draws(PEAK_PATHS)
         for batch in periods.batches(_ROWS):
-            chances[batch.rows()] = _shares_of_peaks(batch, copula.paths(batch.rows(), draws))
+            chances[batch.rows()] = shares_of_peaks(batch, copula.paths(batch.rows(), draws))
     return pd.Series(chances[rows], issued.index[rows], name="probability of the peak")
 
 
-def _shares_of_peaks(periods: Periods, paths: Floats) -> Floats:
+def shares_of_peaks(periods: Periods, paths: Floats) -> Floats:
     """The share of the paths that peak on each row. Rows that tie, as on a ceiling, share their path."""
     peaks = paths == periods.reduced(paths, "max").repeat(periods.sizes, axis=0)
     ties = periods.reduced(peaks, "sum").repeat(periods.sizes, axis=0)

@@ -92,8 +92,8 @@ def heading(ax: Axes, title: str, legend: Sequence[tuple[Any, Any]] = ()) -> Non
             columnspacing=1.3,
             labelspacing=0.35,
         )
-        for text, name in zip(box.get_texts(), names, strict=True):
-            text.set_text(literal(name))
+        for text, name, (_, whole) in zip(box.get_texts(), names, legend, strict=True):
+            text.set(text=literal(name), label=name_of(whole))  # the report has room for the whole name
     pad = 8 + 1.4 * FONT * rows
     ax.set_title(
         literal(title), loc="left", y=1, pad=pad, color=INK, fontsize=FONT + 2, fontweight="bold", gid=_TITLE
