@@ -14,14 +14,13 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 QUIET = "--IPKernelApp.exec_lines=import logging; logging.getLogger('mixture').setLevel('ERROR')"
 
 
-def executed(path: Path) -> nbformat.NotebookNode:
-    """The notebook after a run in an empty folder, without the widgets, which need a live kernel."""
+def executed(path: Path, folder: Path) -> nbformat.NotebookNode:
+    """The notebook after a run in a folder, without the widgets, which need a live kernel."""
     notebook = nbformat.read(path, as_version=4)
     environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
     client = NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True)
     client.extra_arguments = [QUIET]
-    with tempfile.TemporaryDirectory() as folder:
-        client.execute(cwd=folder, env=environment)
+    client.execute(cwd=str(folder), env=environment)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if WIDGET not in output.get("data", {})]
@@ -30,5 +29,6 @@ def executed(path: Path) -> nbformat.NotebookNode:
 
 if __name__ == "__main__":
     for path in [Path(name) for name in sys.argv[1:]] or NOTEBOOKS:
-        nbformat.write(executed(path), path)
+        with tempfile.TemporaryDirectory() as empty:
+            nbformat.write(executed(path, Path(empty)), path)
         print(f"Ran {path.name}")

@@ -16,8 +16,10 @@ def figures(notebook):
 
 
 @each_notebook
-def test_a_notebook_runs_cleanly_and_shows_its_stored_figures(path):
-    notebook = executed(path)
+def test_a_notebook_runs_cleanly_and_shows_its_stored_figures(path, tmp_path):
+    notebook = executed(path, tmp_path)
+    # A file of a fixed name could be the reader's own. Only a new folder, with a random name, may be left.
+    assert [each for each in tmp_path.iterdir() if not re.fullmatch(r"report-\w{8}", each.name)] == []
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert figures(notebook) == figures(nbformat.read(path, as_version=4))
@@ -34,6 +36,11 @@ def test_a_stored_notebook_is_small_and_holds_no_path(path):
     )
 
 
+@each_notebook
+def test_a_notebook_ends_with_a_conclusion(path):
+    assert nbformat.read(path, as_version=4).cells[-1].source.startswith("## Conclusion\n\n")
+
+
 def test_a_figure_shows_once_however_it_is_called(tmp_path):
     calls = [
         "mix.plot('weights')",
@@ -45,4 +52,4 @@ def test_a_figure_shows_once_however_it_is_called(tmp_path):
     setup = "from mixture import Mixture\nmix = Mixture([1, 2.5, 3], {'a': [1, 2, 4], 'b': [2, 3, 3]})"
     cells = [nbformat.v4.new_code_cell(code) for code in [setup, *calls]]
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "once.ipynb")
-    assert figures(executed(tmp_path / "once.ipynb")) == [0, 1, 1, 1, 1, 2]
+    assert figures(executed(tmp_path / "once.ipynb", tmp_path)) == [0, 1, 1, 1, 1, 2]
