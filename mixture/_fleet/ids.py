@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from mixture._base.warning import warn_user
 from mixture._base.words import listing
-from mixture._screen.flags import warn_user
 
 Value = TypeVar("Value")
 

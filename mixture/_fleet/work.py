@@ -7,8 +7,8 @@ from typing import Generic, NamedTuple, NoReturn, TypeVar
 
 from mixture._base.arguments import whole
 from mixture._base.threads import one_blas_thread
+from mixture._base.warning import warn_user
 from mixture._base.words import count, listing
-from mixture._screen.flags import warn_user
 
 FAILURES = "failures"  # the key in a result's `attrs` that has the cause of each, by id
 TELLING = 8  # if so many series fail and none works, the rest would fail too

@@ -147,7 +147,7 @@ def oracle(
     intercept: bool = False,
     penalty: float = 0.0,
     screen: bool = True,
-    schedule: Schedule | None = None,
+    schedule: Schedule | str | None = None,
 ) -> Oracle:
     """The best use of the experts in hindsight: a yardstick, and never a forecast.
 
@@ -258,9 +258,11 @@ def _scored(data: Data) -> tuple[np.ndarray, np.ndarray, AwakeForecasts]:
         attended, present = forecasts.awake.max(axis=1) > 0, forecasts.awake.max(axis=0, initial=0) > 0
         if not attended.all():
             scored[scored.copy()] = attended
+        if attended.any():
+            forecasts = forecasts.select(attended, present)
     if not scored.any():
         raise ValueError("No row has both an observation and an awake expert, and an oracle needs some.")
-    return scored, present, forecasts if forecasts.awake is None else forecasts.select(attended, present)
+    return scored, present, forecasts
 
 
 def _places_on_path(index: pd.Index, scored: np.ndarray) -> Ints:

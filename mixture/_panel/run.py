@@ -16,6 +16,7 @@ from mixture._base.holidays import Holidays
 from mixture._base.leads import has_leads, lead_index
 from mixture._base.provenance import Provenance
 from mixture._base.timing import carrying
+from mixture._base.warning import warn_user
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.reconcile import Node, forecast_apart, reconciled
 from mixture._fleet.work import (
@@ -43,7 +44,6 @@ from mixture._panel.long_frame import (
 )
 from mixture._panel.series import for_each_series, histories
 from mixture._panel.windows import issue_times
-from mixture._screen.flags import warn_user
 from mixture._state.learner import Learner
 from mixture._state.settings import Settings
 from mixture._state.snapshot import Snapshot

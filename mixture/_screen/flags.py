@@ -1,7 +1,5 @@
 """What was set aside or filled, as a table of runs and as one warning."""
 
-import inspect
-import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mixture._base.leads import has_leads, times_of
+from mixture._base.warning import warn_user
 from mixture._base.words import count
 from mixture._inputs.frames import Data
 from mixture._screen.screening import Verdicts
@@ -114,16 +113,3 @@ def warn_of_many(flags: Mapping[Hashable, pd.DataFrame | None], where: str) -> N
     ]
     if (joined := joined_flags(*named)) is not None:
         warn_of(joined, where)
-
-
-def warn_user(message: str) -> None:
-    """A warning that points to the user's own line."""
-    warnings.warn(message, stacklevel=_depth_of_caller())
-
-
-def _depth_of_caller() -> int:
-    """The `stacklevel` at which a warning points to the user's own line."""
-    frame, depth = inspect.currentframe(), 0
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("mixture."):
-        frame, depth = frame.f_back, depth + 1
-    return depth

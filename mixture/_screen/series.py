@@ -39,14 +39,14 @@ def screen_series(
     A value may stay the same for `still_days` without being stuck.
     """
     stamps, tick = stamps_of(index), days_per_stamp(index.dtype)
-    lead = _lead_in(values[:known_at_start], stamps[:known_at_start], tick)
+    lead_in = _lead_in(values[:known_at_start], stamps[:known_at_start], tick)
     # The lead-in takes the times of the opening rows, moved earlier. One more row closes the series.
-    y = np.concatenate([values[lead], values, [np.nan]])
-    early = stamps[: len(lead)] - (stamps[min(len(lead), len(stamps) - 1)] - stamps[0])
+    y = np.concatenate([values[lead_in], values, [np.nan]])
+    early = stamps[: len(lead_in)] - (stamps[min(len(lead_in), len(stamps) - 1)] - stamps[0])
     times = np.concatenate([early, stamps, stamps[-1:]])
     rows = ScreenedRows(y, np.empty((len(y), 0)), np.empty((0, 0)), np.arange(len(y)), times, tick)
     columns = Screening.start(0, False).advanced(rows, len(y) - 1).columns
-    verdicts, notes = columns["y"][len(lead) : len(y) - 1], columns["notes"][len(lead) : len(y)]
+    verdicts, notes = columns["y"][len(lead_in) : len(y) - 1], columns["notes"][len(lead_in) : len(y)]
     fallen = _sudden_zeros(values / notes[1:, UNIT], stamps.astype(float) * tick, known_at_start)
     fallen &= verdicts == SOUND
     verdicts[fallen] = np.where(values[fallen] == 0, ZERO, WRONG_UNIT)

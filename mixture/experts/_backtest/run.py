@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from mixture._base.holidays import Holidays
 from mixture._base.provenance import Provenance, flags_as_text
 from mixture._base.schedule import Schedule
 from mixture._base.timing import carrying, schedule_for
+from mixture._base.warning import warn_user
 from mixture._fleet.hierarchy import Hierarchy
 from mixture._fleet.raw import Keys, is_fleet
 from mixture._inputs.recognition import remember
@@ -253,7 +253,7 @@ def resume(
     tables = {name: named[name].select(clipped(table, *limits)) for name, table in tables.items()}
 
     if afresh and (change := change_of_step(index)):
-        warnings.warn(f"{change} As it is, the longer steps count as gaps.", stacklevel=2)
+        warn_user(f"{change} As it is, the longer steps count as gaps.")
     flags = runs_of(index, [(target, y.verdicts), *covariates.findings(dead).items()], FINDINGS)
     forecasts = _side_by_side(tables, next(iter(tables.values())).index)  # less any era that is wholly made
     names = tuple(str(name) for name in covariates.known_ahead if name != PUBLIC)
