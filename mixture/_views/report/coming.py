@@ -15,7 +15,7 @@ from mixture._base.leads import ISSUED, has_leads, times_of
 from mixture._base.words import count
 from mixture._inputs.lead_rows import rows_at_lead, rows_of_issue
 from mixture._online import issued_rows
-from mixture._paths.outlook import outlook_of
+from mixture._paths.coming import coming_periods
 from mixture._scores.rows import Observed, band_on
 from mixture._views.drawing.colours import INK, MIXTURE
 from mixture._views.drawing.figure import view
@@ -97,15 +97,15 @@ def _chart(band: Band, ax: Axes, present: pd.Index | None = None) -> None:
 def _key_figures(scope: Scope) -> list[str]:
     """The peak, its time and the total. Where no one forecast covers them, the next and highest rows."""
     overs = tuple(over for over, (least, most) in _STEPS.items() if least <= scope.step < most)
-    outlook = outlook_of(issued_rows(scope.mix), scope.coming, scope.band.level, overs)
-    if outlook is not None:
-        outlook = outlook.dropna()
+    periods = coming_periods(issued_rows(scope.mix), scope.coming, scope.band.level, overs)
+    if periods is not None:
+        periods = periods.dropna()
     words = f"A range should hold the outcome {level_of(scope.band.level)} of the time."
-    if outlook is None or outlook.empty:
+    if periods is None or periods.empty:
         parts, reliable = _single_rows(scope), scope.whole_band.reliable.iloc[scope.coming].all()
     else:
-        parts, reliable = _peaks_and_totals(scope, outlook), outlook["reliable"].all()
-        if not all(outlook.eval(f"{of}_lower <= {of}_forecast <= {of}_upper").all() for of in ("max", "sum")):
+        parts, reliable = _peaks_and_totals(scope, periods), periods["reliable"].all()
+        if not (_holds_forecast(periods, "max") and _holds_forecast(periods, "sum")):
             words += (
                 " It can lie to one side of the forecast: it allows for the way that earlier forecasts have "
                 "erred, and for a peak at any time."
@@ -114,6 +114,11 @@ def _key_figures(scope: Scope) -> list[str]:
         doubt = "These ranges are rough: there is little history, or they reach further ahead than usual."
         parts.append(page.paragraph(doubt, "doubtful"))
     return [*parts, page.note(words)]
+
+
+def _holds_forecast(periods: pd.DataFrame, of: str) -> bool:
+    """Whether every range of a statistic has the forecast inside it."""
+    return bool(periods[f"{of}_forecast"].between(periods[f"{of}_lower"], periods[f"{of}_upper"]).all())
 
 
 def _single_rows(scope: Scope) -> list[str]:
@@ -129,10 +134,10 @@ def _single_rows(scope: Scope) -> list[str]:
     return [page.tiles(tiles)]
 
 
-def _peaks_and_totals(scope: Scope, outlook: pd.DataFrame) -> list[str]:
+def _peaks_and_totals(scope: Scope, periods: pd.DataFrame) -> list[str]:
     """Tiles for one period, or a table for several."""
-    over, times = outlook.attrs["over"], times_of(scope.index)
-    shown, (hours, total_unit) = outlook.head(_MOST_PERIODS), _energy(scope)
+    over, times = periods.attrs["over"], times_of(scope.index)
+    shown, (hours, total_unit) = periods.head(_MOST_PERIODS), _energy(scope)
     names = [
         _period_name(times[first : last + 1], over) for first, last in shown[["first", "last"]].to_numpy()
     ]
@@ -150,7 +155,7 @@ def _peaks_and_totals(scope: Scope, outlook: pd.DataFrame) -> list[str]:
     labels, units = ["Peak", "Likeliest time", "Total"], [scope.unit, None, total_unit]
     if total_unit == scope.unit:
         labels[-1] = "Sum of the values"
-    if len(outlook) == 1:
+    if len(periods) == 1:
         tiles = (
             Tile(label, f"{value} {unit}" if unit else value, f"range {ends}")
             for label, unit, (value, ends) in zip(labels, units, lines[0], strict=True)
@@ -161,8 +166,8 @@ def _peaks_and_totals(scope: Scope, outlook: pd.DataFrame) -> list[str]:
         header += [f"{label.lower()}, {unit}" if unit else label.lower(), "range"]
     rows = [[name, *chain(*line)] for name, line in zip(names, lines, strict=True)]
     parts = [page.table(TextTable(header, rows))]
-    if len(outlook) > len(shown):
-        parts.append(page.note(f"These are the first {len(shown)} of {count(len(outlook), header[0])}."))
+    if len(periods) > len(shown):
+        parts.append(page.note(f"These are the first {len(shown)} of {count(len(periods), header[0])}."))
     return parts
 
 

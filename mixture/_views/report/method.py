@@ -13,7 +13,7 @@ from mixture._base.words import count
 from mixture._inputs.lead_rows import lead_grouping
 from mixture._inputs.selection import groups
 from mixture._scores.errors import error_scores
-from mixture._scores.quantiles import quantile_table
+from mixture._scores.quantiles import own_labels, quantile_table
 from mixture._views import view_of
 from mixture._views.drawing.timeline import Timeline
 from mixture._views.plots.seasons import cycles
@@ -72,7 +72,8 @@ def quantile_method(scope: Scope, *, scored: bool) -> list[str]:
     if not scored:
         return [method]
     summary = quantile_table(scope.snapshot)
-    best = summary[(np.arange(len(summary)) < _MOST_SCORES) | (summary.index == "mixture")]
+    ours, _ = own_labels(scope.mix.coefficients.columns)
+    best = summary[(np.arange(len(summary)) < _MOST_SCORES) | (summary.index == ours)]
     reliability = figure(view_of("quantiles", "reliability"), scope.part, height=2.8)
     scores = page.section("Scores", [page.table(tables.table_of(best)), reliability])
     return [method, scores, *_band_sections(scope)]

@@ -17,7 +17,9 @@ from mixture._paths.statistic import Statistic
 _RANGE = ("lower", "forecast", "upper")
 
 
-def outlook_of(issued: IssuedRows, coming: Ints, level: float, overs: tuple[str, ...]) -> pd.DataFrame | None:
+def coming_periods(
+    issued: IssuedRows, coming: Ints, level: float, overs: tuple[str, ...]
+) -> pd.DataFrame | None:
     """A line for each coming period, or one for all the `coming` rows if they make no whole periods.
 
     The columns are the `first` and `last` rows; the rows at which the peak is `likeliest`, and between which
