@@ -120,7 +120,7 @@ def test_the_first_page_has_the_peak_the_total_and_the_record(written):
         day = mix.band(of=of).to_frame().iloc[-1]
         assert shown[label][1] == f"{day.forecast:,.0f} {unit} range {day.lower:,.0f} to {day.upper:,.0f}"
     chances = mix.peak_times(period="2024-03-10")
-    likeliest, earliest, latest = re.findall(r"\d\d:00", shown["Likeliest time"][1])
+    likeliest, earliest, latest = re.findall(r"\d\d:00", shown["Likeliest peak time"][1])
     assert likeliest == f"{chances.idxmax():%H:%M}" and chances.between_time(earliest, latest).sum() >= 0.9
 
     errors, naive = (mix.predictions - y).abs(), (y.shift(168) - y).abs()

@@ -82,7 +82,7 @@ def _gain_tile(standing: Standing, naive: str) -> Tile:
             return Tile(label, "Worse", "They would have made no error at all.", "bad")
         return Tile(label, "The same", "Neither made any error.")
     size = percent(abs(standing.gain) / 100, 0 if abs(standing.gain) >= 10 else 1)
-    chance = ", which could be chance." if standing.verdict == "unclear" else "."
+    chance = ", on too little evidence to be sure." if standing.verdict == "unclear" else "."
     if standing.gain < 0:
         return Tile(label, "Worse", f"The error was {size} larger{chance}", "bad")
     words = f"The error was {size} smaller{chance}"

@@ -31,7 +31,7 @@ from mixture._views.text import reprs
 from mixture._views.text.cards import TextTable
 from mixture._views.text.formats import capital, labels_of, level_of, number, span_of
 
-_MOST_LISTED, _COLUMN = 960, 24  # rows of coming forecasts in all, and in each of their tables
+_MOST_LISTED, _COLUMN = 960, 12  # rows of coming forecasts in all, and in each of their tables
 _MOST_PERIODS = 7  # on the first page
 _LEAST_PAST = 24  # rows before the present, in the chart
 _STEPS = {"1D": (0, 1), "MS": (1, 7), "W": (1, 7)}  # the days between rows that each period suits
@@ -148,11 +148,11 @@ def _peaks_and_totals(scope: Scope, periods: pd.DataFrame) -> list[str]:
         lines.append(
             [
                 (number(line.max_forecast), _between(line.max_lower, line.max_upper)),
-                (likeliest, f"{earliest} to {latest}"),
+                (likeliest, earliest if earliest == latest else f"{earliest} to {latest}"),
                 (number(hours * line.sum_forecast), _between(hours * line.sum_lower, hours * line.sum_upper)),
             ]
         )
-    labels, units = ["Peak", "Likeliest time", "Total"], [scope.unit, None, total_unit]
+    labels, units = ["Peak", "Likeliest peak time", "Total"], [scope.unit, None, total_unit]
     if total_unit == scope.unit:
         labels[-1] = "Sum of the values"
     if len(periods) == 1:
