@@ -11,6 +11,8 @@ from typing import Any
 
 from numba.core import caching, serialize
 
+from mixture._engine.collector import no_collections
+
 
 def keep_on_disk(dispatcher: Any) -> None:
     """Cache what a numba function compiles, if there is somewhere to write."""
@@ -37,7 +39,8 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, types: tuple[Any, ...], context: Any) -> Any:
         try:
-            result = super().load_overload(types, context)
+            with no_collections():  # the first load imports most of numba
+                result = super().load_overload(types, context)
         except Exception:  # a damaged pickle may raise anything
             with contextlib.suppress(OSError):
                 self.flush()  # a new index, so that the next save mends the cache

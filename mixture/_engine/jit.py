@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mixture._engine.collector import no_collections
+
 # Sums may be reordered, which lets them vectorise. Full fastmath would break the checks for NaN.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 # Reference counting costs more than a rule does. The flag is private to numba; a test watches it.
@@ -32,9 +34,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     None of them may allocate: callers pass in the arrays for results and scratch work.
     """
-    import numba
+    with no_collections():
+        import numba
 
-    from mixture._engine import disk_cache, intrinsics, pipeline
+        from mixture._engine import disk_cache, intrinsics, pipeline
 
     if numba.config.DISABLE_JIT:
         return functools.partial(_run_plain, function)

@@ -5,11 +5,9 @@ Here a function is only translated to LLVM, and the whole is optimised once. num
 this, so this module leans on its internals. Every test of a rule fails if they change.
 """
 
-import contextlib
 import functools
-import gc
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from numba import typeof, types
@@ -18,8 +16,11 @@ from numba.core.registry import cpu_target
 from numba.extending import lower_builtin
 
 from mixture._base.waiting import say
+from mixture._engine.collector import no_collections
 
 LOADED_CODE = inspect.currentframe().f_code  # type: ignore[union-attr]
+
+_WRAPPER = "_ZN7cpython"  # starts the name of the function that unpacks the arguments from Python
 
 # numba's other passes serve what our code has none of: closures, `with`, `raise` and allocation.
 _PASSES = (
@@ -94,25 +95,13 @@ class Compiler(compiler.CompilerBase):
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
         _announce()
-        with _no_collections():
+        with no_collections():
             return super().compile_extra(function)
 
 
 @functools.cache
 def _announce() -> None:
     say("compiling the code that this call needs, and will keep it for next time")
-
-
-@contextlib.contextmanager
-def _no_collections() -> Iterator[None]:
-    """Pause the garbage collector, which would walk numba's many small objects again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class _Typing(typing.Context):
@@ -140,6 +129,13 @@ class _Whole(codegen.JITCodeLibrary):
     def __init__(self, generator: Any, name: str) -> None:
         super().__init__(generator, name)
         self.enable_object_caching()
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith(_WRAPPER):  # it is long, and runs once a call
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
         pass
