@@ -265,7 +265,11 @@ def test_the_contract_takes_a_users_rule_and_catches_a_cheat():
 def test_compare_ranks_everything_on_the_same_rows():
     y, experts = sample(holes=True)
     table = compare(y, experts, schedule=Schedule(4))
-    assert table["RMSE"].is_monotonic_increasing and table["rows"].nunique() == 1
+    sleeps = table["awake"] < 1  # such an expert is scored on its own rows
+    whole = table[~sleeps]
+    assert whole["RMSE"].is_monotonic_increasing and whole["rows"].nunique() == 1
+    assert (table.loc[sleeps, "kind"] == "expert").all()
+    assert (table.loc[sleeps, "rows"] < whole["rows"].iloc[0]).all()
     assert table.loc["BOA", "loss"] == pytest.approx(Mixture(y, experts, "BOA", schedule=Schedule(4)).loss)
     assert table.loc["convex oracle", "loss"] == pytest.approx(oracle(y, experts).loss)
     assert {"plain average", "a", "auto", "Ridge"} <= set(table.index)
