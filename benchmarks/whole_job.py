@@ -1,9 +1,9 @@
 """From raw load to forecasts with bands, beside mlforecast and statsforecast where they are installed.
 
-Name `day` or `week` to run only that one.
+Name `day` or `week` to run only that one. MSTL takes about a second an issue, and `--no-mstl` leaves it out.
 """
 
-import sys
+import argparse
 from importlib.util import find_spec
 
 import pandas as pd
@@ -33,11 +33,13 @@ def mlforecast(load, days, issues):
     """One LightGBM with its defaults, refitted each quarter as ours are. It makes no band."""
     from lightgbm import LGBMRegressor
     from mlforecast import MLForecast
+    from mlforecast.lag_transforms import RollingMean
 
     model = MLForecast(
         {"forecast": LGBMRegressor(n_jobs=1, verbosity=-1)},
         freq="30min",
-        lags=[1, 2, DAY, 2 * DAY, 7 * DAY],
+        lags=[DAY, 2 * DAY, 7 * DAY],  # shorter ones are fed its own forecasts, which makes it worse
+        lag_transforms={DAY: [RollingMean(DAY)]},
         date_features=["hour", "minute", "dayofweek", "dayofyear"],
     )
     result = model.cross_validation(
@@ -58,6 +60,10 @@ def mstl(load, days, issues):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    parser.add_argument("--no-mstl", action="store_true")
+    chosen = parser.parse_args()
     # On standard time, as the peers need days of equal length.
     load = datasets.victoria().tz_convert("Australia/Brisbane").tz_localize(None)[:"2014-12-30"]
     ours(load["2014-11":], 1, 14)  # imports and compiles
@@ -67,7 +73,9 @@ def main():
             tools[name] = tool
         else:
             print(f"Skipped {name}: {package} is not installed.")
-    for job in sys.argv[1:] or JOBS:
+    if chosen.no_mstl:
+        tools.pop("MSTL", None)
+    for job in chosen.jobs:
         _, issues = JOBS[job]
         heading(f"Victoria, a {job} ahead, {issues} issues", "tool", "CPU time", "over ours", "RMSE", "MAE")
         own = None

@@ -99,7 +99,7 @@ def test_a_change_of_step_is_named(day):
     assert len(build(finer_from(day).resample("h").mean(), start="2024-03-10", builders=Constant))
 
 
-@pytest.mark.filterwarnings("ignore:The step between rows")
+@pytest.mark.filterwarnings("ignore:The step between rows", "error::RuntimeWarning")
 def test_an_autoregression_on_mostly_gaps_stays_in_range():
     data = finer_from("2024-03-25")
     forecasts = build(data, start="2024-03-10", builders=AR(correct=False), refit=None)["ar"]

@@ -79,19 +79,22 @@ class AR(Builder):
         residuals = (residuals - mean) / scale
         most = self.order or min(grid.season + max(grid.per_day // 4, 4), residuals.count() // 4, _MOST_LAGS)
         # Gaps start as straight lines, and are then filled by the model's own forecasts.
-        coefficients = self._burg(residuals.interpolate().to_numpy(), most)
-        if residuals.isna().mean() > _FEW_GAPS:
+        gaps = residuals.isna().mean()
+        coefficients = self._burg(residuals.interpolate().to_numpy(), most, gaps)
+        if gaps > _FEW_GAPS:
             for _ in range(_GAP_ROUNDS):
-                coefficients = self._burg(_forecast_gaps(residuals.to_numpy()[None], coefficients)[0], most)
+                filled = _forecast_gaps(residuals.to_numpy()[None], coefficients)[0]
+                coefficients = self._burg(filled, most, gaps)
         return FittedAR(base, mean, coefficients)
 
-    def _burg(self, series: Floats, most: int) -> Floats:
+    def _burg(self, series: Floats, most: int, gaps: float) -> Floats:
         from statsmodels.tsa.stattools import levinson_durbin_pacf, pacf_burg
 
-        # A little noise, without which an exactly predictable series divides zero by zero.
-        series = series + np.random.default_rng(0).normal(0, 1e-5, len(series))
+        # A little noise, without which an exactly predictable series divides zero by zero. Filled gaps are
+        # such a series, so one that is mostly gaps gets more.
+        series = series + np.random.default_rng(0).normal(0, 0.02 if gaps > 0.5 else 1e-5, len(series))
         partial = pacf_burg(series, most, demean=False)[0]
-        # On a very smooth series, such as one of mostly filled gaps, rounding spoils the higher orders.
+        # On a very smooth series, rounding spoils the higher orders.
         partial[1:][np.logical_or.accumulate(~(np.abs(partial[1:]) < 1))] = 0
         akaike = len(series) * np.cumsum(np.log1p(-(partial[1:] ** 2))) + 2 * np.arange(most)
         return levinson_durbin_pacf(partial, self.order or int(akaike.argmin()) + 1)[0]
