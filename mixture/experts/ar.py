@@ -79,20 +79,17 @@ class AR(Builder):
         residuals = (residuals - mean) / scale
         most = self.order or min(grid.season + max(grid.per_day // 4, 4), residuals.count() // 4, _MOST_LAGS)
         # Gaps start as straight lines, and are then filled by the model's own forecasts.
-        gaps = residuals.isna().mean()
-        coefficients = self._burg(residuals.interpolate().to_numpy(), most, gaps)
-        if gaps > _FEW_GAPS:
+        coefficients = self._burg(residuals.interpolate().to_numpy(), most)
+        if residuals.isna().mean() > _FEW_GAPS:
             for _ in range(_GAP_ROUNDS):
-                filled = _forecast_gaps(residuals.to_numpy()[None], coefficients)[0]
-                coefficients = self._burg(filled, most, gaps)
+                coefficients = self._burg(_filled(residuals.to_numpy()[None], coefficients)[0], most)
         return FittedAR(base, mean, coefficients)
 
-    def _burg(self, series: Floats, most: int, gaps: float) -> Floats:
+    def _burg(self, series: Floats, most: int) -> Floats:
         from statsmodels.tsa.stattools import levinson_durbin_pacf, pacf_burg
 
-        # A little noise, without which an exactly predictable series divides zero by zero. Filled gaps are
-        # such a series, so one that is mostly gaps gets more.
-        series = series + np.random.default_rng(0).normal(0, 0.02 if gaps > 0.5 else 1e-5, len(series))
+        # A little noise, without which an exactly predictable series divides zero by zero.
+        series = series + np.random.default_rng(0).normal(0, 1e-5, len(series))
         partial = pacf_burg(series, most, demean=False)[0]
         # On a very smooth series, rounding spoils the higher orders.
         partial[1:][np.logical_or.accumulate(~(np.abs(partial[1:]) < 1))] = 0
@@ -123,7 +120,7 @@ class FittedAR:
         forecasts = self.mean + (baseline(features) if baseline else np.zeros(len(features)))
         # Twice the order, so that a gap among the lags can be forecast from what came before it.
         for recent in features.recent(2 * self.order, baseline):
-            lags = _forecast_gaps(recent.values - self.mean, self.coefficients)[:, -self.order :]
+            lags = _filled(recent.values - self.mean, self.coefficients)[:, -self.order :]
             furthest = np.zeros(len(lags), int)
             np.maximum.at(furthest, recent.lines, recent.steps)
             for ahead in np.unique(furthest):
@@ -141,12 +138,19 @@ class FittedAR:
         return f"<AR of order {self.order} on the residuals of {self.base!r}>"
 
 
-def _forecast_gaps(series: Floats, coefficients: Floats) -> Floats:
-    """Each line with its missing values forecast from the values before them."""
+def _filled(series: Floats, coefficients: Floats) -> Floats:
+    """Each line with its gaps filled. Where most values are missing, the few others can set it swinging."""
+    largest = np.nanmax(np.abs(series), axis=1, initial=0)
+    return _forecast_gaps(series, coefficients, 3 * largest)
+
+
+def _forecast_gaps(series: Floats, coefficients: Floats, bounds: Floats | None = None) -> Floats:
+    """Each line with its missing values forecast from those before them, within any bound on their size."""
     order, weights = len(coefficients), coefficients[::-1].copy()
     filled = np.hstack([np.zeros((len(series), order)), series])
     missing = np.isnan(filled)
     for step in np.flatnonzero(missing.any(axis=0)):
         lines = missing[:, step]
-        filled[lines, step] = filled[lines, step - order : step] @ weights
+        values = filled[lines, step - order : step] @ weights
+        filled[lines, step] = values if bounds is None else values.clip(-bounds[lines], bounds[lines])
     return filled[:, order:]
