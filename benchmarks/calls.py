@@ -1,6 +1,8 @@
 """Time and peak memory of every public call, at every size, on clean and on gappy data.
 
 `python -m benchmarks.calls band oracle` runs only the jobs whose names hold one of those words.
+Gappy data lacks 2% of y and 5% of the forecasts. `band`, `quantiles`, `summary` and `report` include making
+the mixture, and `load` includes relearning its state. The longest calls are timed once.
 """
 
 import sys

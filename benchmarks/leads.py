@@ -1,4 +1,9 @@
-"""A week's horizon against a build for each day, and real weather forecasts: python -m benchmarks.leads"""
+"""A week's horizon against a build for each day, and real weather forecasts: python -m benchmarks.leads
+
+The default builders and MLpol issue each day at 08:00 for seven days. Each calendar day is held against a
+separate build and mixture with the same time of issue, such as `Schedule("1D", "40h")` for day 2. Texas has
+85 real forecasts of temperature, from 25 March to 20 June 2021, and no observations of it.
+"""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,8 @@
-"""A forecaster's mornings: whether they equal the backtest, and what one costs."""
+"""A forecaster's mornings: whether they equal the backtest, and what one costs.
+
+A morning is `load`, `update`, `forecast` and `save`, with the default builders, on Victoria's hourly load.
+Each runs in a new process, forked from one that has only imported the libraries.
+"""
 
 import multiprocessing
 import tempfile

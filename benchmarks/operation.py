@@ -1,4 +1,7 @@
-"""Starting up, stopping, a long history and many series."""
+"""Starting up, stopping, a long history and many series.
+
+Start-up is timed with Python's bytecode cached, as pip leaves it.
+"""
 
 import os
 import signal

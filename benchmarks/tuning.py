@@ -1,4 +1,8 @@
-"""Self-tuned rules against opera's losses, and SABOA against the figures of its prototype."""
+"""Self-tuned rules against opera's losses, and SABOA against the figures of its prototype.
+
+The grids were chosen with these cases and the nine panels in view. SABOA's figures are a mean of three seeds,
+on 200 Gaussian features of which five matter.
+"""
 
 import numpy as np
 
