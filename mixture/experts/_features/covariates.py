@@ -167,7 +167,9 @@ def is_flag(values: Column) -> bool:
 
 def is_varied(values: Floats, most: int) -> bool:
     """Whether there are more than so many distinct values. The first rows usually show it."""
-    return any(np.count_nonzero(~np.isnan(pd.unique(part))) > most for part in (values[:100], values))
+    return any(
+        np.count_nonzero(~np.isnan(pd.unique(np.asarray(part)))) > most for part in (values[:100], values)
+    )
 
 
 def explained_change(values: Floats, target: Floats, season: int) -> float:
