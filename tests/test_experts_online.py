@@ -151,3 +151,12 @@ def test_the_scale_suits_the_target():
 def test_bad_settings_are_named(make, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         make()
+
+
+def test_the_first_values_of_a_stuck_meter_do_not_set_the_lags_of_the_days_after():
+    data, stuck = town(), town()
+    stuck.iloc[1600:1648, 0] = stuck["load"].iloc[1600]
+    blank = data.assign(load=data["load"].where(stuck["load"] == data["load"]))
+    options = {"builders": NEW[:2], "schedule": Schedule.day_ahead("08:00")}
+    errors = [rmse(build(each, "2024-03-01", **options), data["load"]) for each in (stuck, blank)]
+    assert (errors[0] < 1.1 * errors[1]).all()

@@ -85,12 +85,20 @@ class TargetLags(NamedTuple):
 
 
 def fill_target(target: Floats, grid: TimeGrid) -> Floats:
-    """Each gap filled from its past: the season before, plus the latest change on it, which fades."""
-    filled, season = target.copy(), grid.season
-    fade = 0.5 ** (1 / (7 * grid.per_day))
+    """Each gap filled from its past: the season before, plus the latest change on it, which fades.
+
+    After three hours, the last day's median change takes over. The values just before a long gap are often
+    the first of a fault, which the screen could not yet tell.
+    """
+    filled, season, day = target.copy(), grid.season, grid.per_day
+    fade, length = 0.5 ** (1 / (7 * day)), 0
     for slot in np.flatnonzero(np.isnan(target[1:])) + 1:
-        if slot > season and not np.isnan(filled[slot - 1 - season]):
-            filled[slot] = filled[slot - season] + fade * (filled[slot - 1] - filled[slot - 1 - season])
-        else:
+        length = length + 1 if np.isnan(target[slot - 1]) else 1
+        if slot <= season or np.isnan(filled[slot - 1 - season]):
             filled[slot] = filled[slot - 1]
+            continue
+        change = filled[slot - 1] - filled[slot - 1 - season]
+        if length == day // 8 + 1 and slot >= season + day:
+            change = np.nanmedian(filled[slot - day : slot] - filled[slot - day - season : slot - season])
+        filled[slot] = filled[slot - season] + fade * change
     return filled
