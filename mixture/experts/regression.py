@@ -80,12 +80,14 @@ class Regression(Builder):
         departure = features.trainable(y, (term.feature for term in terms)) - profile
         scales = _scales(inputs)
         inputs, models, end = inputs / scales, _models(grid), int(slots.max()) + 1
-        errors, weights = departure, np.ones(len(y))
-        for _ in range(2):  # the second round discounts the first one's outliers
+
+        def solved(weights: Floats) -> Floats:
             sample = Sample.of(inputs, departure, weights, slots, grid, models)
-            slopes = ridge(sample.moments(0, end, _LONG_HALF_LIFE), _LONG_PENALTY)
-            errors = departure - (inputs * slopes[sample.part_of(slots)]).sum(axis=1)
-            weights = _weights(errors, features, self.half_life)
+            return ridge(sample.moments(0, end, _LONG_HALF_LIFE), _LONG_PENALTY)
+
+        # The second solution discounts the first one's outliers.
+        errors = departure - _effects(inputs, solved(np.ones(len(y))), features)
+        slopes = solved(_weights(errors, features, self.half_life))
         since = max(end - round(_MEMORY * self.half_life * grid.per_day), int(slots.min()))
         return FittedRegression(warp, parts, scales, slopes, since, self.half_life)
 
@@ -111,7 +113,7 @@ class FittedRegression:
         grid, slots, y = rows.grid, rows.slots, rows.known_target()
         inputs, profile = _departures(self._parts, rows, y)
         inputs, models = inputs / self._scales, len(self._slopes)
-        steady = profile + (inputs * self._slopes[part_of_day(slots, grid.per_day, models)]).sum(axis=1)
+        steady = profile + _effects(inputs, self._slopes, rows)
         errors = y - steady
         sample = Sample.of(inputs, errors, _weights(errors, rows, self.half_life), slots, grid, models)
         cuts, new = daily_cuts(rows.origins, grid), slice(len(rows) - len(features), None)
@@ -143,6 +145,11 @@ def _profiles(table: Floats, features: Features) -> Floats:
         profiles[rows] = usual(values[: sources.max(initial=0) + 1], span, _PROFILE_HALF_LIFE)[sources]
         lacking = np.flatnonzero(np.isnan(profiles[:, -1]))
     return profiles
+
+
+def _effects(inputs: Floats, slopes: Floats, features: Features) -> Floats:
+    """Each row's inputs times the slopes of its time of day."""
+    return (inputs * slopes[part_of_day(features.slots, features.grid.per_day, len(slopes))]).sum(axis=1)
 
 
 def _scales(inputs: Floats) -> Floats:
